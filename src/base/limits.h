@@ -1,0 +1,12 @@
+/* The stated limits. Input past one is refused with ERROR_LIMIT; docs/guarantees.md lists them. */
+#ifndef SHAPEC_BASE_LIMITS_H
+#define SHAPEC_BASE_LIMITS_H
+
+enum {
+    LIMIT_RANK = 64,
+    LIMIT_NESTING = 100,             /* Subgraphs, calls, types, and brackets in any text. */
+    LIMIT_REVISITED_NODES = 4000000, /* Nodes walked again for function calls and loops. */
+    LIMIT_RULE_STEPS = 1000000,      /* Of one call of a shape function. */
+};
+
+#endif
