@@ -1,0 +1,33 @@
+/* What is known about the symbols, and what follows from it. */
+#ifndef SHAPEC_SYM_FACTS_H
+#define SHAPEC_SYM_FACTS_H
+
+#include "sym/expr.h"
+
+typedef enum { PROOF_UNKNOWN, PROOF_TRUE, PROOF_FALSE } Proof;
+
+/* What is assumed in a scope ends with it, as does everything cached from that. Popping cannot
+ * fail. Expressions and symbols stay. */
+void sym_push_scope(Sym *sym);
+void sym_pop_scope(Sym *sym);
+
+/* False, with the facts unchanged, if the condition is found to contradict them.
+ * Assuming EXPR_UNKNOWN changes nothing. */
+bool sym_assume(Sym *sym, Expr condition);
+
+/* Within a budget of steps. Answers are remembered, so asking again is cheap. */
+Proof sym_prove(Sym *sym, Expr condition);
+
+static inline bool sym_holds(Sym *sym, Expr condition)
+{
+    return condition == EXPR_TRUE || sym_prove(sym, condition) == PROOF_TRUE;
+}
+
+Interval sym_range(Sym *sym, Expr expr);
+
+/* Rebuilds an expression with today's facts: equal symbols become the oldest one, a pinned symbol
+ * its value, a decided min, max or select its winner. Input symbols are never replaced by others
+ * of another kind. A decided condition becomes EXPR_TRUE or EXPR_FALSE. Remembered, like proofs. */
+Expr sym_simplify(Sym *sym, Expr expr);
+
+#endif
