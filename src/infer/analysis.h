@@ -1,0 +1,96 @@
+/* The result of one walk over a model. Checking, bounds, passes and reports all read this. */
+#ifndef SHAPEC_INFER_ANALYSIS_H
+#define SHAPEC_INFER_ANALYSIS_H
+
+#include "infer/abstract.h"
+#include "ir/graph.h"
+
+typedef struct OpRule OpRule;
+typedef struct Walk Walk;
+
+/* A format's operators. Only `find_rule` is required. */
+typedef struct Dialect {
+    /* Asked once for each operator, with its first node. NULL if there is no rule. */
+    const OpRule *(*find_rule)(const struct Dialect *dialect, Walk *walk, const Node *node);
+    /* Adds to the warning about an operator that has no rule. */
+    void (*advise)(const struct Dialect *dialect, Text *warning, const Model *model,
+                   const Node *node);
+    /* Runs once the inputs have their values, and before `dims` and `assumptions` apply. */
+    void (*begin)(const struct Dialect *dialect, Walk *walk);
+    void *state;
+    Device default_device; /* For an input whose specification names none. */
+} Dialect;
+
+typedef struct {
+    Str name;
+    Str spec; /* `float32[batch,3]@cpu+grad`, `[2, 3]`, `none`, `=3`. */
+} InputOption;
+
+typedef struct {
+    Str name;
+    Interval range;
+} DimOption;
+
+/* Zeroed is the default. */
+typedef struct {
+    const InputOption *inputs;
+    const DimOption *dims;
+    const Str *assumptions;
+    size_t input_count, dim_count, assumption_count;
+    bool freeze_initializers;
+    bool shapes_only; /* Skips tidying the conditions: `requires` and `assumes` stay empty. */
+    int64_t max_batch_size, max_seq_size; /* Caffe2's limits, or 0. */
+} InferOptions;
+
+typedef struct {
+    Expr holds;       /* EXPR_TRUE for a trusted annotation, which `reason` describes. */
+    const Node *node; /* NULL for one of the model's constraints, whose origin is `reason`. */
+    Str reason;
+} Condition;
+
+typedef VEC(Condition) ConditionVec;
+
+typedef struct {
+    const Node *node; /* May be NULL. */
+    Str text;         /* Complete, so it names the node itself. */
+} Warning;
+
+typedef struct {
+    ValueId id;
+    const Abstract *value;
+} Visit;
+
+typedef struct {
+    const Node *node; /* Where a data or opaque symbol arises; NULL for an input symbol. */
+    ValueId input;    /* The first input that has an input symbol. */
+} SymbolOrigin;
+
+typedef struct {
+    Arena *arena;
+    const Model *model;
+    Sym *sym; /* Its facts are the options, `requires` and `assumes`. */
+    Pool pool;
+
+    /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
+     * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */
+    const Abstract **values;
+    VEC(Visit) visits; /* Each value that a nested block had, for each time it was walked. */
+    bool *block_runs;  /* By Block id: whether some run may complete it. */
+
+    ConditionVec requires, assumes; /* As a person would write them. */
+    ConditionVec checks;            /* `requires` before tidying, in the order of the nodes. */
+
+    SymbolIdVec symbols; /* Those that a report can mention, all named. Input symbols first. */
+    VEC(SymbolOrigin) origins; /* By SymbolId. */
+    VEC(Warning) warnings;
+} Analysis;
+
+/* The result lives in `arena`, and borrows the model. Fails with ERROR_CONFLICT if no input runs.
+ */
+Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
+                  const InferOptions *options);
+
+/* Whether a value is known without an opaque symbol or an unknown rank. */
+bool analysis_is_derived(const Analysis *analysis, const Abstract *value);
+
+#endif

@@ -1,0 +1,13 @@
+/* Products of matrices and tensors. */
+#ifndef SHAPEC_INFER_MATH_MATMUL_H
+#define SHAPEC_INFER_MATH_MATMUL_H
+
+#include "infer/rule.h"
+
+/* NumPy's matmul, after swapping the last two axes of the operands that ask for it. */
+Shape shape_matmul(Rule *rule, Shape a, Shape b, bool transpose_a, bool transpose_b);
+
+/* Einstein summation. Sizes with one label broadcast between operands. */
+Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count);
+
+#endif

@@ -1,0 +1,129 @@
+/* What an operator's rule sees and says.
+ *
+ * A rule reads its inputs and attributes through these checked accessors, states conditions, and
+ * sets its outputs; one that it leaves unset is unknown. A size that it gives as EXPR_UNKNOWN
+ * becomes a fresh symbol. Results are cached by operator, attributes and abstract inputs. */
+#ifndef SHAPEC_INFER_RULE_H
+#define SHAPEC_INFER_RULE_H
+
+#include "infer/analysis.h"
+#include "sym/facts.h"
+
+typedef struct Rule Rule;
+
+enum { MANY = UINT16_MAX };
+
+typedef struct {
+    uint16_t min, max; /* The first `min` inputs may not be left out. */
+} Arity;
+
+enum {
+    /* It reads more than its abstract inputs and attributes, or changes other values. Nodes with
+     * blocks or tensor attributes, and results with new symbols, are never cached anyway. */
+    RULE_UNCACHED = 1 << 0,
+    /* It passes choices on. Any other rule runs once for each alternative, under its condition. */
+    RULE_TAKES_CHOICES = 1 << 1,
+    RULE_IMPURE = 1 << 2, /* Random, or with an effect: passes neither merge nor fold it. */
+};
+
+struct OpRule {
+    const char *name;
+    int since; /* The first version of its operator set that it serves. */
+    Arity inputs, outputs;
+    void (*infer)(Rule *rule);
+    int variant; /* For a function that serves several operators. */
+    unsigned flags;
+    const void *data;
+};
+
+struct Rule {
+    Walk *walk;
+    Pool *pool;
+    Sym *sym;
+    Arena *scratch; /* Released after the node. */
+    const Model *model;
+    const Node *node;
+    const OpRule *op;
+    const Abstract *const *inputs; /* NULL where one is left out. */
+    const Attribute *attributes;   /* With references to the caller's resolved. */
+    uint32_t input_count, output_count, attribute_count;
+    Abstract *drafts; /* Of the outputs, and a spare for those that the node lacks. */
+};
+
+/* Inputs. An index past the end is an input that is left out. */
+
+bool rule_has_input(const Rule *rule, size_t index);  /* Neither left out nor none. */
+const Abstract *rule_input(Rule *rule, size_t index); /* Fails if it is left out. */
+/* Fails unless it may be a tensor. An unknown value is a tensor of unknown type and rank. */
+const Abstract *rule_tensor(Rule *rule, size_t index);
+Shape rule_shape(Rule *rule, size_t index);
+DType rule_dtype(Rule *rule, size_t index);
+/* Requires the rank. If that is unknown, gives so many unknown sizes. */
+Shape rule_shape_of_rank(Rule *rule, size_t index, int rank);
+
+/* A list of integers, such as a shape or axes. */
+typedef struct {
+    int count; /* Or -1, if even that is unknown. */
+    const Expr *items;
+} Ints;
+
+/* A tensor's elements in row-major order, whatever its rank. Any may be unknown. */
+Ints rule_ints(Rule *rule, size_t index);
+Expr rule_int(Rule *rule, size_t index); /* Its first element, or EXPR_UNKNOWN. */
+/* The values in scratch memory, or NULL unless all are known constants. */
+const int64_t *rule_constants(Rule *rule, Ints ints);
+/* From its contents, its stored elements or its `least` and `greatest`. Either may be unknown. */
+void rule_extremes(Rule *rule, const Abstract *tensor, Expr *least, Expr *greatest);
+
+/* Attributes. Each fails, naming the node, if the attribute has another type. */
+
+const Literal *rule_attribute(Rule *rule, const char *name, LiteralKind kind); /* Or NULL. */
+const Literal *rule_required_attribute(Rule *rule, const char *name, LiteralKind kind);
+int64_t rule_int_attribute(Rule *rule, const char *name, int64_t otherwise);
+double rule_float_attribute(Rule *rule, const char *name, double otherwise);
+Str rule_string_attribute(Rule *rule, const char *name, const char *otherwise);
+Ints rule_ints_attribute(Rule *rule, const char *name); /* `count` is -1 if it is absent. */
+
+/* An axis in -rank..rank-1, counted from the front. Refuses any other. */
+int rule_axis(Rule *rule, int64_t axis, int rank);
+
+/* Outputs. Setting one that the node lacks is harmless. */
+
+/* The draft may be completed with contents, extremes or a device. */
+Abstract *rule_set_tensor(Rule *rule, size_t index, DType dtype, Shape shape);
+void rule_set_value(Rule *rule, size_t index, const Abstract *value);
+
+/* Unknown expressions in scratch memory. */
+Expr *rule_exprs(Rule *rule, size_t count);
+
+/* A new symbol for a size that depends on data. `upper` may be EXPR_UNKNOWN. */
+Expr rule_data_size(Rule *rule, Expr lower, Expr upper);
+/* A new symbol of any kind; either bound may be EXPR_UNKNOWN. */
+Expr rule_new_symbol(Rule *rule, SymbolKind kind, Expr lower, Expr upper);
+/* How many elements of an input are not zero. Whoever asks about one value gets one symbol. */
+Expr rule_nonzero_count(Rule *rule, size_t index);
+
+/* Conditions. An unknown one is ignored. */
+
+/* Every run that gets past this node meets it. Refuses the node if it cannot hold.
+ * `reason` completes "needs `condition`: ...", as in "the window must fit the input". */
+void rule_require(Rule *rule, Expr condition, const char *reason);
+/* Gives the simpler of two sizes that must be equal. `what` is plural: "inner dimensions".
+ * Point into the inputs' own shapes where possible, so that an error can say where each came from.
+ */
+Expr rule_require_equal(Rule *rule, const char *what, const Expr *a, const Expr *b);
+/* The same error for another condition on two sizes. `problem` reads "sizes do not broadcast". */
+void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
+                           const Expr *b);
+/* Picks the general case, and lists that in `assumes`. False if the condition cannot hold. */
+bool rule_assume(Rule *rule, Expr condition, const char *reason);
+/* Assumes sizes small enough for -limit <= expr <= limit. False if that would exclude ordinary
+ * ones. */
+bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit);
+
+/* The node cannot run with such inputs. In a branch, that rules the branch out. */
+_Noreturn void rule_refuse(Rule *rule, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The node is not valid, whatever its inputs. */
+_Noreturn void rule_invalid(Rule *rule, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif
