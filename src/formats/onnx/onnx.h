@@ -1,0 +1,27 @@
+/* ONNX models: reading, writing, and the standard operators. */
+#ifndef SHAPEC_FORMATS_ONNX_ONNX_H
+#define SHAPEC_FORMATS_ONNX_ONNX_H
+
+#include "base/file.h"
+#include "infer/analysis.h"
+
+struct Registry;
+
+/* Borrows `bytes`. A `path` in angle brackets, such as "<bytes>", stands for input from memory,
+ * whose external data is never opened.
+ *
+ * The domain "ai.onnx" becomes "". An operator whose domain is not imported has version 0. Constant
+ * nodes stay nodes, and a sparse tensor is a LITERAL_TENSOR of its dense shape. */
+Model *onnx_read(Arena *arena, Str path, Str bytes);
+
+/* The analysis's model, annotated. The rope points into the input and into `arena`. References to
+ * external data stay as they are. */
+Rope onnx_write(Arena *arena, const Analysis *analysis);
+
+/* The same into a file. In another folder than the input's, it also provides the external data. */
+void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+
+/* `registry` gives the rules of other domains. */
+Dialect onnx_dialect(struct Registry *registry);
+
+#endif
