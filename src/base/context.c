@@ -1,16 +1,8 @@
 #include "base/context.h"
 
 #include <assert.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct Attempt {
-    jmp_buf exit;
-    struct Attempt *outer;
-    Cleanup *cleanups;
-    ArenaMark scratch;
-} Attempt;
 
 static void *allocate_from_libc(void *user, void *block, size_t size)
 {
@@ -33,21 +25,35 @@ void context_destroy(Context *context)
     arena_free(&context->scratch);
 }
 
+void attempt_enter(Context *context, Attempt *frame)
+{
+    frame->outer = context->attempt;
+    frame->cleanups = context->cleanups;
+    frame->scratch = arena_mark(&context->scratch);
+    context->attempt = frame;
+}
+
+void attempt_leave(Context *context)
+{
+    assert(context->cleanups == context->attempt->cleanups);
+    context->attempt = context->attempt->outer;
+}
+
+ErrorKind attempt_recover(Context *context)
+{
+    arena_release(&context->scratch, context->attempt->scratch);
+    attempt_leave(context);
+    return context->error;
+}
+
 ErrorKind attempt(Context *context, void (*body)(void *), void *argument)
 {
     Attempt frame;
-    frame.outer = context->attempt;
-    frame.cleanups = context->cleanups;
-    frame.scratch = arena_mark(&context->scratch);
-    context->attempt = &frame;
-    if (setjmp(frame.exit)) {
-        context->attempt = frame.outer;
-        arena_release(&context->scratch, frame.scratch);
-        return context->error;
-    }
+    attempt_enter(context, &frame);
+    if (setjmp(frame.exit))
+        return attempt_recover(context);
     body(argument);
-    assert(context->cleanups == frame.cleanups);
-    context->attempt = frame.outer;
+    attempt_leave(context);
     return ERROR_NONE;
 }
 

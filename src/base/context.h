@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 
 #define PRINTF_LIKE(at, first) __attribute__((format(printf, at, first)))
@@ -31,13 +32,20 @@ typedef struct Cleanup {
     struct Cleanup *outer;
 } Cleanup;
 
+typedef struct Attempt {
+    jmp_buf exit;
+    struct Attempt *outer;
+    Cleanup *cleanups;
+    ArenaMark scratch;
+} Attempt;
+
 enum { ERROR_MESSAGE_SIZE = 4096 };
 
 struct Context {
     Allocator allocate;
     void *allocator_user;
     Arena scratch; /* For temporaries, between arena_mark and arena_release. */
-    struct Attempt *attempt;
+    Attempt *attempt;
     Cleanup *cleanups;
     ErrorKind error;
     char message[ERROR_MESSAGE_SIZE]; /* Fixed, so that failing needs no memory. */
@@ -49,6 +57,11 @@ void context_destroy(Context *context);
 
 /* Runs `body`. If it fails, runs its cleanups, releases its scratch memory and returns why. */
 ErrorKind attempt(Context *context, void (*body)(void *argument), void *argument);
+/* Its parts, for the entry points: enter, setjmp on `exit`, then leave or, after a jump, recover.
+ */
+void attempt_enter(Context *context, Attempt *frame);
+void attempt_leave(Context *context);
+ErrorKind attempt_recover(Context *context);
 
 /* A message starts in lower case, without "error:". Further lines start with two spaces. */
 _Noreturn void fail(Context *context, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,11 @@
+/* shapec: the shape of every tensor in a neural-network graph, as a formula of its input sizes.
+ * This header includes the whole interface. docs/c-api.md is the guide to it. */
+#ifndef SHAPEC_SHAPEC_H
+#define SHAPEC_SHAPEC_H
+
+#include <shapec/analysis.h>
+#include <shapec/context.h>
+#include <shapec/expr.h>
+#include <shapec/model.h>
+
+#endif

@@ -1,0 +1,32 @@
+/* The table of file formats. */
+#ifndef SHAPEC_API_FORMATS_H
+#define SHAPEC_API_FORMATS_H
+
+#include "api/api.h"
+
+typedef struct {
+    Str path; /* Terminated. "<bytes>" for input from memory. */
+    Str bytes;
+} ModelFile;
+
+typedef struct Format {
+    const char *name;      /* "onnx" */
+    const char *title;     /* "ONNX" */
+    const char *extension; /* ".onnx" */
+    /* Whether the bytes look like this format. Rows are asked in order. */
+    bool (*detect)(Str bytes);
+    /* One of these two. `init` is zeroed if none was given. Both borrow the bytes. */
+    Model *(*read)(Arena *arena, Str path, Str bytes);
+    Model *(*read_with_init)(Arena *arena, ModelFile file, ModelFile init);
+    /* For one analysis, whose arena may hold its state. */
+    Dialect (*dialect)(Arena *arena, struct Registry *registry);
+    /* The annotated model. NULL for a format that is read-only. */
+    Rope (*write)(Arena *arena, const Analysis *analysis);
+    /* NULL where saving is no more than writing those bytes to the file. */
+    void (*save)(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+} Format;
+
+/* By the extension in any letter case, or else by content. Fails if neither tells. */
+const Format *format_of(Context *context, ModelFile file);
+
+#endif
