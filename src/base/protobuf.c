@@ -1,0 +1,276 @@
+#include "base/protobuf.h"
+
+#include "base/limits.h"
+
+enum { LONGEST_HEADER = 2 * LONGEST_VARINT };
+
+void proto_fail(const ProtoFile *file, const char *at)
+{
+    fail(file->context, ERROR_MALFORMED,
+         "%.*s: truncated, damaged or not %s: cannot decode the field at byte %zu of %zu",
+         (int)file->path.size, file->path.data, file->kind, (size_t)(at - file->bytes.data),
+         file->bytes.size);
+}
+
+void proto_descend(ProtoFile *file, const char *what)
+{
+    if (++file->depth > LIMIT_NESTING)
+        fail(file->context, ERROR_LIMIT, "%.*s: %s are nested more than %d deep",
+             (int)file->path.size, file->path.data, what, LIMIT_NESTING);
+}
+
+void proto_ascend(ProtoFile *file)
+{
+    file->depth--;
+}
+
+const char *proto_skip(const ProtoFile *file, const char *at, const char *end, uint64_t tag)
+{
+    ProtoCursor cursor = {file, at, end};
+    for (size_t groups = 0;; tag = proto_varint(&cursor)) {
+        uint64_t size = 0;
+        switch (TAG_WIRE(tag)) {
+        case WIRE_VARINT:
+            proto_varint(&cursor);
+            break;
+        case WIRE_FIXED64:
+            size = sizeof(uint64_t);
+            break;
+        case WIRE_FIXED32:
+            size = sizeof(uint32_t);
+            break;
+        case WIRE_BYTES:
+            size = proto_varint(&cursor);
+            break;
+        case WIRE_GROUP:
+            groups++;
+            break;
+        default:
+            if (TAG_WIRE(tag) != WIRE_GROUP_END || !groups--)
+                proto_fail(file, at);
+        }
+        if (size > (uint64_t)(end - cursor.at))
+            proto_fail(file, at);
+        cursor.at += size;
+        if (!groups)
+            return cursor.at;
+    }
+}
+
+uint64_t proto_fixed(const char *at, const char *end)
+{
+    uint64_t value = 0;
+    while (end != at)
+        value = value << 8 | (unsigned char)*--end;
+    return value;
+}
+
+ProtoField proto_find(const ProtoFile *file, Str message, uint32_t tag)
+{
+    ProtoField found = {0};
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(file, message); proto_next(&cursor, &field);)
+        if (field.tag == tag)
+            found = field;
+    return found;
+}
+
+ProtoNumbers proto_numbers(const ProtoFile *file, Str message, uint32_t tag)
+{
+    return (ProtoNumbers){proto_cursor(file, message), proto_cursor(file, (Str){0}), tag};
+}
+
+bool proto_next_number(ProtoNumbers *numbers, uint64_t *value)
+{
+    ProtoCursor *packed = &numbers->packed;
+    while (packed->at == packed->end) {
+        ProtoField field;
+        if (!proto_next(&numbers->fields, &field))
+            return false;
+        if (field.tag == numbers->tag) {
+            *value = field.value;
+            return true;
+        }
+        if (field.tag == TAG_BYTES(TAG_NUMBER(numbers->tag)))
+            *packed = proto_cursor(packed->file, field.bytes);
+    }
+    if (TAG_WIRE(numbers->tag) == WIRE_VARINT) {
+        *value = proto_varint(packed);
+    } else {
+        const char *start = packed->at;
+        packed->at = proto_skip(packed->file, start, packed->end, numbers->tag);
+        *value = proto_fixed(start, packed->at);
+    }
+    return true;
+}
+
+static void count_item(const ProtoFile *file, uint32_t *count)
+{
+    if (++*count == UINT32_MAX)
+        fail(file->context, ERROR_LIMIT, "%.*s: a list is too long", (int)file->path.size,
+             file->path.data);
+}
+
+static uint32_t count_numbers(ProtoNumbers numbers)
+{
+    uint32_t count = 0;
+    for (uint64_t value; proto_next_number(&numbers, &value);)
+        count_item(numbers.fields.file, &count);
+    return count;
+}
+
+int64_t *proto_ints(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                    uint32_t *count)
+{
+    ProtoNumbers numbers = proto_numbers(file, message, TAG_VARINT(number));
+    *count = count_numbers(numbers);
+    int64_t *items = NEW_ARRAY(arena, int64_t, *count);
+    uint64_t value;
+    for (uint32_t i = 0; i < *count && proto_next_number(&numbers, &value); i++)
+        items[i] = (int64_t)value;
+    return items;
+}
+
+double *proto_floats(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                     uint32_t *count)
+{
+    ProtoNumbers numbers = proto_numbers(file, message, TAG_FIXED32(number));
+    *count = count_numbers(numbers);
+    double *items = NEW_ARRAY(arena, double, *count);
+    uint64_t bits;
+    for (uint32_t i = 0; i < *count && proto_next_number(&numbers, &bits); i++)
+        items[i] = proto_float(bits);
+    return items;
+}
+
+Str *proto_strings(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                   uint32_t *count)
+{
+    VEC(Str) strings = {0};
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(file, message); proto_next(&cursor, &field);)
+        if (field.tag == TAG_BYTES(number))
+            VEC_PUSH(arena, &strings, field.bytes);
+    *count = strings.count;
+    return strings.items;
+}
+
+double proto_float(uint64_t bits)
+{
+    uint32_t word = (uint32_t)bits;
+    float value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+/* A tag and the varint after it. */
+static size_t encode_header(char *out, uint32_t tag, uint64_t value)
+{
+    return (size_t)(proto_encode_varint(proto_encode_varint(out, tag), value) - out);
+}
+
+static void put_header(Text *text, uint32_t tag, uint64_t value)
+{
+    char header[LONGEST_HEADER];
+    text_str(text, (Str){header, encode_header(header, tag, value)});
+}
+
+void proto_put_varint(Text *text, uint32_t number, uint64_t value)
+{
+    put_header(text, TAG_VARINT(number), value);
+}
+
+void proto_put_float(Text *text, uint32_t number, double value)
+{
+    float single = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    char field[LONGEST_HEADER];
+    char *end = proto_encode_varint(field, TAG_FIXED32(number));
+    for (int shift = 0; shift < 32; shift += 8)
+        *end++ = (char)(bits >> shift);
+    text_str(text, (Str){field, (size_t)(end - field)});
+}
+
+void proto_put_bytes(Text *text, uint32_t number, Str bytes)
+{
+    put_header(text, TAG_BYTES(number), bytes.size);
+    text_str(text, bytes);
+}
+
+size_t proto_begin(Text *text, uint32_t number)
+{
+    put_header(text, TAG_BYTES(number), 0);
+    return text->size;
+}
+
+void proto_end(Text *text, size_t begun)
+{
+    size_t size = text->size - begun;
+    size_t extra = proto_varint_size(size) - 1;
+    if (extra) {
+        text_reserve(text, extra);
+        memmove(text->data + begun + extra, text->data + begun, size);
+        text->size += extra;
+    }
+    proto_encode_varint(text->data + begun - 1, size);
+}
+
+static void flush(ProtoWriter *writer)
+{
+    Text *text = &writer->text;
+    if (text->size) {
+        rope_add(text->arena, &writer->rope, (Str){text->data, text->size});
+        *text = (Text){.arena = text->arena};
+    }
+}
+
+void proto_borrow(ProtoWriter *writer, Str bytes)
+{
+    flush(writer);
+    rope_add(writer->text.arena, &writer->rope, bytes);
+}
+
+void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str input)
+{
+    char header[LONGEST_HEADER];
+    size_t size = encode_header(header, TAG_BYTES(number), bytes.size);
+    uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)input.data;
+    bool follows_header = offset >= size && offset < input.size;
+    for (size_t i = 0; follows_header && i < size; i++)
+        follows_header = input.data[offset - size + i] == header[i];
+    if (follows_header)
+        bytes = (Str){bytes.data - size, bytes.size + size};
+    else
+        text_str(&writer->text, (Str){header, size});
+    proto_borrow(writer, bytes);
+}
+
+void proto_reserve(ProtoWriter *writer, size_t size)
+{
+    flush(writer);
+    text_reserve(&writer->text, size);
+}
+
+ProtoOpened proto_open(ProtoWriter *writer, uint32_t number)
+{
+    flush(writer);
+    Arena *arena = writer->text.arena;
+    VEC_PUSH(arena, &writer->rope.pieces, (Str){arena_alloc(arena, LONGEST_HEADER), 0});
+    return (ProtoOpened){number, writer->rope.pieces.count - 1, writer->rope.size};
+}
+
+void proto_close(ProtoWriter *writer, ProtoOpened opened)
+{
+    flush(writer);
+    Str *header = &writer->rope.pieces.items[opened.piece];
+    header->size = encode_header((char *)header->data, TAG_BYTES(opened.number),
+                                 writer->rope.size - opened.size);
+    writer->rope.size += header->size;
+}
+
+Rope proto_finish(ProtoWriter *writer)
+{
+    flush(writer);
+    return writer->rope;
+}

@@ -1,0 +1,165 @@
+/* The protobuf wire format, read in place and written without copying what stays the same.
+ *
+ *     ProtoField field;
+ *     for (ProtoCursor cursor = proto_cursor(file, message); proto_next(&cursor, &field);)
+ *         if (field.tag == TAG_BYTES(3))
+ *             name = field.bytes;
+ */
+#ifndef SHAPEC_BASE_PROTOBUF_H
+#define SHAPEC_BASE_PROTOBUF_H
+
+#include "base/file.h"
+
+enum { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES, WIRE_GROUP, WIRE_GROUP_END, WIRE_FIXED32 };
+
+/* A tag is a field's number and wire type. So a field of the wrong type is just an unknown one. */
+#define TAG_VARINT(number) ((number) << 3 | WIRE_VARINT)
+#define TAG_FIXED64(number) ((number) << 3 | WIRE_FIXED64)
+#define TAG_BYTES(number) ((number) << 3 | WIRE_BYTES)
+#define TAG_FIXED32(number) ((number) << 3 | WIRE_FIXED32)
+#define TAG_NUMBER(tag) ((tag) >> 3)
+#define TAG_WIRE(tag) ((tag) % 8)
+
+typedef struct {
+    Context *context;
+    Str path;
+    Str bytes;
+    const char *kind; /* "an ONNX model" */
+    int depth;
+} ProtoFile;
+
+typedef struct {
+    const ProtoFile *file;
+    const char *at, *end;
+} ProtoCursor;
+
+typedef struct {
+    uint32_t tag;
+    uint64_t value; /* Of a varint, or the bits of a fixed-width field. */
+    Str bytes;      /* Of a string, a message or a packed list. */
+    Str whole;      /* From its tag to its end. */
+} ProtoField;
+
+/* ERROR_MALFORMED, for the field that starts at `at`. */
+_Noreturn void proto_fail(const ProtoFile *file, const char *at);
+/* Around a message that may hold its own kind. Fails past LIMIT_NESTING; `what` is plural. */
+void proto_descend(ProtoFile *file, const char *what);
+void proto_ascend(ProtoFile *file);
+
+static inline ProtoCursor proto_cursor(const ProtoFile *file, Str message)
+{
+    return (ProtoCursor){file, message.data,
+                         message.size ? message.data + message.size : message.data};
+}
+
+static inline uint64_t proto_varint(ProtoCursor *cursor)
+{
+    const char *start = cursor->at;
+    if (__builtin_expect(start != cursor->end && (signed char)*start >= 0, 1))
+        return (uint64_t)*cursor->at++;
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64 && cursor->at != cursor->end; shift += 7) {
+        unsigned char byte = (unsigned char)*cursor->at++;
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    proto_fail(cursor->file, start);
+}
+
+/* For proto_next: the end of a fixed-width field or a group, and the value of such a field. */
+const char *proto_skip(const ProtoFile *file, const char *at, const char *end, uint64_t tag);
+uint64_t proto_fixed(const char *at, const char *end);
+
+__attribute__((always_inline)) static inline bool proto_next(ProtoCursor *cursor, ProtoField *field)
+{
+    const char *start = cursor->at;
+    if (start == cursor->end)
+        return false;
+    uint64_t tag = proto_varint(cursor);
+    if (tag < TAG_VARINT(1) || tag > UINT32_MAX)
+        proto_fail(cursor->file, start);
+    *field = (ProtoField){.tag = (uint32_t)tag};
+    if (TAG_WIRE(tag) == WIRE_BYTES) {
+        uint64_t size = proto_varint(cursor);
+        if (size > (uint64_t)(cursor->end - cursor->at))
+            proto_fail(cursor->file, start);
+        field->bytes = (Str){cursor->at, size};
+        cursor->at += size;
+    } else if (TAG_WIRE(tag) == WIRE_VARINT) {
+        field->value = proto_varint(cursor);
+    } else {
+        const char *payload = cursor->at;
+        cursor->at = proto_skip(cursor->file, payload, cursor->end, tag);
+        field->value = proto_fixed(payload, cursor->at);
+    }
+    field->whole = (Str){start, (size_t)(cursor->at - start)};
+    return true;
+}
+
+/* The last field with this tag, as protobuf reads a single one. Zeroed if there is none. */
+ProtoField proto_find(const ProtoFile *file, Str message, uint32_t tag);
+
+/* The items of a repeated number, packed or not. `tag` is that of an unpacked item. */
+typedef struct {
+    ProtoCursor fields, packed;
+    uint32_t tag;
+} ProtoNumbers;
+
+ProtoNumbers proto_numbers(const ProtoFile *file, Str message, uint32_t tag);
+bool proto_next_number(ProtoNumbers *numbers, uint64_t *value);
+/* All of them. Fails with ERROR_LIMIT if they cannot be counted in 32 bits. */
+int64_t *proto_ints(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                    uint32_t *count);
+double *proto_floats(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                     uint32_t *count);
+Str *proto_strings(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
+                   uint32_t *count);
+double proto_float(uint64_t bits); /* Of a FIXED32 field. */
+
+/* Small messages are built in a Text. */
+
+enum { LONGEST_VARINT = 10 };
+
+static inline char *proto_encode_varint(char *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (char)(value | 0x80);
+    *out++ = (char)value;
+    return out;
+}
+
+static inline size_t proto_varint_size(uint64_t value)
+{
+    return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
+}
+
+void proto_put_varint(Text *text, uint32_t number, uint64_t value);
+void proto_put_float(Text *text, uint32_t number, double value);
+void proto_put_bytes(Text *text, uint32_t number, Str bytes);
+/* Around the fields of a nested message. */
+size_t proto_begin(Text *text, uint32_t number);
+void proto_end(Text *text, size_t begun);
+
+/* A large message: new fields go to `text`, between borrowed slices. */
+typedef struct {
+    Text text;
+    Rope rope;
+} ProtoWriter;
+
+typedef struct {
+    uint32_t number, piece;
+    size_t size;
+} ProtoOpened;
+
+void proto_borrow(ProtoWriter *writer, Str bytes);
+/* A field that holds `bytes`. If `input` has that very field, the two stay one slice. */
+void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str input);
+/* Makes room in `text` without moving what it holds. */
+void proto_reserve(ProtoWriter *writer, size_t size);
+/* Around a nested message that may borrow. */
+ProtoOpened proto_open(ProtoWriter *writer, uint32_t number);
+void proto_close(ProtoWriter *writer, ProtoOpened opened);
+Rope proto_finish(ProtoWriter *writer);
+
+#endif

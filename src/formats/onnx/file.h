@@ -1,0 +1,41 @@
+/* What the reader keeps of an ONNX file, for loading tensors and for the writer. */
+#ifndef SHAPEC_FORMATS_ONNX_FILE_H
+#define SHAPEC_FORMATS_ONNX_FILE_H
+
+#include "base/protobuf.h"
+#include "base/strmap.h"
+#include "formats/onnx/schema.h"
+#include "ir/graph.h"
+
+/* A model's `format_data`. */
+typedef struct {
+    ProtoFile proto;
+    int64_t ir_version;
+    StrMap opsets; /* Versions by domain. */
+    bool may_have_external_data;
+    bool has_unread_graphs; /* In a list, which no standard operator takes. */
+    bool has_notes; /* Some annotation holds more than a name and a type, or has a denotation. */
+} OnnxFile;
+
+/* Every Tensor that has a `source`. */
+typedef struct {
+    Tensor tensor;
+    const OnnxFile *file;
+    Str name;
+    bool is_sparse;
+} OnnxTensor;
+
+static inline DType onnx_dtype(uint64_t number)
+{
+    return number <= DTYPE_LAST_ONNX ? (DType)number : DTYPE_UNKNOWN;
+}
+
+OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message);
+OnnxTensor *onnx_read_sparse_tensor(Arena *arena, OnnxFile *file, Str message);
+void onnx_read_type(Arena *arena, OnnxFile *file, Str message, Type *type);
+
+/* Fails with the file's name before the message. */
+_Noreturn void onnx_fail(const OnnxFile *file, ErrorKind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+#endif
