@@ -18,10 +18,8 @@ bool sym_assume(Sym *sym, Expr condition);
 /* Within a budget of steps. Answers are remembered, so asking again is cheap. */
 Proof sym_prove(Sym *sym, Expr condition);
 
-static inline bool sym_holds(Sym *sym, Expr condition)
-{
-    return condition == EXPR_TRUE || sym_prove(sym, condition) == PROOF_TRUE;
-}
+/* Half of sym_prove, at half the cost: whether the answer is PROOF_TRUE. */
+bool sym_holds(Sym *sym, Expr condition);
 
 Interval sym_range(Sym *sym, Expr expr);
 

@@ -1,0 +1,177 @@
+/* Min, max and select. */
+#include "sym/poly.h"
+
+typedef struct {
+    Sym *sym;
+    FormKind kind;
+    bool failed;
+    size_t count;
+    Expr items[FORM_MAX_OPERANDS];
+} Candidates;
+
+static bool beats(const Candidates *candidates, Expr a, Expr b)
+{
+    Sym *sym = candidates->sym;
+    return a == b ||
+           sym_holds(sym, candidates->kind == FORM_MIN ? expr_le(sym, a, b) : expr_ge(sym, a, b));
+}
+
+/* Constants go last. */
+static bool sorts_before(const Sym *sym, Expr a, Expr b)
+{
+    bool a_is_constant = kind_of(sym, a) == FORM_CONSTANT;
+    bool b_is_constant = kind_of(sym, b) == FORM_CONSTANT;
+    return a_is_constant == b_is_constant ? a < b : b_is_constant;
+}
+
+static void add_candidate(Candidates *candidates, Expr expr)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        if (beats(candidates, candidates->items[i], expr))
+            return;
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!beats(candidates, expr, candidates->items[i]))
+            candidates->items[kept++] = candidates->items[i];
+    if (kept == FORM_MAX_OPERANDS) {
+        candidates->failed = true;
+        return;
+    }
+    candidates->count = kept + 1;
+    for (; kept > 0 && sorts_before(candidates->sym, expr, candidates->items[kept - 1]); kept--)
+        candidates->items[kept] = candidates->items[kept - 1];
+    candidates->items[kept] = expr;
+}
+
+/* max(0, max(0, n) - 1) has the candidates 0, -1 and n - 1. */
+static void add_flattened(Candidates *candidates, Expr expr)
+{
+    Sym *sym = candidates->sym;
+    candidates->failed |= expr == EXPR_UNKNOWN;
+    if (candidates->failed)
+        return;
+    Affine affine = affine_of(sym, expr);
+    const Form *inner = form_of(sym, affine.core);
+    if (!kind_is_extremum(inner->kind) || (inner->kind == candidates->kind) != (affine.scale > 0)) {
+        add_candidate(candidates, expr);
+        return;
+    }
+    for (size_t i = 0; i < inner->count; i++)
+        add_flattened(candidates,
+                      expr_affine(sym, inner->operands[i], affine.scale, affine.offset));
+}
+
+Expr expr_extremum(Sym *sym, FormKind kind, const Expr *operands, size_t count)
+{
+    Candidates candidates;
+    candidates.sym = sym;
+    candidates.kind = kind;
+    candidates.failed = false;
+    candidates.count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_flattened(&candidates, operands[i]);
+    if (candidates.failed || candidates.count == 0)
+        return EXPR_UNKNOWN;
+    if (candidates.count == 1)
+        return candidates.items[0];
+    FormKey key = {.kind = kind, .count = candidates.count, .operands = candidates.items};
+    return expr_settle(sym, form_intern(sym, key));
+}
+
+static Expr extremum_of_two(Sym *sym, FormKind kind, Expr a, Expr b)
+{
+    if (expr_is_small(a) && expr_is_small(b))
+        return (small_value(a) < small_value(b)) == (kind == FORM_MIN) ? a : b;
+    return a == b ? a : expr_extremum(sym, kind, (Expr[]){a, b}, 2);
+}
+
+Expr expr_min(Sym *sym, Expr a, Expr b)
+{
+    return extremum_of_two(sym, FORM_MIN, a, b);
+}
+
+Expr expr_max(Sym *sym, Expr a, Expr b)
+{
+    return extremum_of_two(sym, FORM_MAX, a, b);
+}
+
+Expr expr_abs(Sym *sym, Expr a)
+{
+    return expr_max(sym, a, expr_neg(sym, a));
+}
+
+/* `arm` as it is where the condition holds, if that has fewer choices to make. */
+static Expr arm_under(Sym *sym, Expr condition, Expr arm)
+{
+    Nesting nesting;
+    if (!expr_has(sym, arm, HAS_CHOICE) || !nesting_enter(sym, &nesting))
+        return arm;
+    Expr simpler = facts_add(sym, condition) ? sym_simplify(sym, arm) : arm;
+    nesting_undo(&nesting);
+    return expr_weight(sym, simpler) < expr_weight(sym, arm) ? simpler : arm;
+}
+
+/* `a if a <= b else b` and its kin, or EXPR_UNKNOWN. */
+static Expr select_as_extremum(Sym *sym, Expr condition, Expr then, Expr otherwise)
+{
+    if (condition == expr_le(sym, then, otherwise) || condition == expr_lt(sym, then, otherwise))
+        return expr_min(sym, then, otherwise);
+    if (condition == expr_ge(sym, then, otherwise) || condition == expr_gt(sym, then, otherwise))
+        return expr_max(sym, then, otherwise);
+    return EXPR_UNKNOWN;
+}
+
+/* The condition is undecided, and `opposite` is its negation. */
+static Expr open_select(Sym *sym, Expr condition, Expr opposite, Expr then, Expr otherwise)
+{
+    if (expr_is_boolean(sym, then) && expr_is_boolean(sym, otherwise))
+        return expr_or(sym, expr_and(sym, condition, then), expr_and(sym, opposite, otherwise));
+
+    /* An arm that may divide by zero has to stay behind its condition. */
+    bool then_is_total = !expr_has(sym, then, HAS_QUOTIENT);
+    bool otherwise_is_total = !expr_has(sym, otherwise, HAS_QUOTIENT);
+    Expr same = expr_eq(sym, then, otherwise);
+    if (otherwise_is_total && sym_holds(sym, expr_or(sym, opposite, same)))
+        return otherwise;
+    if (then_is_total && sym_holds(sym, expr_or(sym, condition, same)))
+        return then;
+    if (then_is_total && otherwise_is_total) {
+        Expr extremum = select_as_extremum(sym, condition, then, otherwise);
+        if (extremum != EXPR_UNKNOWN)
+            return extremum;
+    }
+
+    Expr operands[] = {condition, arm_under(sym, condition, then),
+                       arm_under(sym, opposite, otherwise)};
+    if (operands[1] == operands[2])
+        return operands[1];
+    FormKey key = {.kind = FORM_SELECT, .count = 3, .operands = operands};
+    return expr_settle(sym, form_intern(sym, key));
+}
+
+/* Of a condition and its negation, a select keeps the one that comes first here. */
+static int preference(FormKind kind)
+{
+    static const int order[FORM_OR + 1] = {
+        [FORM_EQ] = 1, [FORM_GE] = 2, [FORM_LE] = 3, [FORM_AND] = 4, [FORM_OR] = 5, [FORM_NE] = 6,
+    };
+    return order[kind];
+}
+
+Expr expr_select(Sym *sym, Expr condition, Expr then, Expr otherwise)
+{
+    if (then == otherwise)
+        return then;
+    condition = expr_truth(sym, condition);
+    Proof proof = sym_prove(sym, condition);
+    if (proof != PROOF_UNKNOWN)
+        return proof == PROOF_TRUE ? then : otherwise;
+    Expr opposite = expr_not(sym, condition);
+    if (opposite == EXPR_UNKNOWN || then == EXPR_UNKNOWN || otherwise == EXPR_UNKNOWN)
+        return EXPR_UNKNOWN;
+    if (expr_is_small(opposite))
+        return opposite == EXPR_FALSE ? then : otherwise;
+    if (preference(kind_of(sym, opposite)) < preference(kind_of(sym, condition)))
+        return open_select(sym, opposite, condition, otherwise, then);
+    return open_select(sym, condition, opposite, then, otherwise);
+}

@@ -1,0 +1,324 @@
+/* Floor division and remainder. */
+#include "sym/poly.h"
+
+#include <stdlib.h>
+
+static Expr divide_by_constant(Sym *sym, Expr a, int64_t divisor);
+
+/* (x // k + rest) // d is (x + k*rest) // (k*d). */
+static Expr collapse_nested(Sym *sym, Expr a, int64_t divisor)
+{
+    Affine affine = affine_of(sym, a);
+    Terms terms = terms_of(sym, &affine.core);
+    for (size_t i = 0; i < terms.count; i++) {
+        const Form *inner = form_of(sym, terms.monomials[i]);
+        int64_t sign = affine.scale * terms.coefficients[i];
+        int64_t product;
+        if (inner->kind != FORM_DIV || llabs(sign) != 1 ||
+            !int_mul(inner->constant, divisor, &product))
+            continue;
+        Poly poly;
+        poly_init(&poly, sym, EXPR_ZERO);
+        poly_add(&poly, a, inner->constant);
+        poly_add(&poly, terms.monomials[i], -sign * inner->constant);
+        poly_add(&poly, inner->operands[0], sign);
+        poly_add_term(&poly, EXPR_ONE, sign < 0 ? inner->constant - 1 : 0);
+        Expr numerator = poly_finish(&poly);
+        if (form_of(sym, affine_of(sym, numerator).core)->depth <=
+            form_of(sym, affine.core)->depth + 1)
+            return divide_by_constant(sym, numerator, product);
+    }
+    return EXPR_UNKNOWN;
+}
+
+/* Division keeps order, so max(0, n) // 2 is max(0, n // 2), where further steps can collapse. */
+static Expr divide_clamp(Sym *sym, Affine a, int64_t divisor)
+{
+    const Form *clamp = form_of(sym, a.core);
+    if (!kind_is_extremum(clamp->kind) || clamp->count != 2 ||
+        kind_of(sym, clamp->operands[1]) != FORM_CONSTANT)
+        return EXPR_UNKNOWN;
+    Expr parts[2];
+    for (size_t i = 0; i < 2; i++)
+        parts[i] = divide_by_constant(sym, expr_affine(sym, clamp->operands[i], a.scale, a.offset),
+                                      divisor);
+    return expr_extremum(sym, clamp->kind, parts, 2);
+}
+
+/* The scale is positive and coprime to the divisor, which divides no coefficient. */
+static Expr division_atom(Sym *sym, Affine a, int64_t divisor)
+{
+    /* Of the offsets that give the same quotient, take the one that makes the division exact. */
+    Wide offset = a.offset;
+    Congruence known = expr_estimate(sym, a.core).congruence;
+    if (known.modulus > 1)
+        offset -= wide_mod((Wide)a.scale * known.residue + offset, int_gcd(known.modulus, divisor));
+
+    Affine reduced = {a.core, a.scale, wide_mod(offset, divisor)};
+    Expr numerator = expr_affine(sym, a.core, a.scale, reduced.offset);
+    if (numerator == EXPR_UNKNOWN)
+        return EXPR_UNKNOWN;
+    Expr result = divide_clamp(sym, a, divisor);
+    if (result != EXPR_UNKNOWN)
+        return result;
+    if (expr_has(sym, numerator, HAS_DIV))
+        result = collapse_nested(sym, numerator, divisor);
+    if (result == EXPR_UNKNOWN)
+        result =
+            expr_settle(sym, form_intern(sym, (FormKey){FORM_DIV, 1, &numerator, NULL, divisor}));
+    return expr_affine(sym, result, 1, wide_floor_div(offset, divisor));
+}
+
+/* The terms of `a` that `divisor` divides, divided. */
+static Expr whole_part(Sym *sym, Affine a, int64_t divisor)
+{
+    Poly whole;
+    poly_init(&whole, sym, EXPR_ZERO);
+    Terms terms = terms_of(sym, &a.core);
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.coefficients[i] % divisor == 0)
+            poly_add_term(&whole, terms.monomials[i], a.scale * (terms.coefficients[i] / divisor));
+    return poly_finish(&whole);
+}
+
+/* The divisor is positive. */
+static Expr divide_by_constant(Sym *sym, Expr a, int64_t divisor)
+{
+    if (a == EXPR_UNKNOWN || divisor == 1)
+        return a;
+    Affine affine = affine_of(sym, a);
+    if (affine.scale == 0)
+        return expr_const(sym, int_floor_div(affine.offset, divisor));
+    if (affine.scale < 0) {
+        Expr negated = expr_affine(sym, a, -1, divisor - 1);
+        return expr_neg(sym, divide_by_constant(sym, negated, divisor));
+    }
+    int64_t common = int_gcd(affine.scale, divisor);
+    affine = (Affine){affine.core, affine.scale / common, int_floor_div(affine.offset, common)};
+    divisor /= common;
+    if (divisor == 1)
+        return expr_affine(sym, affine.core, affine.scale, affine.offset);
+    if (kind_of(sym, affine.core) != FORM_SUM)
+        return division_atom(sym, affine, divisor);
+
+    Poly rest;
+    poly_init(&rest, sym, EXPR_ZERO);
+    poly_add_term(&rest, EXPR_ONE, affine.offset);
+    Terms terms = terms_of(sym, &affine.core);
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.coefficients[i] % divisor != 0)
+            poly_add_term(&rest, terms.monomials[i], (Wide)affine.scale * terms.coefficients[i]);
+    if (rest.count == terms.count)
+        return division_atom(sym, affine, divisor);
+    return expr_add(sym, whole_part(sym, affine, divisor),
+                    divide_by_constant(sym, poly_finish(&rest), divisor));
+}
+
+/* The greatest common divisor of the coefficients and the constant. */
+static int64_t content_of(const Sym *sym, Expr expr)
+{
+    Affine affine = affine_of(sym, expr);
+    return affine.offset == INT64_MIN ? 1 : int_gcd(affine.scale, affine.offset);
+}
+
+static Expr without_factor(Sym *sym, Expr expr, int64_t number, Expr monomial)
+{
+    Expr rest;
+    if (monomial != EXPR_ONE)
+        expr = expr_long_divide(sym, expr, monomial, &rest);
+    return divide_by_constant(sym, expr, number);
+}
+
+/* Divides both by what they visibly share, and returns that. */
+static Expr cancel(Sym *sym, Expr *a, Expr *b)
+{
+    int64_t number = int_gcd(content_of(sym, *a), content_of(sym, *b));
+    Expr monomial = monomial_gcd(sym, expr_common_factor(sym, *a), expr_common_factor(sym, *b));
+    *a = without_factor(sym, *a, number, monomial);
+    *b = without_factor(sym, *b, number, monomial);
+    return expr_affine(sym, monomial, number, 0);
+}
+
+/* Whether a/b is `*numerator` over the constant `*denominator`. */
+static bool is_polynomial_ratio(Sym *sym, Expr a, Expr b, Expr *numerator, int64_t *denominator)
+{
+    int64_t a_denominator;
+    int64_t b_denominator;
+    a = expr_clear_denominators(sym, a, &a_denominator);
+    b = expr_clear_denominators(sym, b, &b_denominator);
+    if (a == EXPR_UNKNOWN || kind_of(sym, b) == FORM_CONSTANT)
+        return false;
+    int64_t content = content_of(sym, b);
+    Expr primitive = divide_by_constant(sym, b, content);
+    if (kind_of(sym, primitive) == FORM_CONSTANT)
+        return false;
+    Expr rest;
+    *numerator = expr_affine(sym, expr_long_divide(sym, a, primitive, &rest), b_denominator, 0);
+    return rest == EXPR_ZERO && *numerator != EXPR_UNKNOWN &&
+           int_mul(content, a_denominator, denominator);
+}
+
+static bool is_below(Sym *sym, Expr a, Expr b)
+{
+    return sym_range(sym, a).min >= 0 && expr_lt(sym, a, b) == EXPR_TRUE;
+}
+
+static Expr symbolic_atom(Sym *sym, FormKind kind, Expr a, Expr b)
+{
+    FormKey key = {.kind = kind, .count = 2, .operands = (Expr[]){a, b}};
+    return expr_settle(sym, form_intern(sym, key));
+}
+
+/* A quotient or a remainder, by what is not a constant. */
+static Expr divide_by_expression(Sym *sym, FormKind kind, Expr a, Expr b)
+{
+    bool is_quotient = kind == FORM_QUOTIENT;
+    Expr numerator;
+    int64_t denominator;
+    if (is_polynomial_ratio(sym, a, b, &numerator, &denominator)) {
+        Expr quotient = divide_by_constant(sym, numerator, denominator);
+        if (is_quotient)
+            return quotient;
+        if (expr_affine(sym, quotient, denominator, 0) == numerator)
+            return EXPR_ZERO;
+    }
+    Expr common = cancel(sym, &a, &b);
+    if (common != EXPR_ONE)
+        return is_quotient ? expr_floor_div(sym, a, b) : expr_mul(sym, common, expr_mod(sym, a, b));
+    if (a == EXPR_UNKNOWN || kind_of(sym, b) == FORM_CONSTANT)
+        return EXPR_UNKNOWN;
+    if (is_below(sym, a, b))
+        return is_quotient ? EXPR_ZERO : a;
+
+    Expr rest;
+    Expr whole = expr_long_divide(sym, a, b, &rest);
+    if (whole == EXPR_UNKNOWN || expr_weight(sym, rest) >= expr_weight(sym, a))
+        return symbolic_atom(sym, kind, a, b);
+    return is_quotient ? expr_add(sym, whole, expr_floor_div(sym, rest, b))
+                       : expr_mod(sym, rest, b);
+}
+
+Expr expr_floor_div(Sym *sym, Expr a, Expr b)
+{
+    int64_t divisor;
+    if (a == EXPR_UNKNOWN || b == EXPR_UNKNOWN || b == EXPR_ZERO)
+        return EXPR_UNKNOWN;
+    if (!expr_as_const(sym, b, &divisor))
+        return divide_by_expression(sym, FORM_QUOTIENT, a, b);
+    if (divisor > 0)
+        return divide_by_constant(sym, a, divisor);
+    return expr_floor_div(sym, expr_neg(sym, a), expr_neg(sym, b));
+}
+
+Expr expr_mod(Sym *sym, Expr a, Expr b)
+{
+    if (a == EXPR_UNKNOWN || b == EXPR_UNKNOWN)
+        return EXPR_UNKNOWN;
+    if (kind_of(sym, b) != FORM_CONSTANT)
+        return divide_by_expression(sym, FORM_REMAINDER, a, b);
+    return expr_settle(sym, expr_sub(sym, a, expr_mul(sym, b, expr_floor_div(sym, a, b))));
+}
+
+Expr expr_ceil_div(Sym *sym, Expr a, Expr b)
+{
+    if (sym_range(sym, b).min >= 0)
+        return expr_floor_div(sym, expr_add(sym, a, expr_sub(sym, b, EXPR_ONE)), b);
+    return expr_neg(sym, expr_floor_div(sym, expr_neg(sym, a), b));
+}
+
+Expr expr_trunc_div(Sym *sym, Expr a, Expr b)
+{
+    Expr a_sign = expr_ge(sym, a, EXPR_ZERO);
+    Expr b_sign = expr_ge(sym, b, EXPR_ZERO);
+    Expr rounds_down = expr_select(sym, b_sign, a_sign, expr_le(sym, a, EXPR_ZERO));
+    Expr down = expr_floor_div(sym, a, b);
+    if (rounds_down == EXPR_TRUE)
+        return down;
+    return expr_select(sym, rounds_down, down, expr_ceil_div(sym, a, b));
+}
+
+/* For `x // k` whose remainder the facts fix, x less that remainder; otherwise EXPR_UNKNOWN. */
+static Expr exact_numerator(Sym *sym, Expr atom)
+{
+    const Form *form = form_of(sym, atom);
+    if (form->kind != FORM_DIV)
+        return EXPR_UNKNOWN;
+    Congruence known = expr_estimate(sym, form->operands[0]).congruence;
+    if (!congruence_fixes(known, form->constant))
+        return EXPR_UNKNOWN;
+    return expr_affine(sym, form->operands[0], 1, -int_floor_mod(known.residue, form->constant));
+}
+
+/* b*(a // b) is `a` where a % b is 0. */
+static Expr product_without_quotient(Sym *sym, Expr monomial, int64_t coefficient)
+{
+    Factors factors = factors_of(sym, &monomial);
+    for (size_t i = 0; i < factors.count; i++) {
+        const Form *form = form_of(sym, factors.atoms[i]);
+        if (form->kind != FORM_QUOTIENT)
+            continue;
+        Affine divisor = affine_of(sym, form->operands[1]);
+        Expr others = monomial_div(sym, monomial, factors.atoms[i]);
+        others = monomial_div(sym, others, divisor.core);
+        if (others != EXPR_UNKNOWN && divisor.offset == 0 && coefficient % divisor.scale == 0 &&
+            symbolic_atom(sym, FORM_REMAINDER, form->operands[0], form->operands[1]) == EXPR_ZERO)
+            return expr_affine(sym, expr_mul(sym, others, form->operands[0]),
+                               coefficient / divisor.scale, 0);
+    }
+    return EXPR_UNKNOWN;
+}
+
+Expr term_without_division(Sym *sym, Expr monomial, int64_t coefficient)
+{
+    const Form *form = form_of(sym, monomial);
+    if (form->kind == FORM_PRODUCT && (form->flags & HAS_QUOTIENT))
+        return product_without_quotient(sym, monomial, coefficient);
+    int64_t common = form->kind == FORM_DIV ? int_gcd(coefficient, form->constant) : 1;
+    if (common == 1)
+        return EXPR_UNKNOWN;
+    Expr larger = divide_by_constant(sym, exact_numerator(sym, monomial), form->constant / common);
+    return expr_affine(sym, larger, coefficient / common, 0);
+}
+
+static Expr clear_monomial(Sym *sym, Expr monomial, int64_t *denominator)
+{
+    Factors factors = factors_of(sym, &monomial);
+    Expr product = EXPR_ONE;
+    *denominator = 1;
+    for (size_t i = 0; i < factors.count; i++) {
+        Expr numerator = exact_numerator(sym, factors.atoms[i]);
+        if (numerator == EXPR_UNKNOWN)
+            numerator = factors.atoms[i];
+        else if (!int_mul(*denominator, form_of(sym, factors.atoms[i])->constant, denominator))
+            return EXPR_UNKNOWN;
+        product = expr_mul(sym, product, numerator);
+    }
+    return product;
+}
+
+Expr expr_clear_denominators(Sym *sym, Expr expr, int64_t *denominator)
+{
+    *denominator = 1;
+    if (!sym->congruence_count || !expr_has(sym, expr, HAS_DIV))
+        return expr;
+    Affine affine = affine_of(sym, expr);
+    Terms terms = terms_of(sym, &affine.core);
+    Expr sum = expr_const(sym, affine.offset);
+    int64_t common = 1;
+    for (size_t i = 0; i < terms.count; i++) {
+        int64_t own;
+        Expr term = clear_monomial(sym, terms.monomials[i], &own);
+        if (term == EXPR_UNKNOWN)
+            return expr;
+        int64_t growth = own / int_gcd(own, common);
+        if (!int_mul(common, growth, &common))
+            return expr;
+        term = expr_affine(sym, term, affine.scale * terms.coefficients[i], 0);
+        sum = expr_add(sym, expr_affine(sym, sum, growth, 0),
+                       expr_affine(sym, term, common / own, 0));
+    }
+    if (sum == EXPR_UNKNOWN)
+        return expr;
+    *denominator = common;
+    return sum;
+}

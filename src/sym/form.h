@@ -1,0 +1,234 @@
+/* The normal form behind a handle. Private to src/sym.
+ *
+ * Every expression is a constant or `scale*core + offset`. A core is a sum of monomials or one
+ * monomial; a monomial is a product of atoms or one atom. Facts about `2*a + 2*b - 1` and about
+ * `a + b` thus meet at one core. */
+#ifndef SHAPEC_SYM_FORM_H
+#define SHAPEC_SYM_FORM_H
+
+#include "base/strmap.h"
+#include "sym/estimate.h"
+#include "sym/facts.h"
+
+/* Past these an expression is EXPR_UNKNOWN. */
+enum {
+    FORM_MAX_OPERANDS = 128,
+    FORM_MAX_WEIGHT = 4000,
+    FORM_MAX_DEPTH = 64,
+};
+
+typedef enum {
+    FORM_CONSTANT, /* One that is too large for a handle. */
+    FORM_AFFINE,   /* coefficients[0]*operands[0] + constant */
+    FORM_SUM,      /* Sorted monomials, with coprime coefficients of which the first is positive. */
+    FORM_PRODUCT,  /* Sorted atoms. */
+    /* The rest are atoms. */
+    FORM_SYMBOL,    /* `constant` is its id. */
+    FORM_DIV,       /* operands[0] // constant. A remainder by a constant is `a - k*(a // k)`. */
+    FORM_QUOTIENT,  /* operands[0] // operands[1] */
+    FORM_REMAINDER, /* operands[0] % operands[1] */
+    FORM_MIN,
+    FORM_MAX,
+    FORM_SELECT,
+    /* The rest are conditions. A comparison is of the core operands[0] with `constant`. */
+    FORM_EQ,
+    FORM_NE,
+    FORM_GE,
+    FORM_LE,
+    FORM_AND, /* Operands that may divide by zero come last, in the order given. */
+    FORM_OR,
+} FormKind;
+
+/* What a form holds anywhere inside it. The lowest bits are `1 << SymbolKind`. */
+enum {
+    HAS_INPUT = 1 << SYMBOL_INPUT,
+    HAS_DERIVED = 1 << SYMBOL_DATA | 1 << SYMBOL_OPAQUE,
+    HAS_DIV = 1 << 3,
+    HAS_QUOTIENT = 1 << 4, /* Or a remainder: it has no value where the divisor is 0. */
+    HAS_CHOICE = 1 << 5,   /* A min, max or select. */
+    HAS_PRODUCT = 1 << 6,
+};
+
+/* What the facts in scope say directly about one form. */
+typedef struct {
+    Estimate estimate;
+    Expr replacement;  /* An equal expression to prefer, or EXPR_UNKNOWN. */
+    uint32_t last_use; /* For a symbol, the newest fact that mentions it: a place in `uses`, + 1. */
+} Knowledge;
+
+/* Names one state of the facts. What was cached under another number is ignored. */
+typedef uint64_t Epoch;
+
+typedef struct {
+    FormKind kind;
+    uint16_t count;
+    uint8_t flags, depth;
+    uint32_t weight;
+    uint32_t symbol_end; /* The greatest symbol id inside, plus one. */
+    int64_t constant;
+    const Expr *operands;
+    const int64_t *coefficients; /* Only in affine forms and sums. */
+
+    Knowledge known;
+    Epoch estimated_in, simplified_in, unproved_in;
+    Estimate estimate;
+    Expr simplified;
+} Form;
+
+typedef struct {
+    Form *form;
+    Knowledge before;
+} Change;
+
+typedef struct {
+    Expr fact;
+    uint32_t previous; /* Like Knowledge.last_use. */
+} FactUse;
+
+typedef struct {
+    uint32_t change_count, use_count, congruence_count;
+    Epoch epoch;
+} Checkpoint;
+
+typedef struct {
+    Str as_size, as_condition;
+    Expr expr;
+    uint32_t naming; /* Sym.naming when they were printed. */
+} FormText;
+
+struct Sym {
+    Arena *arena;
+    VEC(Form *) forms; /* By half the handle. */
+    Table form_index;
+
+    VEC(Symbol) symbols;
+    StrMap names;
+    VEC(FormText) texts;
+    Table text_index;
+    uint32_t naming; /* Counts renamings. */
+
+    VEC(Change) changes;
+    VEC(FactUse) uses;
+    VEC(Checkpoint) scopes;
+    uint32_t congruence_count; /* Facts that may make a division exact. */
+    Epoch epoch, last_epoch;
+    uint32_t nesting; /* Simplifying, assuming and proving call each other. */
+};
+
+#define EPOCH_WITHOUT_FACTS ((Epoch)1)
+
+static inline bool expr_is_small(Expr expr)
+{
+    return expr & 1U;
+}
+
+static inline int64_t small_value(Expr expr)
+{
+    return (int32_t)(expr - 1) / 2;
+}
+
+/* Small constants and EXPR_UNKNOWN share one empty form of kind FORM_CONSTANT. */
+static inline Form *form_of(const Sym *sym, Expr expr)
+{
+    return sym->forms.items[expr_is_small(expr) ? 0 : expr / 2];
+}
+
+static inline FormKind kind_of(const Sym *sym, Expr expr)
+{
+    return form_of(sym, expr)->kind;
+}
+
+static inline bool expr_has(const Sym *sym, Expr expr, unsigned flags)
+{
+    return form_of(sym, expr)->flags & flags;
+}
+
+static inline bool kind_is_condition(FormKind kind)
+{
+    return kind >= FORM_EQ;
+}
+
+static inline bool kind_is_comparison(FormKind kind)
+{
+    return kind >= FORM_EQ && kind <= FORM_LE;
+}
+
+static inline bool kind_is_extremum(FormKind kind)
+{
+    return kind == FORM_MIN || kind == FORM_MAX;
+}
+
+static inline bool expr_is_boolean(const Sym *sym, Expr expr)
+{
+    return expr == EXPR_FALSE || expr == EXPR_TRUE || kind_is_condition(kind_of(sym, expr));
+}
+
+typedef struct {
+    FormKind kind;
+    size_t count;
+    const Expr *operands;
+    const int64_t *coefficients;
+    int64_t constant;
+} FormKey;
+
+/* The one handle of a form whose parts are already normal. */
+Expr form_intern(Sym *sym, FormKey key);
+
+typedef struct {
+    Expr core; /* EXPR_ZERO in a constant, whose scale is 0. */
+    int64_t scale, offset;
+} Affine;
+
+/* `expr` is not EXPR_UNKNOWN. */
+static inline Affine affine_of(const Sym *sym, Expr expr)
+{
+    if (expr_is_small(expr))
+        return (Affine){EXPR_ZERO, 0, small_value(expr)};
+    const Form *form = form_of(sym, expr);
+    if (form->kind == FORM_AFFINE)
+        return (Affine){form->operands[0], form->coefficients[0], form->constant};
+    if (form->kind == FORM_CONSTANT)
+        return (Affine){EXPR_ZERO, 0, form->constant};
+    return (Affine){expr, 1, 0};
+}
+
+/* Whether `part` is `expr` or occurs inside it. */
+bool expr_contains(const Sym *sym, Expr expr, Expr part);
+
+/* The range and congruence under the facts in scope. */
+Estimate expr_estimate(Sym *sym, Expr expr);
+/* The value of `expr` if its estimate leaves only one; otherwise `expr`. */
+Expr expr_settle(Sym *sym, Expr expr);
+
+/* The same operation on other operands. */
+Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands);
+
+Expr expr_extremum(Sym *sym, FormKind kind, const Expr *operands, size_t count);
+/* Compares any expression with a number. */
+Expr expr_compare(Sym *sym, FormKind kind, Expr expr, Wide bound);
+Expr expr_junction(Sym *sym, FormKind kind, const Expr *operands, size_t count);
+/* `expr` where a condition is expected. */
+Expr expr_truth(Sym *sym, Expr expr);
+
+/* One level of the calls that recurse through each other. A failure that passes it leaves the facts
+ * as they were at its start. */
+typedef struct {
+    Sym *sym;
+    Checkpoint start;
+    Cleanup cleanup;
+} Nesting;
+
+/* False if the calls are too deep already; there is then no level to leave. */
+bool nesting_enter(Sym *sym, Nesting *nesting);
+void nesting_keep(Nesting *nesting);
+void nesting_undo(Nesting *nesting);
+
+/* For changing what is known of a form until the scope ends. */
+Knowledge *knowledge_edit(Sym *sym, Expr expr);
+/* Notes that the facts imply a condition. Since that adds nothing, caches stay valid. */
+void knowledge_remember(Sym *sym, Expr condition);
+/* Adds a simplified condition, without asking the prover whether it can hold. After false, which
+ * means that it cannot, the caller must undo the changes. */
+bool facts_add(Sym *sym, Expr condition);
+
+#endif

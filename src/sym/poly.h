@@ -1,0 +1,70 @@
+/* Polynomials over atoms, while they are being worked on. Private to src/sym. */
+#ifndef SHAPEC_SYM_POLY_H
+#define SHAPEC_SYM_POLY_H
+
+#include "sym/form.h"
+
+typedef struct {
+    Sym *sym;
+    bool failed; /* An overflow, too many terms, or an unknown operand. */
+    size_t count;
+    Wide constant;
+    Expr monomials[FORM_MAX_OPERANDS]; /* Sorted. */
+    int64_t coefficients[FORM_MAX_OPERANDS];
+} Poly;
+
+void poly_init(Poly *poly, Sym *sym, Expr start);
+void poly_add(Poly *poly, Expr expr, int64_t factor);
+/* The monomial may be EXPR_ONE. */
+void poly_add_term(Poly *poly, Expr monomial, Wide coefficient);
+int64_t poly_coefficient(const Poly *poly, Expr monomial);
+/* The terms without the constant are `scale` times the result. Spoils the polynomial. */
+Expr poly_core(Poly *poly, int64_t *scale);
+Expr poly_finish(Poly *poly);
+
+/* `factor*expr + offset` */
+Expr expr_affine(Sym *sym, Expr expr, int64_t factor, Wide offset);
+
+/* The terms of a core. The view may point at `*core`. */
+typedef struct {
+    size_t count;
+    const Expr *monomials;
+    const int64_t *coefficients;
+} Terms;
+
+Terms terms_of(const Sym *sym, const Expr *core);
+
+/* The atoms of a monomial, none for EXPR_ONE. The view may point at `*monomial`. */
+typedef struct {
+    size_t count;
+    const Expr *atoms;
+} Factors;
+
+Factors factors_of(const Sym *sym, const Expr *monomial);
+
+Expr monomial_mul(Sym *sym, Expr a, Expr b);
+/* EXPR_UNKNOWN if `b` is not a factor of `a`. */
+Expr monomial_div(Sym *sym, Expr a, Expr b);
+Expr monomial_gcd(Sym *sym, Expr a, Expr b);
+/* The greatest monomial that divides every term of `expr`. */
+Expr expr_common_factor(Sym *sym, Expr expr);
+
+/* Long division: a == quotient*b + *rest. `b` is not a constant. */
+Expr expr_long_divide(Sym *sym, Expr a, Expr b, Expr *rest);
+
+/* `coefficient*monomial` with a division that the facts make exact multiplied out, or EXPR_UNKNOWN
+ * if there is none to remove. */
+Expr term_without_division(Sym *sym, Expr monomial, int64_t coefficient);
+/* `expr` times `*denominator`, with the exact divisions by constants multiplied out. */
+Expr expr_clear_denominators(Sym *sym, Expr expr, int64_t *denominator);
+
+/* `factor*(numerator % divisor)` among the terms of a polynomial. */
+typedef struct {
+    Expr division, numerator;
+    int64_t divisor, factor;
+} Remainder;
+
+/* Finds one, and subtracts it. */
+bool poly_take_remainder(Poly *poly, Remainder *remainder);
+
+#endif

@@ -1,0 +1,245 @@
+/* The estimate of each form, from those of its operands and from the facts. Allocates nothing. */
+#include "sym/literal.h"
+#include "sym/poly.h"
+
+/* A symbol's bounds may name symbols with bounds of their own, in chains of any length. */
+enum { MOST_DEPTH_FOR_BOUNDS = 24 };
+
+static Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth);
+
+static Estimate estimate_of_constant(int64_t value)
+{
+    return (Estimate){interval_at(value), congruence_at(value)};
+}
+
+static Estimate only_range(Interval range)
+{
+    return (Estimate){range, CONGRUENCE_ANY};
+}
+
+static Estimate add_term(Estimate sum, Estimate term, int64_t coefficient)
+{
+    sum.range = interval_add(sum.range, interval_scale(term.range, coefficient));
+    if (sum.congruence.modulus != 1 && coefficient != 1)
+        term.congruence = congruence_mul(term.congruence, congruence_at(coefficient));
+    sum.congruence = congruence_add(sum.congruence, term.congruence);
+    return sum;
+}
+
+static Estimate estimate_terms(Sym *sym, Terms terms, int64_t constant, unsigned depth)
+{
+    Estimate sum = estimate_of_constant(constant);
+    for (size_t i = 0; i < terms.count; i++)
+        sum =
+            add_term(sum, estimate_at_depth(sym, terms.monomials[i], depth), terms.coefficients[i]);
+    return sum;
+}
+
+/* The least common multiple of the divisors among a sum's terms, or 1 if it is too large. */
+static int64_t common_divisor(const Sym *sym, const Form *sum)
+{
+    int64_t common = 1;
+    for (size_t i = 0; i < sum->count; i++) {
+        const Form *term = form_of(sym, sum->operands[i]);
+        if (term->kind == FORM_DIV &&
+            !int_mul(common, term->constant / int_gcd(common, term->constant), &common))
+            return 1;
+    }
+    return common;
+}
+
+static Interval remainder_range(Sym *sym, const Form *division, unsigned depth)
+{
+    Congruence known = estimate_at_depth(sym, division->operands[0], depth).congruence;
+    int64_t step = int_gcd(known.modulus, division->constant);
+    int64_t least = int_floor_mod(known.residue, step);
+    return (Interval){least, division->constant - step + least};
+}
+
+/* With each `a // k` read as `(a - remainder)/k`, numerators can cancel: `h - 8*(h // 8)`. */
+static Interval range_by_remainders(Sym *sym, const Form *sum, unsigned depth)
+{
+    int64_t scale = common_divisor(sym, sum);
+    if (scale == 1)
+        return INTERVAL_ANY;
+    Poly poly;
+    poly_init(&poly, sym, EXPR_ZERO);
+    Interval remainders = {0, 0};
+    for (size_t i = 0; i < sum->count; i++) {
+        const Form *term = form_of(sym, sum->operands[i]);
+        bool divides = term->kind == FORM_DIV;
+        int64_t factor;
+        if (!int_mul(-sum->coefficients[i], divides ? scale / term->constant : scale, &factor) ||
+            factor == INT64_MIN)
+            return INTERVAL_ANY;
+        poly_add(&poly, divides ? term->operands[0] : sum->operands[i], -factor);
+        if (divides)
+            remainders =
+                interval_add(remainders, interval_scale(remainder_range(sym, term, depth), factor));
+    }
+    if (poly.failed)
+        return INTERVAL_ANY;
+    Terms terms = {poly.count, poly.monomials, poly.coefficients};
+    Interval range = interval_add(estimate_terms(sym, terms, 0, depth).range, remainders);
+    return interval_unscale(interval_shift(range, poly.constant), scale);
+}
+
+static Estimate estimate_sum(Sym *sym, const Form *form, unsigned depth)
+{
+    Terms terms = {form->count, form->operands, form->coefficients};
+    Estimate sum = estimate_terms(sym, terms, form->constant, depth);
+    if (form->kind == FORM_SUM && (form->flags & HAS_DIV))
+        sum.range = interval_meet(sum.range, range_by_remainders(sym, form, depth));
+    return sum;
+}
+
+static Estimate estimate_product(Sym *sym, const Form *form, unsigned depth)
+{
+    Estimate product = estimate_of_constant(1);
+    for (size_t i = 0; i < form->count; i++) {
+        Estimate factor = estimate_at_depth(sym, form->operands[i], depth);
+        if (i + 1 < form->count && form->operands[i + 1] == form->operands[i]) {
+            factor.range = interval_meet(interval_mul(factor.range, factor.range), INTERVAL_SIZE);
+            factor.congruence = congruence_mul(factor.congruence, factor.congruence);
+            i++;
+        }
+        product.range = interval_mul(product.range, factor.range);
+        product.congruence = congruence_mul(product.congruence, factor.congruence);
+    }
+    return product;
+}
+
+static Estimate estimate_symbol(Sym *sym, const Symbol *symbol, unsigned depth)
+{
+    Interval range = symbol->range;
+    if (depth > MOST_DEPTH_FOR_BOUNDS || sym->epoch == EPOCH_WITHOUT_FACTS)
+        return only_range(range);
+    Interval lower = estimate_at_depth(sym, symbol->lower, depth).range;
+    Interval upper = estimate_at_depth(sym, symbol->upper, depth).range;
+    if (symbol->lower != EXPR_UNKNOWN)
+        upper.max = int_max(upper.max, lower.max);
+    return only_range(interval_meet(range, (Interval){lower.min, upper.max}));
+}
+
+static Estimate estimate_division(Estimate numerator, int64_t divisor)
+{
+    Estimate result = only_range(interval_floor_div(numerator.range, interval_at(divisor)));
+    Congruence known = numerator.congruence;
+    if (congruence_fixes(known, divisor))
+        result.congruence =
+            (Congruence){known.modulus / divisor, int_floor_div(known.residue, divisor)};
+    return result;
+}
+
+static Estimate estimate_choice(Sym *sym, const Form *form, unsigned depth)
+{
+    size_t first = form->kind == FORM_SELECT;
+    Estimate result = estimate_at_depth(sym, form->operands[first], depth);
+    for (size_t i = first + 1; i < form->count; i++) {
+        Estimate other = estimate_at_depth(sym, form->operands[i], depth);
+        Interval either = interval_join(result.range, other.range);
+        if (form->kind == FORM_MIN)
+            either.max = int_min(result.range.max, other.range.max);
+        if (form->kind == FORM_MAX)
+            either.min = int_max(result.range.min, other.range.min);
+        result = (Estimate){either, congruence_join(result.congruence, other.congruence)};
+    }
+    return result;
+}
+
+static Interval truth_range(Sym *sym, const Form *form, unsigned depth)
+{
+    if (kind_is_comparison(form->kind)) {
+        Estimate core = estimate_at_depth(sym, form->operands[0], depth);
+        Proof proof = literal_decide(literal_of(form), core);
+        return (Interval){proof == PROOF_TRUE, proof != PROOF_FALSE};
+    }
+    Interval truth = interval_at(form->kind == FORM_AND);
+    for (size_t i = 0; i < form->count; i++) {
+        Interval operand = estimate_at_depth(sym, form->operands[i], depth).range;
+        truth = form->kind == FORM_AND
+                    ? (Interval){truth.min & operand.min, truth.max & operand.max}
+                    : (Interval){truth.min | operand.min, truth.max | operand.max};
+    }
+    return truth;
+}
+
+static Estimate estimate_from_operands(Sym *sym, const Form *form, unsigned depth)
+{
+    switch (form->kind) {
+    case FORM_CONSTANT:
+        return estimate_of_constant(form->constant);
+    case FORM_AFFINE:
+    case FORM_SUM:
+        return estimate_sum(sym, form, depth);
+    case FORM_PRODUCT:
+        return estimate_product(sym, form, depth);
+    case FORM_SYMBOL:
+        return estimate_symbol(sym, &sym->symbols.items[form->constant], depth);
+    case FORM_DIV:
+        return estimate_division(estimate_at_depth(sym, form->operands[0], depth), form->constant);
+    case FORM_QUOTIENT:
+    case FORM_REMAINDER: {
+        Interval a = estimate_at_depth(sym, form->operands[0], depth).range;
+        Interval b = estimate_at_depth(sym, form->operands[1], depth).range;
+        return only_range(form->kind == FORM_QUOTIENT ? interval_floor_div(a, b)
+                                                      : interval_mod(a, b));
+    }
+    case FORM_MIN:
+    case FORM_MAX:
+    case FORM_SELECT:
+        return estimate_choice(sym, form, depth);
+    case FORM_EQ:
+    case FORM_NE:
+    case FORM_GE:
+    case FORM_LE:
+    case FORM_AND:
+    case FORM_OR:
+        break;
+    }
+    return only_range(truth_range(sym, form, depth));
+}
+
+/* If the two contradict each other, so do the facts; it is not for an estimate to report that. */
+static Estimate refined(Estimate estimate, Estimate known)
+{
+    Estimate both;
+    if (!congruence_meet(estimate.congruence, known.congruence, &both.congruence))
+        return estimate;
+    both.range = interval_align(interval_meet(estimate.range, known.range), both.congruence);
+    if (interval_is_point(both.range))
+        both.congruence = congruence_at(both.range.min);
+    return both.range.min <= both.range.max ? both : estimate;
+}
+
+static Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth)
+{
+    if (expr_is_small(expr))
+        return estimate_of_constant(small_value(expr));
+    if (expr == EXPR_UNKNOWN)
+        return only_range(INTERVAL_ANY);
+    Form *form = form_of(sym, expr);
+    if (form->estimated_in != sym->epoch) {
+        bool has_facts = sym->epoch != EPOCH_WITHOUT_FACTS;
+        form->estimate = refined(estimate_from_operands(sym, form, depth + 1),
+                                 has_facts ? form->known.estimate : only_range(INTERVAL_ANY));
+        form->estimated_in = sym->epoch;
+    }
+    return form->estimate;
+}
+
+Estimate expr_estimate(Sym *sym, Expr expr)
+{
+    return estimate_at_depth(sym, expr, 0);
+}
+
+Interval sym_range(Sym *sym, Expr expr)
+{
+    return estimate_at_depth(sym, expr, 0).range;
+}
+
+Expr expr_settle(Sym *sym, Expr expr)
+{
+    Interval range = sym_range(sym, expr);
+    return interval_is_point(range) ? expr_const(sym, range.min) : expr;
+}

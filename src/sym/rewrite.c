@@ -1,0 +1,109 @@
+/* Rebuilding an expression from changed parts. */
+#include "sym/poly.h"
+
+static Expr rebuild_sum(Sym *sym, const Form *form, const Expr *operands)
+{
+    Poly poly;
+    poly_init(&poly, sym, EXPR_ZERO);
+    poly.constant = form->constant;
+    for (size_t i = 0; i < form->count; i++)
+        poly_add(&poly, operands[i], form->coefficients[i]);
+    return poly_finish(&poly);
+}
+
+Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands)
+{
+    switch (form->kind) {
+    case FORM_CONSTANT:
+        return expr_const(sym, form->constant);
+    case FORM_SYMBOL:
+        return sym->symbols.items[form->constant].expr;
+    case FORM_AFFINE:
+    case FORM_SUM:
+        return rebuild_sum(sym, form, operands);
+    case FORM_PRODUCT:
+        return expr_product(sym, operands, form->count);
+    case FORM_DIV:
+        return expr_floor_div(sym, operands[0], expr_const(sym, form->constant));
+    case FORM_QUOTIENT:
+        return expr_floor_div(sym, operands[0], operands[1]);
+    case FORM_REMAINDER:
+        return expr_mod(sym, operands[0], operands[1]);
+    case FORM_MIN:
+    case FORM_MAX:
+        return expr_extremum(sym, form->kind, operands, form->count);
+    case FORM_SELECT:
+        return expr_select(sym, operands[0], operands[1], operands[2]);
+    case FORM_EQ:
+    case FORM_NE:
+    case FORM_GE:
+    case FORM_LE:
+        return expr_compare(sym, form->kind, operands[0], form->constant);
+    case FORM_AND:
+    case FORM_OR:
+        break;
+    }
+    return expr_junction(sym, form->kind, operands, form->count);
+}
+
+static Expr simplify_form(Sym *sym, Expr expr)
+{
+    const Form *form = form_of(sym, expr);
+    Expr settled = expr_settle(sym, expr);
+    if (settled != expr)
+        return settled;
+    if (form->known.replacement != EXPR_UNKNOWN)
+        return sym_simplify(sym, form->known.replacement);
+
+    Expr operands[FORM_MAX_OPERANDS] = {0};
+    bool is_same = true;
+    for (size_t i = 0; i < form->count; i++) {
+        operands[i] = sym_simplify(sym, form->operands[i]);
+        is_same &= operands[i] == form->operands[i];
+    }
+    bool facts_matter = (form->flags & (HAS_QUOTIENT | HAS_CHOICE)) ||
+                        ((form->flags & HAS_DIV) && sym->congruence_count) ||
+                        kind_is_condition(form->kind);
+    if (is_same && !facts_matter)
+        return expr;
+    Expr result = form_rebuild(sym, form, operands);
+    if (result == EXPR_UNKNOWN)
+        return expr;
+    return result == expr ? expr : sym_simplify(sym, result);
+}
+
+Expr sym_simplify(Sym *sym, Expr expr)
+{
+    Form *form = form_of(sym, expr);
+    if (form->kind == FORM_CONSTANT)
+        return expr;
+    if (form->simplified_in == sym->epoch)
+        return form->simplified;
+    Nesting nesting;
+    if (!nesting_enter(sym, &nesting))
+        return expr;
+    /* Replacements may lead back here. */
+    form->simplified_in = sym->epoch;
+    form->simplified = expr;
+    Expr result = simplify_form(sym, expr);
+    form->simplified_in = sym->epoch;
+    form->simplified = result;
+    nesting_keep(&nesting);
+    return result;
+}
+
+Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count)
+{
+    const Form *form = form_of(sym, expr);
+    if (form->kind == FORM_SYMBOL)
+        for (size_t i = 0; i < count; i++)
+            if (from[i] == expr)
+                return to[i];
+    Expr operands[FORM_MAX_OPERANDS];
+    bool is_same = true;
+    for (size_t i = 0; i < form->count; i++) {
+        operands[i] = expr_substitute(sym, form->operands[i], from, to, count);
+        is_same &= operands[i] == form->operands[i];
+    }
+    return is_same ? expr : form_rebuild(sym, form, operands);
+}
