@@ -70,6 +70,7 @@ typedef struct {
     const Model *model;
     Sym *sym; /* Its facts are the options, `requires` and `assumes`. */
     Pool pool;
+    bool is_narrowed; /* Options gave an input's type or a symbol's range. */
 
     /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
      * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */

@@ -44,7 +44,7 @@ enum {
     NODE_HAS_BLOCKS = 1 << 0,     /* Some attribute is a LITERAL_BLOCK. */
     NODE_HAS_REFERENCES = 1 << 1, /* Some attribute is a LITERAL_REFERENCE. */
     NODE_HAS_KEYWORDS = 1 << 2,   /* It is the head of a KeywordNode. */
-    NODE_CHANGED = 1 << 3,        /* `source` no longer describes it. */
+    NODE_CHANGED = 1 << 3,        /* Its operator or attributes are not those of `source`. */
 };
 
 struct Node {
@@ -98,6 +98,7 @@ typedef struct {
     VEC(Function *) functions;
     VEC(Constraint) constraints;
     uint32_t block_count;
+    bool is_rewritten; /* By a pass: any value may have a new name, and any node new inputs. */
     void *format_data; /* What the reader keeps for its writer. */
 } Model;
 

@@ -37,6 +37,14 @@ Str path_folder(Str path)
     return path;
 }
 
+const char *path_join(Arena *arena, Str folder, Str name)
+{
+    Text path = {.arena = arena};
+    text_str(&path, folder);
+    text_str(&path, name);
+    return text_view(&path).data;
+}
+
 bool location_is_inside(Str location)
 {
     if (!location.size || location.data[0] == '/' || str_find(location, '\0') < location.size)
@@ -68,12 +76,9 @@ void external_check(const OnnxTensor *tensor)
 
 static Str real_path(Arena *arena, Str folder, Str name)
 {
-    Text path = {.arena = arena};
-    text_str(&path, folder);
-    text_str(&path, name);
     char resolved[PATH_MAX];
-    return realpath(text_view(&path).data, resolved) ? arena_str(arena, str_of(resolved))
-                                                     : (Str){0};
+    return realpath(path_join(arena, folder, name), resolved) ? arena_str(arena, str_of(resolved))
+                                                              : (Str){0};
 }
 
 static bool is_under(Str path, Str folder)

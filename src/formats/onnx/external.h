@@ -11,6 +11,7 @@ Str external_load(const Tensor *tensor, Arena *arena);
 bool path_is_memory(Str path);
 /* Up to the last slash, which it includes. */
 Str path_folder(Str path);
+const char *path_join(Arena *arena, Str folder, Str name);
 /* Whether a relative path, as it is spelt, stays within its folder. */
 bool location_is_inside(Str location);
 /* The real path of a data file. NULL if it is missing, or links lead it out of the folder. */

@@ -12,6 +12,7 @@ typedef struct {
     ProtoFile proto;
     int64_t ir_version;
     StrMap opsets; /* Versions by domain. */
+    Str signature; /* The part of the main graph that holds its inputs and outputs. */
     bool may_have_external_data;
     bool has_unread_graphs; /* In a list, which no standard operator takes. */
     bool has_notes; /* Some annotation holds more than a name and a type, or has a denotation. */

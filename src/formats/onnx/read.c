@@ -170,6 +170,15 @@ static void drop_listed_initializers(Model *model, Block *block)
     block->inputs.count = kept;
 }
 
+static Str span_of_both(Str a, Str b)
+{
+    if (!a.size || !b.size)
+        return a.size ? a : b;
+    const char *start = a.data < b.data ? a.data : b.data;
+    const char *end = a.data + a.size > b.data + b.size ? a.data + a.size : b.data + b.size;
+    return (Str){start, (size_t)(end - start)};
+}
+
 static Scope read_graph(Reader *reader, Str message, Block *block)
 {
     Arena *arena = reader->model->arena;
@@ -178,6 +187,8 @@ static Scope read_graph(Reader *reader, Str message, Block *block)
     const FieldRun *runs = outline.runs;
     block->source = message;
     block->name = single_item(reader, &outline, GRAPH_NAME);
+    if (block == reader->model->graph)
+        file->signature = span_of_both(runs[GRAPH_INPUT].span, runs[GRAPH_OUTPUT].span);
     Scope scope =
         scope_open(&reader->names, (size_t)runs[GRAPH_INPUT].count + runs[GRAPH_INITIALIZER].count +
                                        runs[GRAPH_NODE].count);
