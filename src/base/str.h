@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -48,6 +49,35 @@ static inline bool str_ends_with(Str str, Str suffix)
     return str.size >= suffix.size &&
            str_equal(str_slice(str, str.size - suffix.size, str.size), suffix);
 }
+
+/* Not <ctype.h>: its answers change with the host program's locale. */
+static inline bool char_is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool char_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* An ASCII letter, a digit or an underscore. */
+static inline bool char_is_word(char c)
+{
+    return char_is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline char char_lowered(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* Drops a prefix, if the text has it. */
+bool str_take_prefix(Str *str, const char *prefix);
+/* Whether the text is among those of a list that ends with NULL. */
+bool str_is_among(Str str, const char *const *texts);
+/* False unless all of the text is decimal digits, after an optional "-", and fits. */
+bool str_to_int(Str str, int64_t *value);
 
 /* The position of the first `byte`, or the size if there is none. */
 size_t str_find(Str str, char byte);

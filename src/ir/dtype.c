@@ -104,3 +104,38 @@ void device_print(Text *text, Device device)
     if (device.ordinal)
         text_format(text, ":%d", device.ordinal - 1);
 }
+
+static const DType torch_dtypes[] = {DTYPE_UINT8,
+                                     DTYPE_INT8,
+                                     DTYPE_INT16,
+                                     DTYPE_INT32,
+                                     DTYPE_INT64,
+                                     DTYPE_FLOAT16,
+                                     DTYPE_FLOAT32,
+                                     DTYPE_FLOAT64,
+                                     DTYPE_COMPLEX32,
+                                     DTYPE_COMPLEX64,
+                                     DTYPE_COMPLEX128,
+                                     DTYPE_BOOL,
+                                     [15] = DTYPE_BFLOAT16,
+                                     [23] = DTYPE_FLOAT8E5M2,
+                                     DTYPE_FLOAT8E4M3FN,
+                                     DTYPE_FLOAT8E5M2FNUZ,
+                                     DTYPE_FLOAT8E4M3FNUZ,
+                                     DTYPE_UINT16,
+                                     DTYPE_UINT32,
+                                     DTYPE_UINT64,
+                                     [44] = DTYPE_FLOAT8E8M0};
+
+DType dtype_from_torch(int64_t number)
+{
+    return (uint64_t)number < COUNT_OF(torch_dtypes) ? torch_dtypes[number] : DTYPE_UNKNOWN;
+}
+
+int dtype_to_torch(DType dtype)
+{
+    for (int number = 0; dtype && number < (int)COUNT_OF(torch_dtypes); number++)
+        if (torch_dtypes[number] == dtype)
+            return number;
+    return -1;
+}

@@ -51,6 +51,9 @@ DType dtype_from_name(Str name); /* In any letter case, with the usual aliases. 
 int dtype_bits(DType dtype);     /* 0 for strings and an unknown type. */
 DTypeFamily dtype_family(DType dtype);
 bool dtype_is_unsigned(DType dtype);
+/* The numbers of PyTorch's ScalarType, which its operators take. -1 for a type that it lacks. */
+DType dtype_from_torch(int64_t number);
+int dtype_to_torch(DType dtype);
 
 typedef enum __attribute__((packed)) {
     DEVICE_UNKNOWN,
