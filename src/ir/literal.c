@@ -14,6 +14,20 @@ int64_t tensor_count(const Tensor *tensor)
     return count;
 }
 
+Tensor *tensor_of_type(Arena *arena, const Type *type)
+{
+    if (!type || type->kind != TYPE_TENSOR || type->rank == RANK_UNKNOWN)
+        return NULL;
+    int64_t *sizes = NEW_ARRAY(arena, int64_t, (size_t)type->rank);
+    for (int axis = 0; axis < type->rank; axis++) {
+        sizes[axis] = type->sizes[axis].size;
+        if (sizes[axis] < 0)
+            return NULL;
+    }
+    Tensor tensor = {type->dtype, type->device, type->requires_grad, type->rank, .sizes = sizes};
+    return arena_copy(arena, &tensor, sizeof tensor);
+}
+
 bool tensor_data(const Tensor *tensor, Arena *arena, Str *data)
 {
     size_t width = (size_t)dtype_bits(tensor->dtype) / 8;

@@ -23,6 +23,8 @@ struct Tensor {
     Str source;           /* Its bytes in the file, for the writer. Empty if a pass made it. */
 };
 
+/* Without elements. NULL unless `type` is a tensor whose sizes are numbers. */
+Tensor *tensor_of_type(Arena *arena, const Type *type);
 int64_t tensor_count(const Tensor *tensor); /* Saturates. */
 /* False if the elements are missing or too few, or their type is narrower than a byte. */
 bool tensor_data(const Tensor *tensor, Arena *arena, Str *data);
