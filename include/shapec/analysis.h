@@ -81,7 +81,7 @@ SHAPEC_API void shapec_analysis_free(shapec_analysis *analysis);
 /* Built on the first call. */
 SHAPEC_API shapec_status shapec_analysis_results(shapec_analysis *analysis,
                                                  const shapec_results **results);
-/* A name that no value has is SHAPEC_ERR_USAGE, and the message suggests the closest. */
+/* A name that no value has is SHAPEC_ERR_USAGE, and the message suggests others. */
 SHAPEC_API shapec_status shapec_analysis_find(shapec_analysis *analysis, const char *name,
                                               const shapec_value **value);
 /* Its facts are the options, the requirements and the assumptions. It belongs to the analysis. */

@@ -17,6 +17,7 @@
 
 #include "base/file.h"
 #include "infer/analysis.h"
+#include "sym/facts.h"
 
 #include <shapec/shapec.h>
 
@@ -27,10 +28,11 @@
 
 struct shapec_context {
     Context base;
-    Arena arena;      /* For what lasts as long as the context. */
-    Arena view_arena; /* For the latest view. */
-    struct Registry *registry;
+    Arena view_arena;          /* For the latest view. */
+    struct Registry *registry; /* Read it with api_registry. */
 };
+
+struct Registry *api_registry(shapec_context *context); /* Made on first use. */
 
 /* The first member of every handle, which lives in its own arena. */
 typedef struct Handle {
@@ -52,8 +54,9 @@ typedef struct {
     api_enter(&api_call_, context);                                                                \
     if (setjmp(api_call_.attempt.exit))                                                            \
     return api_failed(&api_call_)
-#define API_NEW(Type) ((Type *)api_new_handle(&api_call_, sizeof(Type))) /* Zeroed. Once a call.   \
-                                                                          */
+#define API_NEW(Type)                                                                              \
+    ((Type *)api_new_handle(&api_call_, sizeof(Type))) /* Zeroed. Once a call.                     \
+                                                        */
 #define API_END() api_leave(&api_call_)
 
 void api_enter(ApiCall *call, shapec_context *context);
@@ -68,6 +71,13 @@ Str api_text(shapec_context *context, const char *text, const char *what);
 static inline shapec_string api_string(Str terminated)
 {
     return (shapec_string){terminated.data, terminated.size};
+}
+
+static inline shapec_truth api_truth(Proof proof)
+{
+    return proof == PROOF_UNKNOWN ? SHAPEC_UNDECIDED
+           : proof == PROOF_TRUE  ? SHAPEC_TRUE
+                                  : SHAPEC_FALSE;
 }
 
 /* An empty view to write in (report/view.h), which ends the life of the previous one. */
@@ -103,7 +113,6 @@ struct shapec_analysis {
     const Analysis *analysis;
     shapec_algebra algebra;
     VEC(Str) warnings;
-    bool is_frozen;          /* Whether initializers were taken as constants. */
     struct Results *results; /* NULL until asked for. */
     Rope serialized;         /* Empty until asked for. */
 };

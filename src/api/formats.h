@@ -13,7 +13,7 @@ typedef struct Format {
     const char *name;      /* "onnx" */
     const char *title;     /* "ONNX" */
     const char *extension; /* ".onnx" */
-    /* Whether the bytes look like this format. Rows are asked in order. */
+    /* Whether the bytes, which are not empty, look like this format. Rows are asked in order. */
     bool (*detect)(Str bytes);
     /* One of these two. `init` is zeroed if none was given. Both borrow the bytes. */
     Model *(*read)(Arena *arena, Str path, Str bytes);

@@ -31,6 +31,7 @@ typedef enum {
     OPTION_STRICT,
     OPTION_JSON,
     OPTION_HELP,
+    OPTION_VERSION,
     OPTION_COUNT,
 } OptionId;
 
@@ -40,6 +41,8 @@ typedef enum {
     (TAKES(OPTION_DIM) | TAKES(OPTION_INPUT) | TAKES(OPTION_ASSUME) |                              \
      TAKES(OPTION_FREEZE_INITIALIZERS) | TAKES(OPTION_RULES) | TAKES(OPTION_INIT) |                \
      TAKES(OPTION_MAX_BATCH_SIZE) | TAKES(OPTION_MAX_SEQ_SIZE))
+
+enum { MOST_OPERANDS = 8 };
 
 typedef struct Invocation Invocation;
 
@@ -58,8 +61,8 @@ typedef struct {
 struct Invocation {
     const Command *command;
     shapec_context *context;
-    shapec_options *options; /* With all that the command line says about the model. */
-    char **operands;
+    shapec_options *options;             /* With all that the command line says about the model. */
+    const char *operands[MOST_OPERANDS]; /* After the command's name. */
     int operand_count;
     /* Each option's last argument; "" for a switch, and NULL if it was not given. */
     const char *given[OPTION_COUNT];
@@ -93,6 +96,8 @@ ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysi
 
 unsigned cli_view_flags(const Invocation *invocation); /* From --json, --all and the terminal. */
 void cli_print(shapec_string view);
+void cli_warn(const shapec_analysis *analysis);
+bool cli_parse_integer(const char *text, int64_t *value);
 
 extern const Command infer_command;
 

@@ -8,7 +8,7 @@
 void listing_visit_values(const Model *model, void (*visit)(void *user, ValueId id), void *user);
 ValueIdVec listing_values(Arena *arena, const Model *model);
 
-/* The value of this name, in any block. Fails with the closest name if there is none. */
+/* The value of this name, in any block. Fails, with suggestions, if there is none. */
 ValueId listing_find_value(const Model *model, Str name);
 
 /* Never NULL: a value that no run reaches is ABSTRACT_NEVER. */
@@ -16,6 +16,14 @@ const Abstract *listing_type(const Analysis *analysis, ValueId id);
 /* The same for programs: a choice becomes what its alternatives share. */
 const Abstract *listing_plain(const Analysis *analysis, const Abstract *type);
 Str listing_type_text(Arena *arena, const Analysis *analysis, const Abstract *type);
+
+/* The value of an integer or boolean scalar, or EXPR_UNKNOWN. */
+static inline Expr listing_scalar_value(const Abstract *type)
+{
+    bool is_integer = type->dtype == DTYPE_INT64 || type->dtype == DTYPE_BOOL;
+    return type->kind == ABSTRACT_SCALAR && is_integer && type->contents ? type->contents[0]
+                                                                         : EXPR_UNKNOWN;
+}
 
 typedef struct {
     size_t exact;   /* Closed forms over input symbols. */

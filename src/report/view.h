@@ -45,7 +45,7 @@ typedef struct {
 void grid_add(Grid *grid, Style style, Str text);
 void grid_write(const Grid *grid);
 
-/* "1 value", "12,345 values" */
+/* "1 value", "12,345 values"; only the number if `noun` is NULL. */
 Str count_text(Arena *arena, uint64_t count, const char *noun);
 
 #endif

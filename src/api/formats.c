@@ -1,0 +1,55 @@
+#include "api/formats.h"
+
+#include "formats/onnx/onnx.h"
+
+/* Protobuf has no signature. These are the tags that a ModelProto can start with. */
+static bool detect_onnx(Str bytes)
+{
+    Str tags = STR("\x08\x12\x1a\x22\x28\x32\x3a\x42\x72");
+    return str_find(tags, bytes.data[0]) < tags.size;
+}
+
+static Dialect dialect_of_onnx(Arena *arena, struct Registry *registry)
+{
+    (void)arena;
+    return onnx_dialect(registry);
+}
+
+/* ONNX comes last, since its test is the loosest. */
+static const Format formats[] = {
+    {
+        .name = "onnx",
+        .title = "ONNX",
+        .extension = ".onnx",
+        .detect = detect_onnx,
+        .read = onnx_read,
+        .dialect = dialect_of_onnx,
+        .write = onnx_write,
+        .save = onnx_save,
+    },
+};
+
+static bool has_extension(Str path, Str extension)
+{
+    return path.size >= extension.size &&
+           str_equal_ignoring_case(str_slice(path, path.size - extension.size, path.size),
+                                   extension);
+}
+
+const Format *format_of(Context *context, ModelFile file)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (has_extension(file.path, str_of(formats[i].extension)))
+            return &formats[i];
+    if (!file.bytes.size)
+        fail(context, ERROR_MALFORMED, "%s: the file is empty", file.path.data);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].detect(file.bytes))
+            return &formats[i];
+
+    error_begin(context, ERROR_MALFORMED);
+    error_append(context, "%s: not a model in a format that shapec reads:", file.path.data);
+    for (size_t i = COUNT_OF(formats); i-- > 0;)
+        error_append(context, " %s (%s)%s", formats[i].title, formats[i].extension, i ? "," : "");
+    fail_again(context);
+}

@@ -1,0 +1,104 @@
+#include "api/api.h"
+
+#include <inttypes.h>
+
+shapec_status shapec_options_new(shapec_context *context, shapec_options **options)
+{
+    *options = NULL;
+    API_BEGIN(context);
+    *options = API_NEW(shapec_options);
+    return API_END();
+}
+
+void shapec_options_free(shapec_options *options)
+{
+    handle_free(options);
+}
+
+static Str keep(shapec_options *options, const char *text, const char *what)
+{
+    return arena_str(&options->handle.arena, api_text(options->handle.context, text, what));
+}
+
+static int64_t size_limit(Context *context, int64_t value)
+{
+    if (value < 0)
+        fail(context, ERROR_USAGE, "a largest size cannot be %" PRId64, value);
+    return value;
+}
+
+static void set_option(Context *context, InferOptions *infer, shapec_option option, int64_t value)
+{
+    switch (option) {
+    case SHAPEC_OPTION_FREEZE_INITIALIZERS:
+        infer->freeze_initializers = value;
+        return;
+    case SHAPEC_OPTION_SHAPES_ONLY:
+        infer->shapes_only = value;
+        return;
+    case SHAPEC_OPTION_MAX_BATCH_SIZE:
+        infer->max_batch_size = size_limit(context, value);
+        return;
+    case SHAPEC_OPTION_MAX_SEQ_SIZE:
+        infer->max_seq_size = size_limit(context, value);
+        return;
+    }
+    fail(context, ERROR_USAGE, "there is no option number %d", (int)option);
+}
+
+shapec_status shapec_options_set(shapec_options *options, shapec_option option, int64_t value)
+{
+    API_BEGIN(options->handle.context);
+    set_option(&options->handle.context->base, &options->infer, option, value);
+    return API_END();
+}
+
+shapec_status shapec_options_add_input(shapec_options *options, const char *name, const char *spec)
+{
+    API_BEGIN(options->handle.context);
+    InputOption input = {keep(options, name, "the name"), keep(options, spec, "the type")};
+    VEC_PUSH(&options->handle.arena, &options->inputs, input);
+    return API_END();
+}
+
+shapec_status shapec_options_add_dim(shapec_options *options, const char *symbol, int64_t min,
+                                     int64_t max)
+{
+    API_BEGIN(options->handle.context);
+    DimOption dim = {keep(options, symbol, "the symbol"), {min, max}};
+    if (min > max)
+        fail(&options->handle.context->base, ERROR_USAGE,
+             "the range %" PRId64 "..%" PRId64 " of \"%.*s\" is empty", min, max,
+             STR_ARG(dim.name));
+    VEC_PUSH(&options->handle.arena, &options->dims, dim);
+    return API_END();
+}
+
+shapec_status shapec_options_add_assumption(shapec_options *options, const char *condition)
+{
+    API_BEGIN(options->handle.context);
+    VEC_PUSH(&options->handle.arena, &options->assumptions,
+             keep(options, condition, "the condition"));
+    return API_END();
+}
+
+shapec_status shapec_options_set_init(shapec_options *options, const char *path)
+{
+    API_BEGIN(options->handle.context);
+    options->init_path = keep(options, path, "the path");
+    return API_END();
+}
+
+InferOptions api_infer_options(const shapec_options *options)
+{
+    if (!options)
+        return (InferOptions){0};
+    InferOptions infer = options->infer;
+    infer.inputs = options->inputs.items;
+    infer.input_count = options->inputs.count;
+    infer.dims = options->dims.items;
+    infer.dim_count = options->dims.count;
+    infer.assumptions = options->assumptions.items;
+    infer.assumption_count = options->assumptions.count;
+    return infer;
+}

@@ -1,0 +1,106 @@
+#include "cli/cli.h"
+
+#include "cli/help.h"
+#include "cli/options.h"
+#include "cli/spelling.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* In the order of --help. */
+static const Command *const commands[] = {
+    &infer_command,
+};
+
+static const char *take_operand(Invocation *invocation)
+{
+    const char **operands = invocation->operands;
+    const char *first = operands[0];
+    memmove(operands, operands + 1, (MOST_OPERANDS - 1) * sizeof *operands);
+    operands[MOST_OPERANDS - 1] = NULL;
+    invocation->operand_count--;
+    return first;
+}
+
+static ExitStatus choose_command(Invocation *invocation)
+{
+    const char *name = take_operand(invocation);
+    Speller speller = speller_for(name, strlen(name));
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0) {
+            invocation->command = commands[i];
+            return EXIT_DONE;
+        }
+        speller_consider(&speller, commands[i]->name);
+    }
+    if (strpbrk(name, "./"))
+        return cli_usage_error(invocation, "a command comes first; did you mean 'shapec infer %s'?",
+                               name);
+    if (speller.best)
+        return cli_usage_error(invocation, "unknown command '%s'; did you mean '%s'?", name,
+                               speller.best);
+    return cli_usage_error(invocation, "unknown command '%s'", name);
+}
+
+static ExitStatus check_arguments(const Invocation *invocation)
+{
+    const Command *command = invocation->command;
+    if (invocation->operand_count < command->min_operands)
+        return cli_usage_error(invocation, "an argument is missing");
+    if (invocation->operand_count > command->max_operands)
+        return cli_usage_error(invocation, "unexpected argument '%s'",
+                               invocation->operands[command->max_operands]);
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const char *name = cli_options[id].name;
+        if (invocation->given[id] && !(command->options & TAKES(id)))
+            return cli_usage_error(invocation, "%s has no option --%s", command->name, name);
+        if (!invocation->given[id] && command->required_options & TAKES(id))
+            return cli_usage_error(invocation, "%s needs --%s", command->name, name);
+    }
+    return EXIT_DONE;
+}
+
+static ExitStatus run_command(Invocation *invocation, int argc, char **argv)
+{
+    CLI_TRY(check_arguments(invocation));
+    CLI_CALL(invocation, shapec_context_new(NULL, NULL, &invocation->context));
+    CLI_CALL(invocation, shapec_options_new(invocation->context, &invocation->options));
+    CLI_TRY(options_apply(invocation, argc, argv));
+    return invocation->command->run(invocation);
+}
+
+static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
+{
+    CLI_TRY(options_read(invocation, argc, argv));
+    if (invocation->given[OPTION_VERSION]) {
+        printf("shapec %s\n", shapec_version());
+        return EXIT_DONE;
+    }
+    if (invocation->operand_count && strcmp(invocation->operands[0], "help") == 0)
+        invocation->given[OPTION_HELP] = take_operand(invocation);
+    if (!invocation->operand_count) {
+        help_print_overview(commands, COUNT_OF(commands));
+        return invocation->given[OPTION_HELP] ? EXIT_DONE : EXIT_USAGE;
+    }
+    CLI_TRY(choose_command(invocation));
+    if (!invocation->given[OPTION_HELP])
+        return run_command(invocation, argc, argv);
+    help_print_command(invocation->command);
+    return EXIT_DONE;
+}
+
+int cli_run(int argc, char **argv)
+{
+    Invocation invocation = {0};
+    ExitStatus status = dispatch(&invocation, argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));
+        status = EXIT_USAGE;
+    }
+    shapec_analysis_free(invocation.analysis);
+    shapec_model_free(invocation.model);
+    shapec_options_free(invocation.options);
+    shapec_context_free(invocation.context);
+    return (int)status;
+}

@@ -1,0 +1,108 @@
+#include "cli/command.h"
+
+#include "cli/terminal.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+
+enum { LONGEST_MESSAGE = 1024 };
+
+static void report_error(const char *message)
+{
+    fflush(stdout); /* Keeps the two streams in order. */
+    terminal_print(stderr, COLOR_ERROR, "error:");
+    fprintf(stderr, " %s\n", message);
+}
+
+ExitStatus cli_status(const Invocation *invocation, shapec_status status)
+{
+    static const ExitStatus exits[] = {
+        [SHAPEC_OK] = EXIT_DONE,
+        [SHAPEC_ERR_USAGE] = EXIT_USAGE,
+        [SHAPEC_ERR_IO] = EXIT_USAGE,
+        [SHAPEC_ERR_MALFORMED] = EXIT_USAGE,
+        [SHAPEC_ERR_CONFLICT] = EXIT_REFUSED,
+        [SHAPEC_ERR_LIMIT] = EXIT_LIMIT,
+        [SHAPEC_ERR_MEMORY] = EXIT_LIMIT,
+    };
+    if (status != SHAPEC_OK)
+        report_error(shapec_error(invocation->context));
+    return exits[status];
+}
+
+ExitStatus cli_usage_error(const Invocation *invocation, const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    for (char *c = message; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+    report_error(message);
+    const Command *command = invocation->command;
+    if (command)
+        fprintf(stderr, "  usage: shapec %s %s; see 'shapec %s --help'\n", command->name,
+                command->usage, command->name);
+    else
+        fputs("  see 'shapec --help'\n", stderr);
+    return EXIT_USAGE;
+}
+
+ExitStatus cli_open(Invocation *invocation)
+{
+    return cli_status(invocation, shapec_model_open(invocation->context, invocation->operands[0],
+                                                    invocation->options, &invocation->model));
+}
+
+void cli_warn(const shapec_analysis *analysis)
+{
+    const char *warning;
+    for (size_t i = 0; (warning = shapec_analysis_warning(analysis, i)); i++) {
+        terminal_print(stderr, COLOR_WARNING, "warning:");
+        fprintf(stderr, " %s\n", warning);
+    }
+}
+
+ExitStatus cli_analyze(Invocation *invocation)
+{
+    CLI_TRY(cli_open(invocation));
+    CLI_CALL(invocation,
+             shapec_analyze(invocation->model, invocation->options, &invocation->analysis));
+    cli_warn(invocation->analysis);
+    return EXIT_DONE;
+}
+
+ExitStatus cli_save(const Invocation *invocation, shapec_analysis *analysis)
+{
+    ProgressBar bar = progress_start();
+    shapec_status status =
+        shapec_analysis_save(analysis, invocation->given[OPTION_OUTPUT], progress_update, &bar);
+    progress_finish(&bar);
+    return cli_status(invocation, status);
+}
+
+ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysis *analysis)
+{
+    size_t count = invocation->given[OPTION_STRICT] ? shapec_analysis_unknown_count(analysis) : 0;
+    if (!count)
+        return EXIT_DONE;
+    char message[LONGEST_MESSAGE];
+    snprintf(message, sizeof message, "%zu %s unknown, which --strict forbids", count,
+             count == 1 ? "shape is" : "shapes are");
+    report_error(message);
+    return EXIT_REFUSED;
+}
+
+unsigned cli_view_flags(const Invocation *invocation)
+{
+    return (invocation->given[OPTION_JSON] ? SHAPEC_VIEW_JSON : 0U) |
+           (invocation->given[OPTION_ALL] ? SHAPEC_VIEW_ALL : 0U) |
+           (terminal_has_color(stdout) ? SHAPEC_VIEW_COLOR : 0U);
+}
+
+void cli_print(shapec_string view)
+{
+    fwrite(view.data, 1, view.size, stdout);
+}

@@ -1,0 +1,140 @@
+#include "report/listing.h"
+#include "report/summary.h"
+#include "sym/print.h"
+
+enum { MOST_ROWS = 12 }; /* Of one section, without --all. */
+
+static uint32_t rows_to_show(const View *view, uint32_t count)
+{
+    /* A line that says "1 more" might as well be that row. */
+    return view->shows_all || count <= MOST_ROWS + 1 ? count : MOST_ROWS;
+}
+
+static void write_section(const Grid *grid, const char *title, uint32_t count)
+{
+    View *view = grid->view;
+    if (!count)
+        return;
+    view_heading(view, title);
+    grid_write(grid);
+    uint32_t hidden = count - grid->cells.count / grid->column_count;
+    if (hidden) {
+        view_format(view, STYLE_FAINT, "  ... and %s more (--all shows them)",
+                    count_text(view->arena, hidden, NULL).data);
+        view_end_line(view);
+    }
+}
+
+static void write_values(View *view, const Analysis *analysis, const char *title, ValueIdVec ids)
+{
+    Grid grid = {.view = view, .column_count = 2};
+    for (uint32_t i = 0; i < rows_to_show(view, ids.count); i++) {
+        const Abstract *type = listing_type(analysis, ids.items[i]);
+        Str name = model_value(analysis->model, ids.items[i])->name;
+        grid_add(&grid, STYLE_PLAIN, name.size ? name : STR("(unnamed)"));
+        grid_add(&grid, listing_knowledge(analysis, type) == NOT_KNOWN ? STYLE_WARNING : STYLE_TYPE,
+                 listing_type_text(view->arena, analysis, type));
+    }
+    write_section(&grid, title, ids.count);
+}
+
+typedef struct {
+    ValueIdVec inputs, weights, computed;
+} Groups;
+
+/* An input with a default counts as a weight: old exporters list every weight as an input. */
+static Groups group_values(Arena *arena, const Model *model)
+{
+    Groups groups = {0};
+    ValueIdVec ids = listing_values(arena, model);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        const Value *value = model_value(model, ids.items[i]);
+        ValueIdVec *group = value->producer   ? &groups.computed
+                            : value->constant ? &groups.weights
+                                              : &groups.inputs;
+        VEC_PUSH(arena, group, ids.items[i]);
+    }
+    return groups;
+}
+
+Str summary_limits_text(Arena *arena, const Analysis *analysis, SymbolId id)
+{
+    Sym *sym = analysis->sym;
+    Expr min;
+    Expr max;
+    listing_symbol_limits(analysis, id, &min, &max);
+    Text text = {.arena = arena};
+    if (min != EXPR_UNKNOWN && min != EXPR_ZERO)
+        text_format(&text, "%s <= ", expr_text(sym, min).data);
+    text_str(&text, sym_symbol(sym, id)->name);
+    if (max != EXPR_UNKNOWN)
+        text_format(&text, " <= %s", expr_text(sym, max).data);
+    return text_view(&text);
+}
+
+static void write_symbols(View *view, const Analysis *analysis, const char *title, SymbolKind kind)
+{
+    SymbolIdVec ids = {0};
+    for (uint32_t i = 0; i < analysis->symbols.count; i++)
+        if (sym_symbol(analysis->sym, analysis->symbols.items[i])->kind == kind)
+            VEC_PUSH(view->arena, &ids, analysis->symbols.items[i]);
+    Grid grid = {.view = view, .column_count = 2};
+    for (uint32_t i = 0; i < rows_to_show(view, ids.count); i++) {
+        grid_add(&grid, STYLE_PLAIN, summary_limits_text(view->arena, analysis, ids.items[i]));
+        grid_add(&grid, STYLE_FAINT, listing_symbol_node(analysis, ids.items[i]));
+    }
+    write_section(&grid, title, ids.count);
+}
+
+void summary_list_conditions(View *view, const Analysis *analysis, const char *title,
+                             const ConditionVec *conditions)
+{
+    Grid grid = {.view = view, .column_count = 2};
+    for (uint32_t i = 0; i < rows_to_show(view, conditions->count); i++) {
+        const Condition *condition = &conditions->items[i];
+        grid_add(&grid, STYLE_PLAIN,
+                 condition->holds == EXPR_TRUE ? condition->reason
+                                               : condition_text(analysis->sym, condition->holds));
+        grid_add(&grid, STYLE_FAINT, listing_condition_node(analysis, condition));
+    }
+    write_section(&grid, title, conditions->count);
+}
+
+static void write_tally(View *view, const Analysis *analysis)
+{
+    Arena *arena = view->arena;
+    Tally tally = listing_tally(analysis);
+    if (view->out.size)
+        view_end_line(view);
+    view_format(view, STYLE_PLAIN,
+                "%s, %s: ", count_text(arena, analysis->model->graph->nodes.count, "node").data,
+                count_text(arena, tally.exact + tally.data + tally.unknown, "value").data);
+    if (!tally.data && !tally.unknown)
+        view_write(view, STYLE_GOOD, STR("every shape is exact"));
+    else
+        view_format(view, STYLE_GOOD, "%s exact", count_text(arena, tally.exact, NULL).data);
+    if (tally.data)
+        view_format(view, STYLE_PLAIN, ", %s sized by data",
+                    count_text(arena, tally.data, NULL).data);
+    if (tally.unknown) {
+        view_write(view, STYLE_PLAIN, STR(", "));
+        view_format(view, STYLE_WARNING, "%s unknown", count_text(arena, tally.unknown, NULL).data);
+    }
+    view_end_line(view);
+}
+
+void summary_write_text(View *view, const Analysis *analysis)
+{
+    Groups groups = group_values(view->arena, analysis->model);
+    write_values(view, analysis, "Inputs", groups.inputs);
+    if (view->shows_all) {
+        write_values(view, analysis, "Weights", groups.weights);
+        write_values(view, analysis, "Values", groups.computed);
+    }
+    write_values(view, analysis, "Outputs", analysis->model->graph->outputs);
+    write_symbols(view, analysis, "Sizes that depend on data", SYMBOL_DATA);
+    write_symbols(view, analysis, "Sizes that could not be derived", SYMBOL_OPAQUE);
+    summary_list_conditions(view, analysis, "Requires", &analysis->requires);
+    summary_list_conditions(view, analysis, "Assumes", &analysis->assumes);
+    write_tally(view, analysis);
+}
