@@ -7,5 +7,8 @@
 #include <shapec/context.h>
 #include <shapec/expr.h>
 #include <shapec/model.h>
+#include <shapec/passes.h>
+#include <shapec/plan.h>
+#include <shapec/specialize.h>
 
 #endif

@@ -24,6 +24,7 @@ typedef struct Format {
     Rope (*write)(Arena *arena, const Analysis *analysis);
     /* NULL where saving is no more than writing those bytes to the file. */
     void (*save)(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+    const struct Editor *editor; /* Its part in the passes; NULL if it cannot be specialized. */
 } Format;
 
 /* By the extension in any letter case, or else by content. Fails if neither tells. */
