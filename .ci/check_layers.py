@@ -27,7 +27,7 @@ USES: dict[str, list[str]] = {
     ],
     PUBLIC: [],
     "cli": [PUBLIC],
-    "native": [PUBLIC],
+    "native": ["cli"],
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+/[^">]+)[">]', re.MULTILINE)
 

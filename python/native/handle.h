@@ -1,0 +1,100 @@
+/* The library's handles as Python capsules, and the pattern of a binding:
+ *
+ *     Handle *model;
+ *     if (!PyArg_ParseTuple(arguments, "O&", as_model, &model))
+ *         return NULL;
+ *     HOLD(model);
+ *     shapec_thing *thing;
+ *     if (!WORK(model, shapec_thing_new(model->pointer, &thing)))
+ *         return NULL;
+ *     return handle_new(&thing_kind, thing, model, NULL);
+ *
+ * The classes that users see are in python/shapec; _core.pyi lists what this module gives them. */
+#ifndef SHAPEC_PYTHON_HANDLE_H
+#define SHAPEC_PYTHON_HANDLE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <pthread.h>
+#include <shapec/shapec.h>
+
+/* A context serves one thread at a time, but Python objects may be shared between threads. */
+typedef struct {
+    shapec_context *context;
+    /* Recursive: a callback, or the garbage collector, may use the context in the middle of a call.
+     * Nobody waits for it while holding the GIL. */
+    pthread_mutex_t lock;
+    PyThreadState *suspended; /* The lock's owner, while it works without the GIL. */
+} Shared;
+
+typedef void (*Release)(void *pointer);
+
+typedef struct {
+    const char *name;
+    Release release; /* NULL for what its parent owns. */
+} HandleKind;
+
+typedef struct {
+    void *pointer;
+    const HandleKind *kind;
+    Shared *shared;
+    PyObject *capsule;       /* Borrowed: it owns this structure. */
+    PyObject *parent, *kept; /* What must outlive the pointer. Either may be NULL. */
+} Handle;
+
+/* Takes the pointer, and releases it on failure. */
+PyObject *handle_new(const HandleKind *kind, void *pointer, const Handle *parent, PyObject *kept);
+int handle_convert(PyObject *object, const HandleKind *kind, Handle **handle);
+
+/* `NAME_kind`, and the converter `as_NAME` for the "O&" of PyArg_ParseTuple. */
+#define DECLARE_HANDLE(name)                                                                       \
+    extern const HandleKind name##_kind;                                                           \
+    static inline int as_##name(PyObject *object, void *handle)                                    \
+    {                                                                                              \
+        return handle_convert(object, &name##_kind, handle);                                       \
+    }
+#define DEFINE_HANDLE(name, release)                                                               \
+    const HandleKind name##_kind = {"shapec." #name, (Release)(release)}
+
+DECLARE_HANDLE(context)
+DECLARE_HANDLE(options)
+DECLARE_HANDLE(model)
+DECLARE_HANDLE(analysis)
+DECLARE_HANDLE(algebra)
+
+Shared *shared_lock(Shared *shared);
+void shared_unlock(Shared **shared);
+
+/* Locks the handle's context until the end of the block. */
+#define HOLD(handle)                                                                               \
+    __attribute__((cleanup(shared_unlock), unused)) Shared *held_ = shared_lock((handle)->shared)
+
+/* Whether a call succeeded; if not, it raises the matching exception. The context is held. */
+bool succeeded(const Handle *handle, shapec_status status);
+
+void work_begin(const Handle *handle);
+bool work_end(const Handle *handle, shapec_status status);
+
+/* The same for a call that may take a while, which runs without the GIL. */
+#define WORK(handle, call) (work_begin(handle), work_end(handle, call))
+
+PyObject *none_if(bool success); /* None, or NULL with the exception that is set. */
+PyObject *text_of(shapec_string string);
+PyObject *truth_of(shapec_truth truth); /* True, False or None. */
+
+/* A list of `convert(items, i)` for each i below `count`. */
+PyObject *list_of(const void *items, size_t count, PyObject *(*convert)(const void *, size_t));
+
+/* From a tuple of (name, value) pairs, whose names it borrows. Free it with PyMem_Free. */
+shapec_binding *bindings_of(PyObject *pairs, size_t *count);
+
+/* Each file's functions. */
+extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[];
+
+/* clang-format off */
+#define FUNCTION(name) {#name, name, METH_VARARGS, NULL}
+/* clang-format on */
+#define BINDING(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
+
+#endif

@@ -1,0 +1,152 @@
+"""The result of inference."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+from . import _core
+from ._errors import UsageError
+from ._expr import Algebra, Claim, Condition, Size
+from ._options import Options, Path
+from ._records import NodeCondition, Symbol, Value, symbol_of, value_of
+from ._source import Model, Source
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+class _Values(Mapping[str, Value]):
+    """Makes each Value when it is asked for: a graph may have millions."""
+
+    def __init__(self, algebra: Algebra, rows: list[_core.ValueRow]) -> None:
+        self._algebra = algebra
+        self._rows = {row[0]: row for row in rows}
+
+    def __getitem__(self, name: str) -> Value:
+        return value_of(self._algebra, self._rows[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self.values()))}}}"
+
+
+class Analysis:
+    """What holds for a model in every run. `print` shows it as `shapec infer` does."""
+
+    def __init__(self, source: Source, handle: _core.Handle) -> None:
+        self._source = source
+        self._unverified = handle
+        self._algebra = Algebra(_core.analysis_algebra(handle))
+
+    @property
+    def _handle(self) -> _core.Handle:
+        self._source.verify()
+        return self._unverified
+
+    @property
+    def format(self) -> str:
+        """One of "onnx", "pt2", "torchscript" and "caffe2"."""
+        return _core.model_format(self._source.handle)
+
+    @cached_property
+    def values(self) -> Mapping[str, Value]:
+        """The inputs, the weights and the outputs of the top-level nodes, by name."""
+        return _Values(self._algebra, _core.analysis_values(self._handle))
+
+    @cached_property
+    def inputs(self) -> list[Value]:
+        """The graph's inputs, in order."""
+        return [value_of(self._algebra, row) for row in _core.analysis_inputs(self._handle)]
+
+    @cached_property
+    def outputs(self) -> list[Value]:
+        """The graph's outputs, in order."""
+        return [value_of(self._algebra, row) for row in _core.analysis_outputs(self._handle)]
+
+    @cached_property
+    def symbols(self) -> Mapping[str, Symbol]:
+        """The symbols that sizes are made of, by name."""
+        rows = _core.analysis_symbols(self._handle)
+        return {row[0]: symbol_of(self._algebra, row) for row in rows}
+
+    @cached_property
+    def requires(self) -> list[NodeCondition]:
+        """Conditions that every run meets. Sizes that break one are certain to fail."""
+        rows = _core.analysis_requirements(self._handle)
+        return [NodeCondition(self._algebra, *row) for row in rows]
+
+    @cached_property
+    def assumes(self) -> list[NodeCondition]:
+        """The degenerate cases that were left out. The shapes hold in runs that meet these."""
+        rows = _core.analysis_assumptions(self._handle)
+        return [NodeCondition(self._algebra, *row) for row in rows]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the command line would print as warnings, such as an operator without a rule."""
+        return _core.analysis_warnings(self._handle)
+
+    @property
+    def unknown_count(self) -> int:
+        """How many values have a rank or size that could not be derived."""
+        return _core.analysis_unknown_count(self._handle)
+
+    def size(self, text: str) -> Size | int:
+        """A size from an expression over this model's symbols: `analysis.size("past + seq")`."""
+        return self._algebra.size(self._algebra.expr_of(text))
+
+    def prove(self, condition: Claim) -> bool | None:
+        """True if the condition holds in every run, False if in none, and otherwise None."""
+        return Condition(self._algebra, self._algebra.expr_of(condition)).prove()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `shapec infer --json` prints."""
+        report: dict[str, Any] = json.loads(_core.analysis_view(self._handle, _core.VIEW_JSON))
+        return report
+
+    def to_bytes(self) -> bytes:
+        """The model with annotations, as ONNX or TorchScript IR."""
+        if self._source.proto:
+            data: bytes = self.to_onnx().SerializeToString()
+            return data
+        return _core.analysis_serialize(self._handle)
+
+    def to_onnx(self) -> ModelProto:
+        """An ONNX model with annotations, as a new ModelProto."""
+        if self.format != "onnx":
+            raise UsageError(f"this is a {self.format} model, not an ONNX one")
+        data = _core.analysis_serialize(self._handle)
+        if self._source.proto:
+            return self._source.proto.restore(data)
+        import onnx
+
+        return onnx.load_from_string(data)
+
+    def save(self, path: Path) -> None:
+        """Writes the model with annotations. The file appears whole or not at all."""
+        if self._source.proto:
+            infer(self.to_bytes()).save(path)
+        else:
+            _core.analysis_save(self._handle, os.fsencode(path))
+
+    def __repr__(self) -> str:
+        return _core.analysis_view(self._handle, 0).rstrip("\n")
+
+
+def infer(model: Model, **options: Unpack[Options]) -> Analysis:
+    """Derives every value's type and shape, and the conditions that the input sizes must meet.
+
+    `model` is a path, bytes, an `onnx.ModelProto`, or PyTorch's `ExportedProgram`, `ScriptModule`
+    or `ScriptFunction`. Raises ConflictError if no input that the options allow can run.
+    """
+    source = Source(model, options)
+    return Analysis(source, _core.analyze(source.handle, source.options))

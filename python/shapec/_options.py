@@ -1,0 +1,107 @@
+"""The keyword options that every analysis takes."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeAlias, TypedDict
+
+from . import _core
+from ._errors import UsageError
+from ._expr import Condition
+
+Path: TypeAlias = "str | os.PathLike[str]"
+Limit: TypeAlias = "SupportsIndex | range | Sequence[SupportsIndex | None]"
+
+_NO_MIN, _NO_MAX = -(2**63), 2**63 - 1
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `infer` and its kin. Each is the command-line option of the same name."""
+
+    dims: Mapping[str, Limit] | None
+    """Pins or limits symbols, ends included: `{"batch": 1, "seq": (1, 512), "past": (None, 9)}`."""
+    inputs: Mapping[str, Any] | None
+    """Replaces inputs' types. Each is text such as "float32[n, 3]", a shape such as `("n", 3)`,
+    an example array or tensor, None for an absent input, or a value: an int, float or bool."""
+    assume: str | Condition | Iterable[str | Condition] | None
+    """Facts about the symbols: "height % 32 == 0"."""
+    freeze_initializers: bool
+    """Takes an ONNX initializer that is also an input as a constant."""
+    init: Path | None
+    """Caffe2's init net."""
+    max_batch_size: int | None
+    max_seq_size: int | None
+
+
+_NUMBERS = {
+    "freeze_initializers": _core.OPTION_FREEZE_INITIALIZERS,
+    "max_batch_size": _core.OPTION_MAX_BATCH_SIZE,
+    "max_seq_size": _core.OPTION_MAX_SEQ_SIZE,
+}
+
+
+def _ends(symbol: str, limit: Any) -> tuple[int, int]:
+    if isinstance(limit, range):
+        if limit.step != 1:
+            raise UsageError(f"the range of {symbol} has a step; use assume= for a multiple")
+        return limit.start, limit.stop - 1
+    if hasattr(limit, "__index__"):
+        return operator.index(limit), operator.index(limit)
+    if not isinstance(limit, tuple | list) or len(limit) != 2:
+        raise TypeError(f"dims[{symbol!r}] must be an integer or (low, high), not {limit!r}")
+    low, high = limit
+    return (
+        _NO_MIN if low is None else operator.index(low),
+        _NO_MAX if high is None else operator.index(high),
+    )
+
+
+def _shape_text(shape: Iterable[object]) -> str:
+    return f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+
+
+def input_spec(given: Any) -> str:
+    """An input's description in the syntax of `--input`."""
+    if isinstance(given, str):
+        return given
+    if given is None:
+        return "none"
+    if isinstance(given, bool | int | float):
+        return f"={given}".lower()
+    if isinstance(given, tuple | list):
+        return _shape_text(given)
+    if not (hasattr(given, "dtype") and hasattr(given, "shape")):
+        raise TypeError(f"an input cannot be described by a {type(given).__name__}")
+    spec = str(given.dtype).removeprefix("torch.") + _shape_text(given.shape)
+    if hasattr(given, "requires_grad"):
+        spec += f"@{given.device}" + "+grad" * given.requires_grad
+    return spec
+
+
+def _items(name: str, given: object) -> Iterable[tuple[str, Any]]:
+    if given is not None and not isinstance(given, Mapping):
+        raise TypeError(f"{name} must be a mapping from names, not {type(given).__name__}")
+    return (given or {}).items()
+
+
+def options_handle(context: _core.Handle, options: Options) -> _core.Handle:
+    """The library's form of the options."""
+    if unknown := options.keys() - Options.__optional_keys__:
+        known = ", ".join(sorted(Options.__optional_keys__))
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the options are {known}")
+    handle = _core.options_new(context)
+    for symbol, limit in _items("dims", options.get("dims")):
+        _core.options_add_dim(handle, symbol, *_ends(symbol, limit))
+    for name, given in _items("inputs", options.get("inputs")):
+        _core.options_add_input(handle, name, input_spec(given))
+    facts = options.get("assume")
+    for fact in [facts] if isinstance(facts, str | Condition) else facts or ():
+        _core.options_add_assumption(handle, str(fact) if isinstance(fact, Condition) else fact)
+    if (init := options.get("init")) is not None:
+        _core.options_set_init(handle, os.fsencode(init))
+    for name, number in options.items():
+        if name in _NUMBERS and number is not None:
+            _core.options_set(handle, _NUMBERS[name], number)  # type: ignore[arg-type]
+    return handle

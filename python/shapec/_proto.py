@@ -1,0 +1,66 @@
+"""ONNX ModelProto objects. onnx is never imported: if the caller has one, it already is."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, TensorProto
+
+_LARGE = 1 << 16  # Elements. No shape depends on the contents of a weight this large.
+_INDEX_TYPES = (6, 7)  # INT32 and INT64, whose least and greatest elements may give conditions.
+_EXTERNAL = 1
+
+
+def is_model_proto(model: object) -> TypeGuard[ModelProto]:
+    return isinstance(model, getattr(sys.modules.get("onnx"), "ModelProto", ()))
+
+
+def _is_heavy(tensor: TensorProto) -> bool:
+    return math.prod(tensor.dims) >= _LARGE and tensor.data_type not in _INDEX_TYPES
+
+
+def _copy_fields(source: Any, target: Any, skipped: str) -> None:
+    for field, value in source.ListFields():
+        if field.name == skipped:
+            continue
+        if isinstance(value, int | str | bytes):
+            setattr(target, field.name, value)
+        else:
+            getattr(target, field.name).MergeFrom(value)
+
+
+class LightModel:
+    """A model's bytes without its large weights: they would take time, and protobuf cannot
+    serialize more than 2 GB."""
+
+    def __init__(self, model: ModelProto) -> None:
+        self._class = type(model)
+        self._weights = {t.name: t for t in model.graph.initializer if _is_heavy(t)}
+        light = self._without_weights(model) if self._weights else model
+        self.data: bytes = light.SerializeToString()
+
+    def _without_weights(self, model: ModelProto) -> ModelProto:
+        light = self._class()
+        _copy_fields(model, light, skipped="graph")
+        _copy_fields(model.graph, light.graph, skipped="initializer")
+        for tensor in model.graph.initializer:
+            if tensor.name in self._weights:
+                stub = light.graph.initializer.add(name=tensor.name, dims=tensor.dims)
+                stub.data_type = tensor.data_type
+                stub.data_location = _EXTERNAL
+                stub.external_data.add(key="location", value="weights")
+            else:
+                light.graph.initializer.append(tensor)
+        return light
+
+    def restore(self, data: bytes) -> ModelProto:
+        """The ModelProto for bytes derived from these, with the weights put back."""
+        model: ModelProto = self._class.FromString(data)
+        if self._weights:
+            for tensor in model.graph.initializer:
+                if tensor.name in self._weights:
+                    tensor.CopyFrom(self._weights[tensor.name])
+        return model

@@ -1,0 +1,125 @@
+"""A replacement for `onnx.shape_inference`, with the same arguments."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import os
+import sys
+from typing import TYPE_CHECKING, overload
+
+from . import _core
+from ._context import current_context
+from ._errors import ConflictError, Error, FileError, MalformedError
+from ._options import Path
+from ._proto import LightModel, is_model_proto
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+__all__ = ["infer_shapes", "infer_shapes_path"]
+
+_logger = logging.getLogger("shapec")
+
+
+@functools.cache
+def _joined(ours: type, theirs: type) -> type[Error]:
+    return type(theirs.__name__, (ours, theirs), {"__module__": __name__})
+
+
+def _also(error: Error, module: str, name: str) -> Error:
+    """The error, as one that an `except` written for onnx catches too."""
+    theirs = getattr(sys.modules.get(module), name, None)
+    ours: type = type(error)
+    return _joined(ours, theirs)(*error.args) if theirs else error
+
+
+def _options() -> _core.Handle:
+    options = _core.options_new(current_context())
+    _core.options_set(options, _core.OPTION_SHAPES_ONLY, 1)
+    return options
+
+
+def _analyze(model: _core.Handle, options: _core.Handle, strict: bool) -> _core.Handle | None:
+    """None if the graph cannot run, which only strict mode takes as an error."""
+    if (found := _core.model_format(model)) != "onnx":
+        raise MalformedError(f"this is a {found} model, not an ONNX one")
+    try:
+        return _core.analyze(model, options)
+    except ConflictError as error:
+        if strict:
+            raise _also(error, "onnx.shape_inference", "InferenceError") from None
+        _logger.warning("shapec left the model as it was: %s", error)
+        return None
+
+
+def _check_types(data: bytes) -> None:
+    """Which types an operator allows is stated in onnx's schemas, so onnx checks that."""
+    from onnx.shape_inference import C  # type: ignore[attr-defined]
+
+    C.infer_shapes(data, True, False, False)
+
+
+def _annotate(data: bytes, check_type: bool, strict: bool) -> bytes:
+    options = _options()
+    analysis = _analyze(_core.model_from_bytes(options, data), options, strict)
+    if check_type:
+        _check_types(data)
+    return _core.analysis_serialize(analysis) if analysis else data
+
+
+@overload
+def infer_shapes(
+    model: bytes, check_type: bool = ..., strict_mode: bool = ..., data_prop: bool = ...
+) -> bytes: ...
+@overload
+def infer_shapes(
+    model: ModelProto, check_type: bool = ..., strict_mode: bool = ..., data_prop: bool = ...
+) -> ModelProto: ...
+def infer_shapes(
+    model: ModelProto | bytes,
+    check_type: bool = False,
+    strict_mode: bool = False,
+    data_prop: bool = False,
+) -> ModelProto | bytes:
+    """The model with every value's shape in `value_info`: bytes for bytes, else a new ModelProto.
+
+    A graph that cannot run comes back as it was, or with `strict_mode` raises an error that is both
+    a `shapec.ConflictError` and onnx's `InferenceError`. `check_type` also holds each operator's
+    inputs to onnx's schemas. `data_prop` changes nothing: contents are always followed.
+    """
+    if isinstance(model, bytes):
+        return _annotate(model, check_type, strict_mode)
+    if is_model_proto(model):
+        light = LightModel(model)
+        return light.restore(_annotate(light.data, check_type, strict_mode))
+    hint = "; for a path, use infer_shapes_path" if isinstance(model, str | os.PathLike) else ""
+    raise TypeError(f"infer_shapes takes a ModelProto or bytes, not {type(model).__name__}{hint}")
+
+
+def infer_shapes_path(
+    model_path: Path,
+    output_path: Path = "",
+    check_type: bool = False,
+    strict_mode: bool = False,
+    data_prop: bool = False,
+) -> None:
+    """`infer_shapes` from file to file, at any size. By default it replaces the input."""
+    if is_model_proto(model_path):
+        raise TypeError("infer_shapes_path takes a path; for a ModelProto, use infer_shapes")
+    source = os.fsencode(model_path)
+    target = os.fsencode(output_path) or source
+    options = _options()
+    try:
+        analysis = _analyze(_core.model_open(options, source), options, strict_mode)
+    except (FileError, MalformedError) as error:
+        raise _also(error, "onnx.checker", "ValidationError") from None
+    if check_type:
+        with open(source, "rb") as file:
+            _check_types(file.read())
+    if analysis:
+        _core.analysis_save(analysis, target)
+    elif not (os.path.exists(target) and os.path.samefile(source, target)):
+        import shutil
+
+        shutil.copyfile(source, target)
