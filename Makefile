@@ -32,13 +32,13 @@ demo: .venv/examples.installed
 
 test: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	$(call build,-DSHAPEC_TESTS=ON $(WITH_PYTHON))
+	$(call build,-DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON))
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet --numprocesses $(JOBS)
 
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
-	$(call build,$(WITH_PYTHON))
+	$(call build,-DSHAPEC_BENCH=ON $(WITH_PYTHON))
 	"$(VENV_PYTHON)" -m bench --build $(BUILD) $(BENCH)
 
 install: all

@@ -1,0 +1,97 @@
+/* bench_phases JOB MODEL SECONDS repeats a job, and prints the best time of each phase and the
+ * most heap that the library held, as JSON. */
+#include "timer.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <shapec/shapec.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { READ, WORK, WRITE, PHASE_COUNT } Phase;
+
+typedef struct {
+    shapec_context *context;
+    shapec_options *options;
+    size_t held, peak;
+    double phase_start, best[PHASE_COUNT];
+} Run;
+
+static void *counting_allocator(void *user, void *block, size_t size)
+{
+    Run *run = user;
+    run->held -= malloc_usable_size(block);
+    if (!size) {
+        free(block);
+        return NULL;
+    }
+    block = realloc(block, size);
+    run->held += malloc_usable_size(block);
+    run->peak = run->held > run->peak ? run->held : run->peak;
+    return block;
+}
+
+static void check(const Run *run, shapec_status status)
+{
+    if (status != SHAPEC_OK) {
+        fprintf(stderr, "bench_phases: %s\n", shapec_error(run->context));
+        exit(1);
+    }
+}
+
+static void end_phase(Run *run, Phase phase)
+{
+    double now = seconds_now();
+    run->best[phase] = fmin(run->best[phase], now - run->phase_start);
+    run->phase_start = now;
+}
+
+/* The buffer is the caller's, so it does not count as the library's heap. */
+static void write_to_memory(Run *run, shapec_analysis *analysis)
+{
+    size_t size;
+    check(run, shapec_analysis_serialize(analysis, NULL, 0, &size));
+    void *buffer = malloc(size);
+    check(run, shapec_analysis_serialize(analysis, buffer, buffer ? size : 0, &size));
+    free(buffer);
+}
+
+static void run_once(Run *run, const char *job, const char *path)
+{
+    run->phase_start = seconds_now();
+    shapec_model *model;
+    check(run, shapec_model_open(run->context, path, run->options, &model));
+    end_phase(run, READ);
+
+    shapec_analysis *analysis;
+    check(run, shapec_analyze(model, run->options, &analysis));
+    end_phase(run, WORK);
+
+    if (strcmp(job, "infer") == 0)
+        write_to_memory(run, analysis);
+    end_phase(run, WRITE);
+    shapec_analysis_free(analysis);
+    shapec_model_free(model);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4) {
+        fputs("usage: bench_phases analyze|infer|specialize|bound MODEL SECONDS\n", stderr);
+        return 2;
+    }
+    Run run = {.best = {INFINITY, INFINITY, INFINITY}};
+    check(&run, shapec_context_new(counting_allocator, &run, &run.context));
+    check(&run, shapec_options_new(run.context, &run.options));
+
+    double deadline = seconds_now() + strtod(argv[3], NULL);
+    do
+        run_once(&run, argv[1], argv[2]);
+    while (seconds_now() < deadline);
+    printf("{\"read\": %g, \"work\": %g, \"write\": %g, \"peak_bytes\": %zu}\n", run.best[READ],
+           run.best[WORK], run.best[WRITE], run.peak);
+    shapec_options_free(run.options);
+    shapec_context_free(run.context);
+    return 0;
+}
