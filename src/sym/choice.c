@@ -106,7 +106,7 @@ static Expr arm_under(Sym *sym, Expr condition, Expr arm)
     Nesting nesting;
     if (!expr_has(sym, arm, HAS_CHOICE) || !nesting_enter(sym, &nesting))
         return arm;
-    Expr simpler = facts_add(sym, condition) ? sym_simplify(sym, arm) : arm;
+    Expr simpler = facts_add(sym, condition) ? expr_simplify(sym, arm) : arm;
     nesting_undo(&nesting);
     return expr_weight(sym, simpler) < expr_weight(sym, arm) ? simpler : arm;
 }

@@ -57,6 +57,11 @@ static inline bool interval_is_finite(Interval a)
     return a.min != INT64_MIN && a.max != INT64_MAX;
 }
 
+static inline bool interval_is_any(Interval a)
+{
+    return a.min == INT64_MIN && a.max == INT64_MAX;
+}
+
 static inline Interval interval_meet(Interval a, Interval b)
 {
     return (Interval){int_max(a.min, b.min), int_min(a.max, b.max)};

@@ -250,12 +250,9 @@ static bool learn_comparison(Learner *learner, const Form *form)
     Literal literal = literal_as_order(literal_of(form), sym_range(sym, core));
     if (literal.kind == FORM_NE)
         return true;
-    int64_t bound = wide_clamp(literal.bound);
-    Interval range = {literal.kind == FORM_LE ? INT64_MIN : bound,
-                      literal.kind == FORM_GE ? INT64_MAX : bound};
-    if (!narrow_core(learner, core, range, true))
+    if (!narrow_core(learner, core, literal_range(literal), true))
         return false;
-    range = sym_range(sym, core);
+    Interval range = sym_range(sym, core);
     if (!interval_is_point(range))
         return true;
     sym->congruence_count += kind_of(sym, core) == FORM_REMAINDER;
@@ -292,7 +289,7 @@ static bool learn(Learner *learner, Expr condition)
         return truth.max != 0;
     if (form->kind == FORM_AND) {
         for (size_t i = 0; i < form->count; i++)
-            if (!learn(learner, sym_simplify(sym, form->operands[i])))
+            if (!learn(learner, expr_simplify(sym, form->operands[i])))
                 return false;
         return true;
     }
@@ -307,17 +304,18 @@ static bool learn(Learner *learner, Expr condition)
     return true;
 }
 
-/* The form over simplified operands. Unlike sym_simplify, this does not see that a fact is true. */
+/* The form over simplified operands. Unlike expr_simplify, this does not see that a fact is true.
+ */
 static Expr restated(Sym *sym, Expr expr)
 {
     const Form *form = form_of(sym, expr);
     if (form->kind == FORM_SYMBOL)
-        return sym_simplify(sym, expr);
+        return expr_simplify(sym, expr);
     Expr operands[FORM_MAX_OPERANDS];
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
         operands[i] = kind_is_comparison(form->kind) ? restated(sym, form->operands[i])
-                                                     : sym_simplify(sym, form->operands[i]);
+                                                     : expr_simplify(sym, form->operands[i]);
         is_same &= operands[i] == form->operands[i];
     }
     return is_same ? expr : form_rebuild(sym, form, operands);
@@ -355,26 +353,12 @@ bool facts_add(Sym *sym, Expr condition)
     return true;
 }
 
-/* Drops the alternatives that cannot hold. */
-static Expr possible_alternatives(Sym *sym, Expr condition)
-{
-    const Form *form = form_of(sym, condition);
-    if (form->kind != FORM_OR)
-        return condition;
-    Expr kept[FORM_MAX_OPERANDS];
-    size_t count = 0;
-    for (size_t i = 0; i < form->count; i++)
-        if (!sym_holds(sym, expr_not(sym, form->operands[i])))
-            kept[count++] = form->operands[i];
-    return count == form->count ? condition : expr_junction(sym, FORM_OR, kept, count);
-}
-
 bool sym_assume(Sym *sym, Expr condition)
 {
     if (expr_is_small(condition))
         return condition != EXPR_FALSE;
     condition = expr_truth(sym, condition);
-    Expr simple = possible_alternatives(sym, sym_simplify(sym, condition));
+    Expr simple = condition_pruned(sym, expr_simplify(sym, condition));
     if (kind_of(sym, simple) == FORM_CONSTANT)
         return simple != EXPR_FALSE;
     Nesting nesting;

@@ -21,7 +21,12 @@ Proof sym_prove(Sym *sym, Expr condition);
 /* Half of sym_prove, at half the cost: whether the answer is PROOF_TRUE. */
 bool sym_holds(Sym *sym, Expr condition);
 
+/* Quick, and loose where the expression is not monotone or facts relate its symbols. */
 Interval sym_range(Sym *sym, Expr expr);
+/* The tightest limits that the prover can show, or the extreme integer where it shows none. Each
+ * costs one proof where sym_range is tight already, and up to 60 where it is not. */
+int64_t sym_maximum(Sym *sym, Expr expr);
+int64_t sym_minimum(Sym *sym, Expr expr);
 
 /* Rebuilds an expression with today's facts: equal symbols become the oldest one, a pinned symbol
  * its value, a decided min, max or select its winner. Input symbols are never replaced by others

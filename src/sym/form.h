@@ -102,6 +102,7 @@ struct Sym {
     Table form_index;
 
     VEC(Symbol) symbols;
+    VEC(int64_t) trial_sizes; /* For the prover, one for each symbol. */
     StrMap names;
     VEC(FormText) texts;
     Table text_index;
@@ -197,8 +198,15 @@ bool expr_contains(const Sym *sym, Expr expr, Expr part);
 
 /* The range and congruence under the facts in scope. */
 Estimate expr_estimate(Sym *sym, Expr expr);
+/* Whether a fact says no more than the ranges of its symbols do. */
+bool symbol_ranges_imply(Sym *sym, Expr fact);
 /* The value of `expr` if its estimate leaves only one; otherwise `expr`. */
 Expr expr_settle(Sym *sym, Expr expr);
+
+/* sym_simplify, without asking the prover about the expression as a whole. */
+Expr expr_simplify(Sym *sym, Expr expr);
+/* An `and` or `or` without the operands that the prover shows to make no difference. */
+Expr condition_pruned(Sym *sym, Expr condition);
 
 /* The same operation on other operands. */
 Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands);

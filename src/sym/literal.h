@@ -35,6 +35,14 @@ static inline bool literal_accepts(Literal literal, Wide value)
     return (value == literal.bound) == (literal.kind == FORM_EQ);
 }
 
+/* The values that any literal but `!=` accepts. */
+static inline Interval literal_range(Literal literal)
+{
+    int64_t bound = wide_clamp(literal.bound);
+    return (Interval){literal.kind == FORM_LE ? INT64_MIN : bound,
+                      literal.kind == FORM_GE ? INT64_MAX : bound};
+}
+
 Proof literal_decide(Literal literal, Estimate core);
 /* `== k` or `!= k` as an inequality, where k is an end of the core's range. */
 Literal literal_as_order(Literal literal, Interval range);

@@ -149,12 +149,12 @@ void poly_add_term(Poly *poly, Expr monomial, Wide coefficient)
     }
 }
 
-/* Adds `factor*monomial*expr`. */
-static void add_multiple(Poly *poly, Expr expr, int64_t factor, Expr monomial)
+void poly_add_multiple(Poly *poly, Expr expr, int64_t factor, Expr monomial)
 {
     Affine affine = affine_of(poly->sym, expr);
     int64_t scale;
-    if (expr == EXPR_UNKNOWN || !int_mul(affine.scale, factor, &scale)) {
+    if (expr == EXPR_UNKNOWN || monomial == EXPR_UNKNOWN ||
+        !int_mul(affine.scale, factor, &scale)) {
         poly->failed = true;
         return;
     }
@@ -167,7 +167,7 @@ static void add_multiple(Poly *poly, Expr expr, int64_t factor, Expr monomial)
 
 void poly_add(Poly *poly, Expr expr, int64_t factor)
 {
-    add_multiple(poly, expr, factor, EXPR_ONE);
+    poly_add_multiple(poly, expr, factor, EXPR_ONE);
 }
 
 int64_t poly_coefficient(const Poly *poly, Expr monomial)
@@ -293,7 +293,7 @@ Expr expr_mul(Sym *sym, Expr a, Expr b)
     if (left.offset != 0)
         poly_add(&poly, b, left.offset);
     for (size_t i = 0; i < terms.count && !poly.failed; i++)
-        add_multiple(&poly, b, left.scale * terms.coefficients[i], terms.monomials[i]);
+        poly_add_multiple(&poly, b, left.scale * terms.coefficients[i], terms.monomials[i]);
     return poly_finish(&poly);
 }
 
@@ -343,7 +343,7 @@ Expr expr_long_divide(Sym *sym, Expr a, Expr b, Expr *rest)
             continue;
         int64_t coefficient = left.coefficients[i] / lead_coefficient;
         poly_add_term(&quotient, monomial, coefficient);
-        add_multiple(&left, b, -coefficient, monomial);
+        poly_add_multiple(&left, b, -coefficient, monomial);
         i = left.count;
         steps--;
     }

@@ -15,6 +15,8 @@ typedef struct {
 
 void poly_init(Poly *poly, Sym *sym, Expr start);
 void poly_add(Poly *poly, Expr expr, int64_t factor);
+/* Adds `factor*monomial*expr`. */
+void poly_add_multiple(Poly *poly, Expr expr, int64_t factor, Expr monomial);
 /* The monomial may be EXPR_ONE. */
 void poly_add_term(Poly *poly, Expr monomial, Wide coefficient);
 int64_t poly_coefficient(const Poly *poly, Expr monomial);

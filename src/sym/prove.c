@@ -1,16 +1,111 @@
-/* The prover's front: remembered answers first, then the cheap tests. */
-#include "sym/form.h"
+/* The prover's front: remembered answers and simplification first, and only then the search. */
+#include "sym/question.h"
+
+static bool search_shows(Sym *sym, Expr condition)
+{
+    Form *form = form_of(sym, condition);
+    if (form->unproved_in == sym->epoch)
+        return false;
+    Question question;
+    question_init(&question, sym, (Claim){condition, false});
+    if (question_guess(&question) || !question_refute(&question)) {
+        form->unproved_in = sym->epoch;
+        return false;
+    }
+    knowledge_remember(sym, condition);
+    return true;
+}
+
+/* A symbol that no fact relates to another can take every value in its estimate. */
+static bool is_free_comparison(const Sym *sym, const Form *form)
+{
+    SymbolId id;
+    return kind_is_comparison(form->kind) && expr_as_symbol(sym, form->operands[0], &id) &&
+           !form_of(sym, form->operands[0])->known.last_use &&
+           sym_symbol(sym, id)->kind == SYMBOL_INPUT;
+}
 
 bool sym_holds(Sym *sym, Expr condition)
 {
     if (expr_is_small(condition))
         return condition != EXPR_FALSE;
-    return sym_simplify(sym, expr_truth(sym, condition)) == EXPR_TRUE;
+    condition = expr_simplify(sym, expr_truth(sym, condition));
+    const Form *form = form_of(sym, condition);
+    if (form->kind == FORM_CONSTANT || is_free_comparison(sym, form))
+        return condition == EXPR_TRUE;
+    if (sym_range(sym, condition).min == 1)
+        return true;
+    if (form->kind != FORM_AND)
+        return search_shows(sym, condition);
+    for (size_t i = 0; i < form->count; i++)
+        if (!sym_holds(sym, form->operands[i]))
+            return false;
+    return true;
 }
 
 Proof sym_prove(Sym *sym, Expr condition)
 {
     if (sym_holds(sym, condition))
         return PROOF_TRUE;
+    if (expr_is_small(condition))
+        return PROOF_FALSE;
     return sym_holds(sym, expr_not(sym, condition)) ? PROOF_FALSE : PROOF_UNKNOWN;
+}
+
+Expr condition_pruned(Sym *sym, Expr condition)
+{
+    const Form *form = form_of(sym, condition);
+    if (form->kind != FORM_AND && form->kind != FORM_OR)
+        return condition;
+    Expr kept[FORM_MAX_OPERANDS];
+    size_t count = 0;
+    for (size_t i = 0; i < form->count; i++) {
+        Expr operand = form->operands[i];
+        if (!sym_holds(sym, form->kind == FORM_AND ? operand : expr_not(sym, operand)))
+            kept[count++] = operand;
+    }
+    return count == form->count ? condition : expr_junction(sym, form->kind, kept, count);
+}
+
+Expr sym_simplify(Sym *sym, Expr expr)
+{
+    if (expr_is_small(expr))
+        return expr;
+    expr = expr_simplify(sym, expr);
+    if (!kind_is_condition(kind_of(sym, expr)))
+        return expr;
+    Proof proof = sym_prove(sym, expr);
+    if (proof == PROOF_UNKNOWN)
+        return condition_pruned(sym, expr);
+    return proof == PROOF_TRUE ? EXPR_TRUE : EXPR_FALSE;
+}
+
+static bool is_at_most(Sym *sym, Expr expr, Wide limit)
+{
+    return sym_holds(sym, expr_compare(sym, FORM_LE, expr, limit));
+}
+
+int64_t sym_maximum(Sym *sym, Expr expr)
+{
+    const int64_t far = (int64_t)1 << 56; /* Leaves the prover room to scale it. */
+    expr = expr_simplify(sym, expr);
+    Interval range = sym_range(sym, expr);
+    int64_t proved = range.max == INT64_MAX ? far : range.max - (range.max != INT64_MIN);
+    if (range.min >= range.max || !is_at_most(sym, expr, proved))
+        return range.max;
+    for (int64_t low = int_max(range.min, -far); low < proved;) {
+        int64_t middle = (int64_t)wide_floor_div((Wide)low + proved, 2);
+        if (is_at_most(sym, expr, middle))
+            proved = middle;
+        else
+            low = middle + 1;
+    }
+    return proved;
+}
+
+int64_t sym_minimum(Sym *sym, Expr expr)
+{
+    int64_t negated = sym_maximum(sym, expr_neg(sym, expr));
+    return int_max(sym_range(sym, expr).min,
+                   interval_scale((Interval){INT64_MIN, negated}, -1).min);
 }

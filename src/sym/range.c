@@ -243,3 +243,40 @@ Expr expr_settle(Sym *sym, Expr expr)
     Interval range = sym_range(sym, expr);
     return interval_is_point(range) ? expr_const(sym, range.min) : expr;
 }
+
+/* Whether all that facts say of the range of a form has reached a symbol. */
+static bool follows_a_symbol(const Sym *sym, const Form *form)
+{
+    if (form->kind == FORM_DIV || form->kind == FORM_AFFINE)
+        return follows_a_symbol(sym, form_of(sym, form->operands[0]));
+    return form->kind == FORM_SYMBOL;
+}
+
+static Estimate estimate_from_symbols(Sym *sym, Expr monomial)
+{
+    Factors factors = factors_of(sym, &monomial);
+    for (size_t i = 0; i < factors.count; i++)
+        if (!follows_a_symbol(sym, form_of(sym, factors.atoms[i])))
+            return only_range(INTERVAL_ANY);
+    if (factors.count == 1)
+        return only_range(sym_range(sym, monomial));
+    return only_range(estimate_product(sym, form_of(sym, monomial), 0).range);
+}
+
+bool symbol_ranges_imply(Sym *sym, Expr fact)
+{
+    const Form *form = form_of(sym, fact);
+    if (kind_is_comparison(form->kind)) {
+        Terms terms = terms_of(sym, &form->operands[0]);
+        Estimate core = only_range(interval_at(0));
+        for (size_t i = 0; i < terms.count; i++)
+            core = add_term(core, estimate_from_symbols(sym, terms.monomials[i]),
+                            terms.coefficients[i]);
+        return literal_decide(literal_of(form), core) == PROOF_TRUE;
+    }
+    bool needs_all = form->kind == FORM_AND;
+    for (size_t i = 0; i < form->count; i++)
+        if (symbol_ranges_imply(sym, form->operands[i]) != needs_all)
+            return !needs_all;
+    return needs_all;
+}

@@ -53,12 +53,12 @@ static Expr simplify_form(Sym *sym, Expr expr)
     if (settled != expr)
         return settled;
     if (form->known.replacement != EXPR_UNKNOWN)
-        return sym_simplify(sym, form->known.replacement);
+        return expr_simplify(sym, form->known.replacement);
 
     Expr operands[FORM_MAX_OPERANDS] = {0};
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
-        operands[i] = sym_simplify(sym, form->operands[i]);
+        operands[i] = expr_simplify(sym, form->operands[i]);
         is_same &= operands[i] == form->operands[i];
     }
     bool facts_matter = (form->flags & (HAS_QUOTIENT | HAS_CHOICE)) ||
@@ -69,10 +69,10 @@ static Expr simplify_form(Sym *sym, Expr expr)
     Expr result = form_rebuild(sym, form, operands);
     if (result == EXPR_UNKNOWN)
         return expr;
-    return result == expr ? expr : sym_simplify(sym, result);
+    return result == expr ? expr : expr_simplify(sym, result);
 }
 
-Expr sym_simplify(Sym *sym, Expr expr)
+Expr expr_simplify(Sym *sym, Expr expr)
 {
     Form *form = form_of(sym, expr);
     if (form->kind == FORM_CONSTANT)

@@ -100,6 +100,8 @@ Expr sym_add_symbol(Sym *sym, SymbolKind kind, Str name, Interval range)
 {
     SymbolId id = sym->symbols.count;
     VEC_RESERVE(sym->arena, &sym->symbols, id + 1);
+    VEC_RESERVE(sym->arena, &sym->trial_sizes, id + 1);
+    sym->trial_sizes.items[id] = int_max(range.min, int_min(0, range.max));
     Symbol symbol = {.kind = kind, .range = range};
     symbol.expr = form_intern(sym, (FormKey){.kind = FORM_SYMBOL, .constant = id});
     if (name.size)

@@ -1,0 +1,296 @@
+/* The search for sizes that meet a claim. It solves the rows, finds something that the solution
+ * breaks, and splits into the ways to mend that. The claim is impossible if every way ends in rows
+ * without a solution. */
+#include "sym/problem.h"
+
+enum {
+    MOST_STEPS = 12000, /* Rows handled, in all. */
+    STEPS_PER_SOLVE = 20,
+    MOST_CASE_DEPTH = 60,
+    LARGEST_MODULUS_TO_SPLIT = 8,
+};
+
+/* What one line of cases may still spend on products. */
+typedef struct {
+    int depth, lemma_rounds, growths, residue_splits, open_splits;
+} Allowance;
+
+typedef struct {
+    const Question *question;
+    Problem problem;
+    int64_t steps;
+} Refuter;
+
+static bool refute(Refuter *refuter, Allowance left);
+
+/* Refutes what was added since `before`, and takes it back. */
+static bool refute_added(Refuter *refuter, ProblemSize before, Allowance left)
+{
+    bool is_refuted = refute(refuter, left);
+    refuter->problem.size = before;
+    return is_refuted;
+}
+
+/* The case that a - b lies in a range. */
+static bool refute_range(Refuter *refuter, Expr a, Expr b, Interval range, Allowance left)
+{
+    ProblemSize before = refuter->problem.size;
+    problem_add_range(&refuter->problem, a, -1, b, range);
+    return refute_added(refuter, before, left);
+}
+
+static bool refute_around(Refuter *refuter, Expr expr, int64_t value, Allowance left)
+{
+    Interval above = interval_shift(INTERVAL_SIZE, (Wide)value + 1);
+    Interval below = interval_shift((Interval){INT64_MIN, 0}, (Wide)value - 1);
+    return refute_range(refuter, expr, EXPR_ZERO, above, left) &&
+           refute_range(refuter, expr, EXPR_ZERO, below, left);
+}
+
+static bool refute_alternatives(Refuter *refuter, Claim claim, Allowance left)
+{
+    const Form *form = form_of(refuter->problem.sym, claim.condition);
+    if (kind_is_comparison(form->kind))
+        return refute_around(refuter, form->operands[0], form->constant, left);
+    for (size_t i = 0; i < form->count; i++) {
+        ProblemSize before = refuter->problem.size;
+        problem_add_claim(&refuter->problem, (Claim){form->operands[i], claim.truth});
+        if (!refute_added(refuter, before, left))
+            return false;
+    }
+    return true;
+}
+
+static bool differs(const Problem *problem, size_t variable, Expr expr)
+{
+    int64_t value;
+    return problem_value(problem, expr, &value) && value != problem->values[variable];
+}
+
+/* A select as it is, and a condition as `1 if it else 0`. */
+static void select_parts(const Sym *sym, Expr atom, Expr parts[3])
+{
+    if (!expr_as_select(sym, atom, &parts[0], &parts[1], &parts[2]))
+        memcpy(parts, (Expr[]){atom, EXPR_ONE, EXPR_ZERO}, 3 * sizeof(Expr));
+}
+
+static bool exceeds(const Problem *problem, size_t variable, Expr bound)
+{
+    int64_t value;
+    return problem_value(problem, bound, &value) && problem->values[variable] > value;
+}
+
+static bool quotient_is_broken(const Problem *problem, size_t variable, const Form *form)
+{
+    int64_t a;
+    int64_t b;
+    Interval divisor = sym_range(problem->sym, form->operands[1]);
+    return divisor.min < 1 && !(problem->signed_quotients & variable_bit(variable)) &&
+           problem_value(problem, form->operands[0], &a) &&
+           problem_value(problem, form->operands[1], &b) && b != 0;
+}
+
+/* Whether the atom has a definition by cases, which the latest solution breaks. */
+static bool atom_is_broken(const Problem *problem, size_t variable)
+{
+    Expr atom = problem->variables[variable];
+    const Form *form = form_of(problem->sym, atom);
+    if (form->kind == FORM_SYMBOL) {
+        const Symbol *symbol = sym_symbol(problem->sym, (SymbolId)form->constant);
+        return exceeds(problem, variable, symbol->upper) &&
+               exceeds(problem, variable, symbol->lower);
+    }
+    if (form->kind == FORM_QUOTIENT)
+        return quotient_is_broken(problem, variable, form);
+    if (form->kind == FORM_SELECT || kind_is_condition(form->kind)) {
+        Expr parts[3];
+        select_parts(problem->sym, atom, parts);
+        return (problem_breaks(problem, (Claim){parts[0], false}) &&
+                differs(problem, variable, parts[1])) ||
+               (problem_breaks(problem, (Claim){parts[0], true}) &&
+                differs(problem, variable, parts[2]));
+    }
+    for (size_t i = 0; kind_is_extremum(form->kind) && i < form->count; i++)
+        if (!differs(problem, variable, form->operands[i]))
+            return false;
+    return kind_is_extremum(form->kind);
+}
+
+static bool refute_divisor_signs(Refuter *refuter, size_t variable, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    const Form *form = form_of(problem->sym, problem->variables[variable]);
+    bool is_refuted = refute_range(refuter, form->operands[1], EXPR_ZERO, interval_at(0), left);
+    problem->signed_quotients |= variable_bit(variable);
+    for (int64_t sign = 1; sign >= -1 && is_refuted; sign -= 2) {
+        ProblemSize before = problem->size;
+        problem_add_range(problem, form->operands[1], 0, EXPR_ZERO,
+                          interval_scale((Interval){1, INT64_MAX}, sign));
+        problem_add_division(problem, form, sign);
+        is_refuted = refute_added(refuter, before, left);
+    }
+    problem->signed_quotients &= ~variable_bit(variable);
+    return is_refuted;
+}
+
+static bool refute_arms(Refuter *refuter, Expr atom, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    Expr parts[3];
+    select_parts(problem->sym, atom, parts);
+    for (size_t arm = 1; arm <= 2; arm++) {
+        ProblemSize before = problem->size;
+        problem_add_claim(problem, (Claim){parts[0], arm == 1});
+        problem_add_range(problem, atom, -1, parts[arm], interval_at(0));
+        if (!refute_added(refuter, before, left))
+            return false;
+    }
+    return true;
+}
+
+static bool refute_definition(Refuter *refuter, size_t variable, Allowance left)
+{
+    Sym *sym = refuter->problem.sym;
+    Expr atom = refuter->problem.variables[variable];
+    const Form *form = form_of(sym, atom);
+    if (form->kind == FORM_SYMBOL) {
+        const Symbol *symbol = sym_symbol(sym, (SymbolId)form->constant);
+        return refute_range(refuter, symbol->upper, atom, INTERVAL_SIZE, left) &&
+               refute_range(refuter, symbol->lower, atom, INTERVAL_SIZE, left);
+    }
+    if (form->kind == FORM_QUOTIENT)
+        return refute_divisor_signs(refuter, variable, left);
+    if (!kind_is_extremum(form->kind))
+        return refute_arms(refuter, atom, left);
+    for (size_t i = 0; i < form->count; i++)
+        if (!refute_range(refuter, atom, form->operands[i], interval_at(0), left))
+            return false;
+    return true;
+}
+
+/* Whether the solution's symbols meet the claim and the facts, whatever it says of the rest. */
+static bool is_counterexample(const Refuter *refuter)
+{
+    const Problem *problem = &refuter->problem;
+    SymbolId id;
+    for (size_t v = 0; v < problem->size.variables; v++)
+        if (expr_as_symbol(problem->sym, problem->variables[v], &id))
+            problem->sym->trial_sizes.items[id] = problem->values[v];
+    return question_is_met(refuter->question);
+}
+
+/* Among the factors of broken products, the one with the fewest values left, if more than one. */
+static size_t narrowest_factor(const Problem *problem)
+{
+    size_t best = NO_VARIABLE;
+    Wide best_width = 0;
+    for (size_t v = 0; v < problem->size.variables; v++) {
+        if (!product_is_broken(problem, v))
+            continue;
+        Factors factors = factors_of(problem->sym, &problem->variables[v]);
+        for (size_t i = 0; i < factors.count; i++) {
+            size_t factor = problem_find(problem, factors.atoms[i]);
+            Interval bounds = problem_bounds(problem, factor);
+            Wide width = (Wide)bounds.max - bounds.min;
+            if (width > 0 && (best == NO_VARIABLE || width < best_width)) {
+                best = factor;
+                best_width = width;
+            }
+        }
+    }
+    return best;
+}
+
+/* A small divisor of something with a product in it, or 0. */
+static int64_t product_modulus(const Problem *problem)
+{
+    for (size_t v = 0; v < problem->size.variables; v++) {
+        const Form *form = form_of(problem->sym, problem->variables[v]);
+        if (form->kind == FORM_DIV && (form->flags & HAS_PRODUCT) &&
+            form->constant <= LARGEST_MODULUS_TO_SPLIT)
+            return form->constant;
+    }
+    return 0;
+}
+
+static bool refute_residues(Refuter *refuter, Expr factor, int64_t modulus, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    Expr multiple = form_intern(problem->sym, (FormKey){FORM_DIV, 1, &factor, NULL, modulus});
+    if (problem_variable(problem, multiple) == NO_VARIABLE)
+        return false;
+    left.growths = 1;
+    for (int64_t residue = 0; residue < modulus; residue++) {
+        ProblemSize before = problem->size;
+        problem_add_range(problem, factor, -modulus, multiple, interval_at(residue));
+        if (!refute_added(refuter, before, left))
+            return false;
+    }
+    return true;
+}
+
+static bool refute_products(Refuter *refuter, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    if (left.lemma_rounds > 0 && product_add_lemmas(problem, false)) {
+        left.lemma_rounds--;
+        return refute(refuter, left);
+    }
+    size_t variable = narrowest_factor(problem);
+    int64_t value = variable == NO_VARIABLE ? 0 : problem->values[variable];
+    left.lemma_rounds = 3;
+    if (left.growths-- > 0 && product_add_lemmas(problem, true))
+        return refute(refuter, left);
+    if (variable == NO_VARIABLE)
+        return false;
+
+    Expr factor = problem->variables[variable];
+    Interval bounds = problem_bounds(problem, variable);
+    int64_t modulus = product_modulus(problem);
+    if (modulus && left.residue_splits-- > 0)
+        return refute_residues(refuter, factor, modulus, left);
+    if (interval_is_finite(bounds))
+        value = (int64_t)wide_floor_div((Wide)bounds.min + bounds.max, 2);
+    else if (left.open_splits-- <= 0)
+        return false;
+    return refute_around(refuter, factor, value, left) &&
+           refute_range(refuter, factor, EXPR_ZERO, interval_at(value), left);
+}
+
+static bool refute(Refuter *refuter, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    refuter->steps -= STEPS_PER_SOLVE;
+    if (refuter->steps <= 0 || left.depth-- == 0)
+        return false;
+    if (!linear_solve(problem->scratch, problem->rows, problem->size.rows, problem->values,
+                      &refuter->steps))
+        return true;
+    if (is_counterexample(refuter))
+        return false;
+    for (size_t i = 0; i < problem->size.open_claims; i++)
+        if (problem_breaks(problem, problem->open_claims[i]))
+            return refute_alternatives(refuter, problem->open_claims[i], left);
+    for (size_t v = 0; v < problem->size.variables; v++)
+        if (atom_is_broken(problem, v))
+            return refute_definition(refuter, v, left);
+    return refute_products(refuter, left);
+}
+
+bool question_refute(const Question *question)
+{
+    Arena *scratch = &sym_context(question->sym)->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Refuter refuter;
+    refuter.steps = MOST_STEPS;
+    refuter.question = question;
+    problem_init(&refuter.problem, question);
+    Allowance allowance = {.depth = MOST_CASE_DEPTH,
+                           .lemma_rounds = 4,
+                           .growths = 2,
+                           .residue_splits = 1,
+                           .open_splits = 3};
+    bool is_impossible = refute(&refuter, allowance);
+    arena_release(scratch, mark);
+    return is_impossible;
+}
