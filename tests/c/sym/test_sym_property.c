@@ -6,6 +6,8 @@
 #include "sym/print.h"
 #include "sym/tidy.h"
 
+#include <inttypes.h>
+
 enum { SYMBOLS = 4, POINTS = 13 * 5 * 5 * 3, MOST_CONDITIONS = 5, DEFAULT_SEEDS = 600 };
 
 #define UNDEFINED INT64_MIN
@@ -85,8 +87,10 @@ static void check(World *world, bool holds, const char *what, Expr expr, size_t 
 {
     const int64_t *at = world->points[point];
     if (!holds)
-        fail_msg("seed %lu: %s: %s at a=%ld b=%ld z=%ld u=%ld", world->seed, what,
-                 expr_text(world->sym, expr).data, at[0], at[1], at[2], at[3]);
+        print_error("seed %" PRIu64 ": %s: %s at a=%d b=%d z=%d u=%d\n", world->seed, what,
+                    expr_text(world->sym, expr).data, (int)at[0], (int)at[1], (int)at[2],
+                    (int)at[3]);
+    assert_true(holds);
 }
 
 static void check_equal(World *world, const Sample *sample, Expr expr, const char *what)
