@@ -96,6 +96,10 @@ SHAPEC_API const char *shapec_analysis_warning(const shapec_analysis *analysis, 
 SHAPEC_API shapec_status shapec_analysis_view(shapec_analysis *analysis, unsigned flags,
                                               shapec_string *view);
 
+/* Where each size of a value comes from; for an unknown one, the node where knowledge ends. */
+SHAPEC_API shapec_status shapec_analysis_explain(shapec_analysis *analysis, const char *name,
+                                                 unsigned flags, shapec_string *view);
+
 /* Is told how many bytes have been written, at least every 16 MB. */
 typedef void (*shapec_progress)(void *user, uint64_t done, uint64_t total);
 

@@ -1,5 +1,6 @@
 #include "api/formats.h"
 #include "report/escape.h"
+#include "report/explanation.h"
 #include "report/listing.h"
 #include "report/summary.h"
 
@@ -112,6 +113,18 @@ shapec_status shapec_analysis_view(shapec_analysis *analysis, unsigned flags, sh
     } else {
         summary_write_text(result, analysis->analysis);
     }
+    *view = api_string(text_view(&result->out));
+    return API_END();
+}
+
+shapec_status shapec_analysis_explain(shapec_analysis *analysis, const char *name, unsigned flags,
+                                      shapec_string *view)
+{
+    shapec_context *context = analysis->handle.context;
+    API_BEGIN(context);
+    ValueId id = listing_find_value(analysis->analysis->model, api_text(context, name, "the name"));
+    View *result = api_view(context, flags);
+    explanation_write(result, analysis->analysis, id);
     *view = api_string(text_view(&result->out));
     return API_END();
 }

@@ -11,6 +11,8 @@
 /* In the order of --help. */
 static const Command *const commands[] = {
     &infer_command,
+    &check_command,
+    &explain_command,
 };
 
 static const char *take_operand(Invocation *invocation)

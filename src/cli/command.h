@@ -100,5 +100,7 @@ void cli_warn(const shapec_analysis *analysis);
 bool cli_parse_integer(const char *text, int64_t *value);
 
 extern const Command infer_command;
+extern const Command check_command;
+extern const Command explain_command;
 
 #endif

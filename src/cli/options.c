@@ -141,7 +141,7 @@ const Option cli_options[OPTION_COUNT] = {
     [OPTION_MAX_SEQ_SIZE] = {"max-seq-size", 0, "N", "Caffe2: the longest sequence",
                              apply_max_seq_size},
     [OPTION_ALL] = {"all", 'a', NULL, "Leave nothing out of the listing", NULL},
-    [OPTION_STRICT] = {"strict", 0, NULL, "Exit with status 1 if a shape stays unknown", NULL},
+    [OPTION_STRICT] = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown", NULL},
     [OPTION_JSON] = {"json", 0, NULL, "Print one JSON object", NULL},
     [OPTION_HELP] = {"help", 'h', NULL, "Show this help", NULL},
     [OPTION_VERSION] = {"version", 'V', NULL, "Show the version", NULL},

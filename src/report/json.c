@@ -101,6 +101,14 @@ void json_int(Json *json, const char *key, int64_t value)
     expect_success(yajl_gen_integer(after_key(json, key), value));
 }
 
+void json_limit(Json *json, const char *key, int64_t end)
+{
+    if (end == INT64_MIN || end == INT64_MAX)
+        json_null(json, key);
+    else
+        json_int(json, key, end);
+}
+
 void json_string(Json *json, const char *key, Str value)
 {
     after_key(json, key);

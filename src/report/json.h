@@ -24,6 +24,7 @@ void json_array_end(Json *json);
 void json_null(Json *json, const char *key);
 void json_bool(Json *json, const char *key, bool value);
 void json_int(Json *json, const char *key, int64_t value);
+void json_limit(Json *json, const char *key, int64_t end); /* Of an Interval: null if open. */
 void json_string(Json *json, const char *key, Str value);
 /* A number, the expression's text, or null if it is unknown. */
 void json_size(Json *json, const char *key, Sym *sym, Expr size);

@@ -137,6 +137,13 @@ Str listing_type_text(Arena *arena, const Analysis *analysis, const Abstract *ty
     return text_view(&text);
 }
 
+Str listing_node_text(Arena *arena, const Analysis *analysis, const Node *node)
+{
+    Text text = {.arena = arena};
+    node_print(&text, analysis->model, node);
+    return text_view(&text);
+}
+
 static bool is_data(const Sym *sym, Expr size)
 {
     return size != EXPR_UNKNOWN && expr_has_kind(sym, size, SYMBOL_DATA);

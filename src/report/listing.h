@@ -16,6 +16,7 @@ const Abstract *listing_type(const Analysis *analysis, ValueId id);
 /* The same for programs: a choice becomes what its alternatives share. */
 const Abstract *listing_plain(const Analysis *analysis, const Abstract *type);
 Str listing_type_text(Arena *arena, const Analysis *analysis, const Abstract *type);
+Str listing_node_text(Arena *arena, const Analysis *analysis, const Node *node);
 
 /* The value of an integer or boolean scalar, or EXPR_UNKNOWN. */
 static inline Expr listing_scalar_value(const Abstract *type)

@@ -25,20 +25,51 @@ static void write_symbol(Json *json, const Analysis *analysis, SymbolId id)
     json_object_end(json);
 }
 
-static void write_conditions(Json *json, const char *key, const Analysis *analysis,
-                             const ConditionVec *conditions)
+void summary_write_node(Json *json, const Analysis *analysis, const Node *node)
+{
+    if (!node)
+        return;
+    Text op = {.arena = json->out->arena};
+    op_print(&op, node->op);
+    json_string(json, "node", node_label(analysis->model, node));
+    json_string(json, "operator", text_view(&op));
+}
+
+void summary_write_condition(Json *json, const Analysis *analysis, const Condition *condition)
+{
+    json_string(json, "condition", condition_text(analysis->sym, condition->holds));
+    summary_write_node(json, analysis, condition->node);
+    if (!condition->node || condition->reason.size)
+        json_string(json, condition->node ? "reason" : "node", condition->reason);
+}
+
+void summary_write_condition_list(Json *json, const char *key, const Analysis *analysis,
+                                  const ConditionVec *conditions)
 {
     json_array(json, key);
     for (uint32_t i = 0; i < conditions->count; i++) {
-        const Condition *condition = &conditions->items[i];
         json_object(json, NULL);
-        json_string(json, "condition", condition_text(analysis->sym, condition->holds));
-        json_string(json, "node", listing_condition_node(analysis, condition));
-        if (condition->node && condition->reason.size)
-            json_string(json, "reason", condition->reason);
+        summary_write_condition(json, analysis, &conditions->items[i]);
         json_object_end(json);
     }
     json_array_end(json);
+}
+
+void summary_write_gap(Json *json, const char *key, const Analysis *analysis, const Gap *gap)
+{
+    json_object(json, key);
+    json_string(json, "value", model_value(analysis->model, gap->value)->name);
+    summary_write_node(json, analysis, gap->node);
+    json_string(json, "reason", gap_reason(analysis, gap));
+    json_int(json, "affected", gap->affected);
+    json_object_end(json);
+}
+
+void summary_write_gaps(Json *json, const Analysis *analysis)
+{
+    Gaps gaps = gaps_find(json->out->arena, analysis);
+    for (uint32_t i = 0; i < gaps.list.count; i++)
+        summary_write_gap(json, NULL, analysis, &gaps.list.items[i]);
 }
 
 static void write_names(Json *json, const char *key, const Model *model, const ValueIdVec *ids)
@@ -121,8 +152,11 @@ void summary_write_conditions(Json *json, const Analysis *analysis)
     for (uint32_t i = 0; i < analysis->symbols.count; i++)
         write_symbol(json, analysis, analysis->symbols.items[i]);
     json_object_end(json);
-    write_conditions(json, "requires", analysis, &analysis->requires);
-    write_conditions(json, "assumes", analysis, &analysis->assumes);
+    summary_write_condition_list(json, "requires", analysis, &analysis->requires);
+    summary_write_condition_list(json, "assumes", analysis, &analysis->assumes);
+    json_array(json, "gaps");
+    summary_write_gaps(json, analysis);
+    json_array_end(json);
     json_array(json, "warnings");
     for (uint32_t i = 0; i < analysis->warnings.count; i++)
         json_string(json, NULL, analysis->warnings.items[i].text);

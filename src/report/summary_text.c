@@ -2,40 +2,17 @@
 #include "report/summary.h"
 #include "sym/print.h"
 
-enum { MOST_ROWS = 12 }; /* Of one section, without --all. */
-
-static uint32_t rows_to_show(const View *view, uint32_t count)
-{
-    /* A line that says "1 more" might as well be that row. */
-    return view->shows_all || count <= MOST_ROWS + 1 ? count : MOST_ROWS;
-}
-
-static void write_section(const Grid *grid, const char *title, uint32_t count)
-{
-    View *view = grid->view;
-    if (!count)
-        return;
-    view_heading(view, title);
-    grid_write(grid);
-    uint32_t hidden = count - grid->cells.count / grid->column_count;
-    if (hidden) {
-        view_format(view, STYLE_FAINT, "  ... and %s more (--all shows them)",
-                    count_text(view->arena, hidden, NULL).data);
-        view_end_line(view);
-    }
-}
-
-static void write_values(View *view, const Analysis *analysis, const char *title, ValueIdVec ids)
+void summary_list_values(View *view, const Analysis *analysis, const char *title, ValueIdVec ids)
 {
     Grid grid = {.view = view, .column_count = 2};
-    for (uint32_t i = 0; i < rows_to_show(view, ids.count); i++) {
+    for (uint32_t i = 0; i < view_rows_to_show(view, ids.count); i++) {
         const Abstract *type = listing_type(analysis, ids.items[i]);
         Str name = model_value(analysis->model, ids.items[i])->name;
         grid_add(&grid, STYLE_PLAIN, name.size ? name : STR("(unnamed)"));
         grid_add(&grid, listing_knowledge(analysis, type) == NOT_KNOWN ? STYLE_WARNING : STYLE_TYPE,
                  listing_type_text(view->arena, analysis, type));
     }
-    write_section(&grid, title, ids.count);
+    grid_write_section(&grid, title, ids.count);
 }
 
 typedef struct {
@@ -72,32 +49,51 @@ Str summary_limits_text(Arena *arena, const Analysis *analysis, SymbolId id)
     return text_view(&text);
 }
 
-static void write_symbols(View *view, const Analysis *analysis, const char *title, SymbolKind kind)
+static void write_data_symbols(View *view, const Analysis *analysis)
 {
     SymbolIdVec ids = {0};
     for (uint32_t i = 0; i < analysis->symbols.count; i++)
-        if (sym_symbol(analysis->sym, analysis->symbols.items[i])->kind == kind)
+        if (sym_symbol(analysis->sym, analysis->symbols.items[i])->kind == SYMBOL_DATA)
             VEC_PUSH(view->arena, &ids, analysis->symbols.items[i]);
     Grid grid = {.view = view, .column_count = 2};
-    for (uint32_t i = 0; i < rows_to_show(view, ids.count); i++) {
+    for (uint32_t i = 0; i < view_rows_to_show(view, ids.count); i++) {
         grid_add(&grid, STYLE_PLAIN, summary_limits_text(view->arena, analysis, ids.items[i]));
         grid_add(&grid, STYLE_FAINT, listing_symbol_node(analysis, ids.items[i]));
     }
-    write_section(&grid, title, ids.count);
+    grid_write_section(&grid, "Sizes that depend on data", ids.count);
 }
 
 void summary_list_conditions(View *view, const Analysis *analysis, const char *title,
                              const ConditionVec *conditions)
 {
     Grid grid = {.view = view, .column_count = 2};
-    for (uint32_t i = 0; i < rows_to_show(view, conditions->count); i++) {
+    for (uint32_t i = 0; i < view_rows_to_show(view, conditions->count); i++) {
         const Condition *condition = &conditions->items[i];
         grid_add(&grid, STYLE_PLAIN,
                  condition->holds == EXPR_TRUE ? condition->reason
                                                : condition_text(analysis->sym, condition->holds));
         grid_add(&grid, STYLE_FAINT, listing_condition_node(analysis, condition));
     }
-    write_section(&grid, title, conditions->count);
+    grid_write_section(&grid, title, conditions->count);
+}
+
+void summary_add_gap(Grid *grid, const Analysis *analysis, const Gap *gap)
+{
+    Arena *arena = grid->view->arena;
+    Str name = model_value(analysis->model, gap->value)->name;
+    grid_add(grid, STYLE_WARNING,
+             gap->node ? listing_node_text(arena, analysis, gap->node)
+                       : arena_format(arena, "input \"%.*s\"", STR_ARG(name)));
+    grid_add(grid, STYLE_PLAIN, gap_reason(analysis, gap));
+}
+
+void summary_list_gaps(View *view, const Analysis *analysis, const char *title)
+{
+    Gaps gaps = gaps_find(view->arena, analysis);
+    Grid grid = {.view = view, .column_count = 2};
+    for (uint32_t i = 0; i < view_rows_to_show(view, gaps.list.count); i++)
+        summary_add_gap(&grid, analysis, &gaps.list.items[i]);
+    grid_write_section(&grid, title, gaps.list.count);
 }
 
 static void write_tally(View *view, const Analysis *analysis)
@@ -126,14 +122,14 @@ static void write_tally(View *view, const Analysis *analysis)
 void summary_write_text(View *view, const Analysis *analysis)
 {
     Groups groups = group_values(view->arena, analysis->model);
-    write_values(view, analysis, "Inputs", groups.inputs);
+    summary_list_values(view, analysis, "Inputs", groups.inputs);
     if (view->shows_all) {
-        write_values(view, analysis, "Weights", groups.weights);
-        write_values(view, analysis, "Values", groups.computed);
+        summary_list_values(view, analysis, "Weights", groups.weights);
+        summary_list_values(view, analysis, "Values", groups.computed);
     }
-    write_values(view, analysis, "Outputs", analysis->model->graph->outputs);
-    write_symbols(view, analysis, "Sizes that depend on data", SYMBOL_DATA);
-    write_symbols(view, analysis, "Sizes that could not be derived", SYMBOL_OPAQUE);
+    summary_list_values(view, analysis, "Outputs", analysis->model->graph->outputs);
+    write_data_symbols(view, analysis);
+    summary_list_gaps(view, analysis, "Knowledge ends at");
     summary_list_conditions(view, analysis, "Requires", &analysis->requires);
     summary_list_conditions(view, analysis, "Assumes", &analysis->assumes);
     write_tally(view, analysis);

@@ -4,6 +4,7 @@
 
 /* A longer cell pushes its neighbour aside, so that one long name does not widen every row. */
 enum { WIDEST_COLUMN = 56, COLUMN_GAP = 2 };
+enum { MOST_ROWS = 12 };
 
 static const char *const color_codes[] = {
     [STYLE_PLAIN] = NULL,       [STYLE_HEADING] = "\033[1m", [STYLE_FAINT] = "\033[2m",
@@ -90,6 +91,27 @@ void grid_write(const Grid *grid)
     }
     for (uint32_t i = 0; i + grid->column_count <= grid->cells.count; i += grid->column_count)
         write_row(grid, grid->cells.items + i, widths);
+}
+
+uint32_t view_rows_to_show(const View *view, uint32_t count)
+{
+    /* A line that says "1 more" might as well be that row. */
+    return view->shows_all || count <= MOST_ROWS + 1 ? count : MOST_ROWS;
+}
+
+void grid_write_section(const Grid *grid, const char *title, uint32_t count)
+{
+    View *view = grid->view;
+    if (!count)
+        return;
+    view_heading(view, title);
+    grid_write(grid);
+    uint32_t hidden = count - grid->cells.count / grid->column_count;
+    if (hidden) {
+        view_format(view, STYLE_FAINT, "  ... and %s more (--all shows them)",
+                    count_text(view->arena, hidden, NULL).data);
+        view_end_line(view);
+    }
 }
 
 static void print_grouped(Text *text, uint64_t number)

@@ -45,6 +45,11 @@ typedef struct {
 void grid_add(Grid *grid, Style style, Str text);
 void grid_write(const Grid *grid);
 
+/* How many of a section's rows to add: without --all, only the first few. */
+uint32_t view_rows_to_show(const View *view, uint32_t count);
+/* Under a heading, with a note on the rows left out of `count`. Nothing, if that is 0. */
+void grid_write_section(const Grid *grid, const char *title, uint32_t count);
+
 /* "1 value", "12,345 values"; only the number if `noun` is NULL. */
 Str count_text(Arena *arena, uint64_t count, const char *noun);
 

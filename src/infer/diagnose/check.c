@@ -1,0 +1,197 @@
+#include "infer/diagnose/check.h"
+
+#include "base/integer.h"
+#include "infer/diagnose/gaps.h"
+#include "sym/copy.h"
+#include "sym/facts.h"
+#include "sym/parse.h"
+
+typedef struct {
+    Analyzer analyzer;
+    Arena *arena;
+    const InferOptions *options;
+    const Analysis *result;
+} Trial;
+
+static void run_trial(void *argument)
+{
+    Trial *trial = argument;
+    trial->result = trial->analyzer.run(trial->analyzer.user, trial->arena, trial->options);
+}
+
+/* NULL, with the message in the context, if no input runs. */
+static const Analysis *try_analysis(Arena *arena, Analyzer analyzer, const InferOptions *options)
+{
+    Trial trial = {analyzer, arena, options, NULL};
+    ErrorKind error = attempt(arena->context, run_trial, &trial);
+    if (error != ERROR_NONE && error != ERROR_CONFLICT)
+        fail_again(arena->context);
+    return trial.result;
+}
+
+/* The general analysis takes its conditions as facts, so they are tested in a copy without any. */
+typedef struct {
+    Arena *arena;
+    Analyzer analyzer;
+    const InferOptions *options;
+    Verdict *verdict;
+    Sym *sym;
+} Checker;
+
+static PinVec pins_of(Arena *arena, const Sym *sym, const InferOptions *options)
+{
+    PinVec pins = {0};
+    for (size_t i = 0; i < options->dim_count; i++) {
+        Pin pin = {.range = options->dims[i].range};
+        if (!expr_as_symbol(sym, sym_find_symbol(sym, options->dims[i].name), &pin.id) ||
+            sym_symbol(sym, pin.id)->kind != SYMBOL_INPUT)
+            continue;
+        uint32_t at = 0;
+        while (at < pins.count && pins.items[at].id != pin.id)
+            at++;
+        if (at == pins.count)
+            VEC_PUSH(arena, &pins, pin);
+        Interval *range = &pins.items[at].range;
+        *range = (Interval){int_max(range->min, pin.range.min), int_min(range->max, pin.range.max)};
+    }
+    return pins;
+}
+
+static Expr copy_of(const Checker *checker, const Condition *condition)
+{
+    return expr_copy(checker->sym, checker->verdict->general->sym, condition->holds);
+}
+
+static bool is_broken(const Checker *checker, const Condition *condition)
+{
+    return sym_prove(checker->sym, copy_of(checker, condition)) == PROOF_FALSE;
+}
+
+static bool breaks_an_assumption(const Checker *checker)
+{
+    const ConditionVec *assumes = &checker->verdict->general->assumes;
+    for (uint32_t i = 0; i < assumes->count; i++)
+        if (is_broken(checker, &assumes->items[i]))
+            return true;
+    return false;
+}
+
+static bool message_names(const Checker *checker, const Condition *condition)
+{
+    if (!condition->node || !checker->verdict->message.size)
+        return false;
+    Text description = {.arena = checker->arena};
+    node_print(&description, checker->verdict->general->model, condition->node);
+    return strstr(checker->verdict->message.data, text_view(&description).data) != NULL;
+}
+
+static const Condition *first_failure(const Checker *checker)
+{
+    const ConditionVec *checks = &checker->verdict->general->checks;
+    for (uint32_t i = 0; i < checks->count; i++)
+        if (!sym_assume(checker->sym, copy_of(checker, &checks->items[i])))
+            return &checks->items[i];
+    return NULL;
+}
+
+/* The pins are facts by now. */
+static void find_failure(const Checker *checker)
+{
+    Verdict *verdict = checker->verdict;
+    const ConditionVec *requirements = &verdict->general->requires;
+    ConditionVec broken = {0};
+    for (uint32_t i = 0; i < requirements->count; i++)
+        if (is_broken(checker, &requirements->items[i]))
+            VEC_PUSH(checker->arena, &broken, requirements->items[i]);
+    /* Outside its assumptions the general analysis says nothing, unless the pinned one agrees. */
+    bool is_outside = breaks_an_assumption(checker);
+    const Condition *failure = first_failure(checker);
+    if (!failure || (is_outside && !message_names(checker, failure)))
+        return;
+    if (!message_names(checker, failure))
+        verdict->message = (Str){0};
+    verdict->failure = failure;
+    verdict->broken = broken;
+    verdict->pinned = NULL;
+}
+
+static bool runs_at(const Checker *checker, PinVec pins)
+{
+    Arena arena;
+    Cleanup cleanup;
+    arena_init_guarded(&arena, checker->arena->context, &cleanup);
+    DimOption *dims = NEW_ARRAY(&arena, DimOption, pins.count);
+    for (uint32_t i = 0; i < pins.count; i++)
+        dims[i] =
+            (DimOption){sym_symbol(checker->sym, pins.items[i].id)->name, pins.items[i].range};
+    InferOptions options = *checker->options;
+    options.dims = dims;
+    options.dim_count = pins.count;
+    options.shapes_only = true;
+    bool runs = try_analysis(&arena, checker->analyzer, &options) != NULL;
+    cleanup_pop(checker->arena->context);
+    return runs;
+}
+
+static void add_copies(const Checker *checker, ExprVec *copies, ConditionVec conditions)
+{
+    for (uint32_t i = 0; i < conditions.count; i++)
+        VEC_PUSH(checker->arena, copies, copy_of(checker, &conditions.items[i]));
+}
+
+static void find_nearest(const Checker *checker)
+{
+    Verdict *verdict = checker->verdict;
+    ExprVec conditions = {0};
+    add_copies(checker, &conditions, verdict->general->requires);
+    add_copies(checker, &conditions, verdict->general->assumes);
+    PinVecs found = pins_find_nearest(checker->arena, checker->sym, conditions, verdict->pins);
+    for (uint32_t i = 0; i < found.count; i++)
+        if (runs_at(checker, found.items[i]))
+            VEC_PUSH(checker->arena, &verdict->nearest, found.items[i]);
+}
+
+static void test_pins(Checker *checker)
+{
+    Verdict *verdict = checker->verdict;
+    Sym *sym = checker->sym = sym_copy_symbols(checker->arena, verdict->general->sym);
+    for (size_t i = 0; i < checker->options->assumption_count; i++)
+        sym_assume(sym, expr_parse(sym, checker->options->assumptions[i], NULL, NULL));
+    sym_push_scope(sym);
+    if (pins_assume(sym, verdict->pins))
+        find_failure(checker);
+    sym_pop_scope(sym);
+    if (!verdict->pinned)
+        find_nearest(checker);
+}
+
+static Outcome outcome_of(Arena *arena, const Analysis *pinned)
+{
+    if (!pinned)
+        return OUTCOME_FAILS;
+    bool is_open = pinned->requires.count || gaps_find(arena, pinned).list.count;
+    return is_open ? OUTCOME_DEPENDS : OUTCOME_RUNS;
+}
+
+Verdict *check_sizes(Arena *arena, Analyzer analyzer, const InferOptions *options)
+{
+    Verdict *verdict = NEW(arena, Verdict);
+    InferOptions given = *options;
+    given.shapes_only = false;
+    verdict->general = verdict->pinned = try_analysis(arena, analyzer, &given);
+    if (!verdict->pinned)
+        verdict->message = arena_str(arena, str_of(arena->context->message));
+    if (given.dim_count) {
+        InferOptions unpinned = given;
+        unpinned.dim_count = 0;
+        verdict->general = try_analysis(arena, analyzer, &unpinned);
+    }
+    if (verdict->general) {
+        verdict->pins = pins_of(arena, verdict->general->sym, &given);
+        if (verdict->pins.count)
+            test_pins(&(Checker){arena, analyzer, &given, verdict, NULL});
+        verdict->stale = stale_find(arena, verdict->general);
+    }
+    verdict->outcome = outcome_of(arena, verdict->pinned);
+    return verdict;
+}
