@@ -1,0 +1,135 @@
+/* Attention in its several forms, and rotary embeddings. */
+#include "formats/onnx/rules/common.h"
+#include "infer/control.h"
+#include "infer/math/slice.h"
+
+enum { BATCH, HEADS, TOKENS, WIDTH };
+
+/* An input as [batch, heads, tokens, width], also if it comes as [batch, tokens, heads*width]. */
+static Shape with_heads(Rule *rule, size_t index, bool is_packed, const char *heads_attribute)
+{
+    if (!is_packed)
+        return rule_shape_of_rank(rule, index, 4);
+    Sym *sym = rule->sym;
+    Shape packed = rule_shape_of_rank(rule, index, 3);
+    Expr heads = onnx_count_attribute(rule, heads_attribute, 0);
+    Expr width = expr_floor_div(sym, packed.sizes[2], heads);
+    return shape_insert(rule, shape_with(rule, packed, 2, width), HEADS, heads);
+}
+
+typedef struct {
+    Shape query, key, value;
+    Shape output; /* Packed, if the inputs are. */
+} Heads;
+
+static Heads read_heads(Rule *rule, bool is_packed)
+{
+    Heads heads = {.query = with_heads(rule, 0, is_packed, "q_num_heads"),
+                   .key = with_heads(rule, 1, is_packed, "kv_num_heads"),
+                   .value = with_heads(rule, 2, is_packed, "kv_num_heads")};
+    const Expr *query = heads.query.sizes;
+    Expr width = heads.value.sizes[WIDTH];
+    heads.output = is_packed ? shape_with(rule, shape_remove(rule, heads.query, HEADS), 2,
+                                          expr_mul(rule->sym, query[HEADS], width))
+                             : shape_with(rule, heads.query, WIDTH, width);
+    return heads;
+}
+
+static void require_matching_heads(Rule *rule, const Heads *heads)
+{
+    const Expr *query = heads->query.sizes;
+    const Expr *key = heads->key.sizes;
+    const Expr *value = heads->value.sizes;
+    rule_require_equal(rule, "batch sizes", &query[BATCH], &key[BATCH]);
+    rule_require_equal(rule, "batch sizes", &query[BATCH], &value[BATCH]);
+    rule_require_equal(rule, "the lengths of key and value", &key[TOKENS], &value[TOKENS]);
+    rule_require_equal(rule, "the head sizes of query and key", &query[WIDTH], &key[WIDTH]);
+}
+
+static void infer_attention(Rule *rule)
+{
+    int rank = RANK_UNKNOWN;
+    for (size_t i = 0; i < 3 && rank == RANK_UNKNOWN; i++)
+        rank = rule_shape(rule, i).rank;
+    Heads heads = {SHAPE_UNKNOWN, SHAPE_UNKNOWN, SHAPE_UNKNOWN, SHAPE_UNKNOWN};
+    Shape scores = SHAPE_UNKNOWN;
+    if (rank != RANK_UNKNOWN) {
+        heads = read_heads(rule, rank == 3);
+        require_matching_heads(rule, &heads);
+        Expr past =
+            rule_has_input(rule, 4) ? rule_shape_of_rank(rule, 4, 4).sizes[TOKENS] : EXPR_ZERO;
+        onnx_require_shape(rule, 4, "cache sizes", shape_with(rule, heads.key, TOKENS, past));
+        onnx_require_shape(rule, 5, "cache sizes", shape_with(rule, heads.value, TOKENS, past));
+        Expr total = expr_add(rule->sym, past, heads.key.sizes[TOKENS]);
+        heads.key = shape_with(rule, heads.key, TOKENS, total);
+        heads.value = shape_with(rule, heads.value, TOKENS, total);
+        scores = shape_with(rule, heads.query, WIDTH, total);
+    }
+    DType dtype = onnx_common_dtype(rule, 0, 2);
+    rule_set_tensor(rule, 0, dtype, heads.output);
+    rule_set_tensor(rule, 1, dtype, heads.key);
+    rule_set_tensor(rule, 2, rule_dtype(rule, 2), heads.value);
+    rule_set_tensor(rule, 3, dtype, scores);
+}
+
+static void infer_linear_attention(Rule *rule)
+{
+    Heads heads = read_heads(rule, true);
+    require_matching_heads(rule, &heads);
+    const Expr *key = heads.key.sizes;
+    Shape state = SHAPE_OF(key[BATCH], key[HEADS], key[WIDTH], heads.value.sizes[WIDTH]);
+    onnx_require_shape(rule, 3, "state sizes", state);
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), heads.output);
+    rule_set_tensor(rule, 1, rule_dtype(rule, rule_has_input(rule, 3) ? 3 : 0), state);
+}
+
+/* Walks a subgraph that maps the scores to others of their shape. */
+static void walk_modifier(Rule *rule, const char *name, Shape scores)
+{
+    const Literal *attribute = rule_attribute(rule, name, LITERAL_BLOCK);
+    if (!attribute)
+        return;
+    const Block *block = attribute->block;
+    if (block->inputs.count != 1 || block->outputs.count != 1)
+        rule_invalid(rule, "subgraph \"%s\" must have one input and one output", name);
+    const Type *declared = model_value(rule->model, block->inputs.items[0])->declared;
+    const Abstract *input =
+        abstract_tensor(rule->pool, declared ? declared->dtype : DTYPE_UNKNOWN, scores);
+    const Abstract *output;
+    walk_block(rule->walk, block, &input, &output);
+}
+
+static void infer_flex_attention(Rule *rule)
+{
+    Heads heads = read_heads(rule, false);
+    require_matching_heads(rule, &heads);
+    Shape scores = shape_with(rule, heads.query, WIDTH, heads.key.sizes[TOKENS]);
+    walk_modifier(rule, "score_mod", scores);
+    walk_modifier(rule, "prob_mod", scores);
+    rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), heads.output);
+}
+
+static void infer_rotary_embedding(Rule *rule)
+{
+    Shape input = rule_shape(rule, 0);
+    shape_require_rank(rule, "the input", input, 3, 4);
+    if (rule_has_input(rule, 3) && shape_has_rank(input))
+        indices_require_within(rule, rule_tensor(rule, 3), EXPR_ZERO,
+                               rule_shape_of_rank(rule, 1, 2).sizes[0],
+                               expr_not(rule->sym, shape_is_empty(rule->sym, input)));
+    onnx_infer_like_input(rule);
+}
+
+static const OpRule rows[] = {
+    {"Attention", 23, {3, 6}, {1, 4}, .infer = infer_attention},
+    {"Attention", 24, {3, 7}, {1, 4}, .infer = infer_attention},
+    {"LinearAttention", 27, {3, 6}, {2, 2}, .infer = infer_linear_attention},
+    {"RotaryEmbedding", 23, {3, 4}, {1, 1}, .infer = infer_rotary_embedding},
+};
+
+static const OpRule preview_rows[] = {
+    {"FlexAttention", 1, {3, 3}, {1, 1}, .infer = infer_flex_attention},
+};
+
+const RuleTable onnx_attention_rules = {rows, COUNT_OF(rows)};
+const RuleTable onnx_preview_rules = {preview_rows, COUNT_OF(preview_rows)};

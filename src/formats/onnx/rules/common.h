@@ -1,0 +1,47 @@
+/* What the families of ONNX rules share: the format's ways of passing arguments. */
+#ifndef SHAPEC_FORMATS_ONNX_RULES_COMMON_H
+#define SHAPEC_FORMATS_ONNX_RULES_COMMON_H
+
+#include "base/limits.h"
+#include "formats/onnx/rules/tables.h"
+#include "infer/math/contents.h"
+#include "infer/math/shape.h"
+
+enum { NOT_EVALUATED = -1 }; /* In place of a BinaryOp: the elements are not followed. */
+
+/* An element type given by its number in an attribute. 0 means `otherwise`. */
+DType onnx_dtype_attribute(Rule *rule, const char *name, DType otherwise);
+/* The type of the inputs from `first` up to `end`, which must all have the same. */
+DType onnx_common_dtype(Rule *rule, size_t first, size_t end);
+
+bool onnx_flag(Rule *rule, const char *name, bool otherwise);
+/* An attribute that must be at least 1. With `otherwise` 0 it must also be there. */
+Expr onnx_count_attribute(Rule *rule, const char *name, int64_t otherwise);
+/* The place of a string attribute in `choices`, which end with NULL. The first is the default. */
+int onnx_choice_attribute(Rule *rule, const char *name, const char *const *choices);
+int onnx_axis_attribute(Rule *rule, int64_t otherwise, int rank);
+
+/* A list that older versions take as an attribute, and newer ones as an input. Empty if absent. */
+Ints onnx_list_argument(Rule *rule, const char *name, size_t input);
+/* The axes that such a list names, counted from the front. If it is empty they are the first
+ * `count`. NULL if they are not known. Refuses another number than `count`, and repeats. */
+const int *onnx_listed_axes(Rule *rule, Ints axes, int count, int rank);
+/* The items of an input that must hold `count`. */
+const Expr *onnx_ints_of_length(Rule *rule, size_t input, int count, const char *what);
+/* A scalar input of any numeric type, cut to an integer. */
+Expr onnx_number_as_integer(Rule *rule, size_t index);
+
+/* `size`, or if that is unknown a symbol for a size that comes from a tensor's contents. */
+Expr onnx_size_or_data(Rule *rule, Expr size, Expr lower, Expr upper);
+/* So many such symbols. A negative rank is unknown. */
+Shape onnx_data_shape(Rule *rule, int rank);
+/* The shape that an input's elements spell. */
+Shape onnx_shape_argument(Rule *rule, size_t input);
+
+/* Requires the input, if it is there, to have this shape. */
+void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape);
+
+/* A rule: the first output has the first input's shape, and the type `variant` or else its type. */
+void onnx_infer_like_input(Rule *rule);
+
+#endif

@@ -1,0 +1,61 @@
+#include "formats/onnx/rules/concat.h"
+
+#include "formats/onnx/rules/common.h"
+#include "infer/math/layout.h"
+
+static Expr others_agree(Sym *sym, Shape a, Shape b, int axis)
+{
+    Expr agree = EXPR_TRUE;
+    for (int i = 0; i < a.rank; i++)
+        if (i != axis && a.sizes[i] != b.sizes[i])
+            agree = expr_and(sym, agree, expr_eq(sym, a.sizes[i], b.sizes[i]));
+    return agree;
+}
+
+/* The part whose other sizes the result has: the first that is not known to be empty. */
+static Shape leading_shape(Sym *sym, const Shape *shapes, size_t count)
+{
+    Shape first = SHAPE_UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        if (!shape_has_rank(shapes[i]))
+            continue;
+        if (shape_is_empty(sym, shapes[i]) != EXPR_TRUE)
+            return shapes[i];
+        if (!shape_has_rank(first))
+            first = shapes[i];
+    }
+    return first;
+}
+
+/* The shape with which a part takes part in the checks. */
+static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis)
+{
+    Sym *sym = rule->sym;
+    Expr agree = shape.rank == leader.rank ? others_agree(sym, leader, shape, axis) : EXPR_TRUE;
+    if (sym_holds(sym, agree))
+        return shape;
+    Expr is_empty = shape_is_empty(sym, shape);
+    if (is_empty == EXPR_TRUE)
+        return shape_with(rule, leader, axis, shape.sizes[axis]);
+    Expr is_checked = expr_not(sym, expr_or(sym, is_empty, shape_is_empty(sym, leader)));
+    rule_assume(rule, expr_or(sym, agree, is_checked),
+                "empty inputs match the others, though the runtime does not check them");
+    return shape;
+}
+
+void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
+{
+    Shape *shapes = NEW_ARRAY(rule->scratch, Shape, count);
+    for (size_t i = 0; i < count; i++)
+        shapes[i] = parts[i]->shape;
+    Shape leader = leading_shape(rule->sym, shapes, count);
+    if (!shape_has_rank(leader)) {
+        rule_set_tensor(rule, 0, dtype, leader);
+        return;
+    }
+    int along = rule_axis(rule, axis, leader.rank);
+    for (size_t i = 0; leader.rank > 1 && i < count; i++)
+        shapes[i] = checked_shape(rule, leader, shapes[i], along);
+    Abstract *output = rule_set_tensor(rule, 0, dtype, shape_concat(rule, shapes, count, along));
+    contents_concat(rule, output, parts, count, along);
+}

@@ -1,0 +1,287 @@
+/* Operators that slide a window over [batch, channels, spatial axes...]. */
+#include "formats/onnx/rules/common.h"
+#include "infer/math/window.h"
+
+typedef enum { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad;
+
+typedef struct {
+    int count; /* Of spatial axes. */
+    Window *windows;
+    bool pads_to_same;
+} Windows;
+
+/* A list attribute with `count` items, or with none, which then are all `otherwise`. */
+static const Expr *spatial_attribute(Rule *rule, const char *name, int count, Expr otherwise)
+{
+    Ints given = rule_ints_attribute(rule, name);
+    if (given.count > 0 && given.count != count)
+        rule_refuse(rule, "attribute \"%s\" needs %d values, but has %d", name, count, given.count);
+    if (given.count > 0)
+        return given.items;
+    Expr *items = rule_exprs(rule, (size_t)count);
+    for (int i = 0; i < count; i++)
+        items[i] = otherwise;
+    return items;
+}
+
+static Windows read_windows(Rule *rule, const Expr *kernel, int count)
+{
+    static const char *const modes[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
+    AutoPad mode = (AutoPad)onnx_choice_attribute(rule, "auto_pad", modes);
+    const Expr *strides = spatial_attribute(rule, "strides", count, EXPR_ONE);
+    const Expr *dilations = spatial_attribute(rule, "dilations", count, EXPR_ONE);
+    const Expr *pads =
+        mode == PAD_EXPLICIT ? spatial_attribute(rule, "pads", 2 * count, EXPR_ZERO) : NULL;
+    Window *windows = NEW_ARRAY(rule->scratch, Window, (size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        rule_require(rule, expr_gt(rule->sym, strides[i], EXPR_ZERO), "a stride must be positive");
+        windows[i] = (Window){kernel[i], strides[i], dilations[i], pads ? pads[i] : EXPR_ZERO,
+                              pads ? pads[count + i] : EXPR_ZERO};
+    }
+    return (Windows){count, windows, mode >= PAD_SAME_UPPER};
+}
+
+typedef struct {
+    Shape input, weight;
+    Windows spatial;
+    Expr groups;
+    Expr *sizes; /* Of the output: the batch, and the others still unknown. */
+} Convolution;
+
+/* False if the rank is not known. */
+static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
+{
+    Ints kernel = rule_ints_attribute(rule, "kernel_shape");
+    int rank = rule_shape(rule, weight).rank;
+    if (rank == RANK_UNKNOWN)
+        rank = kernel.count > 0 ? kernel.count + 2 : rule_shape(rule, 0).rank;
+    if (rank == RANK_UNKNOWN)
+        return false;
+    conv->input = rule_shape_of_rank(rule, 0, rank);
+    conv->weight = rule_shape_of_rank(rule, weight, rank);
+    shape_require_rank(rule, "the weight", conv->weight, 3, LIMIT_RANK);
+    const Expr *stated = spatial_attribute(rule, "kernel_shape", rank - 2, EXPR_UNKNOWN);
+    Expr *sizes = rule_exprs(rule, (size_t)rank);
+    for (int i = 2; i < rank; i++)
+        sizes[i] = rule_require_equal(rule, "kernel sizes", &conv->weight.sizes[i], &stated[i - 2]);
+    conv->spatial = read_windows(rule, sizes + 2, rank - 2);
+    conv->groups = onnx_count_attribute(rule, "group", 1);
+    conv->sizes = shape_sizes(rule, rank);
+    conv->sizes[0] = conv->input.sizes[0];
+    return true;
+}
+
+static Expr convolved_size(Rule *rule, Expr size, Window window, bool pads_to_same)
+{
+    Sym *sym = rule->sym;
+    if (pads_to_same) {
+        rule_require(rule, expr_gt(sym, size, EXPR_ZERO), "the input cannot be empty");
+        return expr_ceil_div(sym, size, window.stride);
+    }
+    rule_require(rule, window_fits(sym, size, window), "the kernel must fit the padded input");
+    return window_count(rule, size, window, WINDOW_FLOOR);
+}
+
+/* `bias` is an input's index. */
+static Shape convolved_shape(Rule *rule, size_t weight, size_t bias)
+{
+    Sym *sym = rule->sym;
+    Convolution conv;
+    if (!read_convolution(rule, weight, &conv))
+        return SHAPE_UNKNOWN;
+    const Expr *per_group = &conv.weight.sizes[1];
+    Expr channels = expr_mul(sym, *per_group, conv.groups);
+    rule_require_equal(rule, "input channels", &conv.input.sizes[1],
+                       conv.groups == EXPR_ONE ? per_group : &channels);
+    conv.sizes[1] = conv.weight.sizes[0];
+    rule_require(rule, expr_eq(sym, expr_mod(sym, conv.sizes[1], conv.groups), EXPR_ZERO),
+                 "the filters must divide into the groups");
+    onnx_require_shape(rule, bias, "output channels", shape_part(conv.weight, 0, 1));
+    for (int i = 0; i < conv.spatial.count; i++)
+        conv.sizes[i + 2] = convolved_size(rule, conv.input.sizes[i + 2], conv.spatial.windows[i],
+                                           conv.spatial.pads_to_same);
+    return (Shape){conv.input.rank, conv.sizes};
+}
+
+static void infer_conv(Rule *rule)
+{
+    rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), convolved_shape(rule, 1, 2));
+}
+
+static void infer_conv_integer(Rule *rule)
+{
+    rule_set_tensor(rule, 0, DTYPE_INT32, convolved_shape(rule, 1, rule->input_count));
+}
+
+static void infer_qlinear_conv(Rule *rule)
+{
+    rule_set_tensor(rule, 0, rule_dtype(rule, 7), convolved_shape(rule, 3, 8));
+}
+
+static void infer_deform_conv(Rule *rule)
+{
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), convolved_shape(rule, 1, 3));
+}
+
+/* The spatial sizes that `output_shape` states, with or without the first two axes. Or NULL. */
+static const Expr *stated_output_sizes(Rule *rule, int count)
+{
+    Ints stated = rule_ints_attribute(rule, "output_shape");
+    if (stated.count == count + 2)
+        return stated.items + 2;
+    return stated.count > 0 ? spatial_attribute(rule, "output_shape", count, EXPR_UNKNOWN) : NULL;
+}
+
+static Shape transposed_shape(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Convolution conv;
+    if (!read_convolution(rule, 1, &conv))
+        return SHAPE_UNKNOWN;
+    rule_require_equal(rule, "input channels", &conv.input.sizes[1], &conv.weight.sizes[0]);
+    conv.sizes[1] = expr_mul(sym, conv.weight.sizes[1], conv.groups);
+    const Expr *extra = spatial_attribute(rule, "output_padding", conv.spatial.count, EXPR_ZERO);
+    const Expr *stated = stated_output_sizes(rule, conv.spatial.count);
+    for (int i = 0; i < conv.spatial.count; i++) {
+        Window window = conv.spatial.windows[i];
+        Expr size = conv.input.sizes[i + 2];
+        Expr result = stated ? stated[i] : window_transposed_size(rule, size, window, extra[i]);
+        /* ONNX Runtime crops to size*stride, but never pads up to it. */
+        if (!stated && conv.spatial.pads_to_same)
+            result = expr_min(sym, result, expr_mul(sym, size, window.stride));
+        rule_require(rule, expr_gt(sym, result, EXPR_ZERO), "the output cannot be empty");
+        conv.sizes[i + 2] = result;
+    }
+    return (Shape){conv.input.rank, conv.sizes};
+}
+
+static void infer_conv_transpose(Rule *rule)
+{
+    rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), transposed_shape(rule));
+}
+
+static void infer_causal_conv(Rule *rule)
+{
+    Shape input = rule_shape_of_rank(rule, 0, 3);
+    Shape weight = rule_shape_of_rank(rule, 1, 3);
+    rule_require_equal(rule, "channels", &input.sizes[1], &weight.sizes[0]);
+    Shape state = shape_with(rule, input, 2, expr_sub(rule->sym, weight.sizes[2], EXPR_ONE));
+    onnx_require_shape(rule, 3, "state sizes", state);
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), input);
+    rule_set_tensor(rule, 1, rule_dtype(rule, 0), state);
+}
+
+static void require_poolable(Rule *rule, Shape input)
+{
+    Sym *sym = rule->sym;
+    shape_require_rank(rule, "the input", input, 3, LIMIT_RANK);
+    Expr no_batch = expr_eq(sym, input.sizes[0], EXPR_ZERO);
+    for (int i = 1; i < input.rank; i++)
+        rule_require(rule, expr_or(sym, no_batch, expr_gt(sym, input.sizes[i], EXPR_ZERO)),
+                     "only the batch may be empty");
+}
+
+static Expr pooled_size(Rule *rule, Expr size, Window window, bool pads_to_same, bool rounds_up)
+{
+    Sym *sym = rule->sym;
+    if (pads_to_same) {
+        Expr count = expr_ceil_div(sym, size, window.stride);
+        if (window.dilation == EXPR_ONE || window.kernel == EXPR_ONE)
+            return count;
+        /* ONNX Runtime pads as if the window were not dilated. */
+        Expr last = expr_mul(sym, expr_sub(sym, count, EXPR_ONE), window.stride);
+        window.pad_after = expr_sub(sym, expr_add(sym, last, window.kernel), size);
+    }
+    if (rule_assume(rule, window_fits(sym, size, window), "the window fits the padded input") ||
+        rounds_up)
+        return window_count(rule, size, window, rounds_up ? WINDOW_CEIL : WINDOW_FLOOR);
+    /* It never fits, and ONNX Runtime rounds the negative room toward zero. */
+    Expr padded = expr_add(sym, size, expr_add(sym, window.pad_before, window.pad_after));
+    Expr room = expr_sub(sym, padded, window_extent(sym, window));
+    return expr_add(sym, expr_trunc_div(sym, room, window.stride), EXPR_ONE);
+}
+
+/* The windows of a pooling operator, and its input's shape. */
+static Windows read_pool(Rule *rule, Shape *input)
+{
+    rule_required_attribute(rule, "kernel_shape", LITERAL_INTS);
+    Ints kernel = rule_ints_attribute(rule, "kernel_shape");
+    *input = rule_shape_of_rank(rule, 0, kernel.count + 2);
+    return read_windows(rule, kernel.items, kernel.count);
+}
+
+static void infer_pool(Rule *rule)
+{
+    Shape input;
+    Windows spatial = read_pool(rule, &input);
+    bool rounds_up = onnx_flag(rule, "ceil_mode", false);
+    Expr *sizes = shape_copy_sizes(rule, input);
+    for (int i = 0; i < spatial.count; i++)
+        sizes[i + 2] =
+            pooled_size(rule, sizes[i + 2], spatial.windows[i], spatial.pads_to_same, rounds_up);
+    require_poolable(rule, input);
+    Shape shape = shape_of_ints(rule, (Ints){input.rank, sizes});
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+    rule_set_tensor(rule, 1, DTYPE_INT64, shape);
+}
+
+static void infer_global_pool(Rule *rule)
+{
+    Shape shape = rule_shape(rule, 0);
+    if (shape_has_rank(shape)) {
+        require_poolable(rule, shape);
+        shape =
+            shape_join(rule, shape_part(shape, 0, 2), shape_filled(rule, shape.rank - 2, EXPR_ONE));
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+static void infer_max_unpool(Rule *rule)
+{
+    Shape input;
+    Windows spatial = read_pool(rule, &input);
+    Expr *sizes = shape_copy_sizes(rule, input);
+    for (int i = 0; i < spatial.count; i++)
+        sizes[i + 2] = window_transposed_size(rule, sizes[i + 2], spatial.windows[i], EXPR_ZERO);
+    Shape shape = rule_has_input(rule, 2) ? onnx_shape_argument(rule, 2)
+                                          : shape_of_ints(rule, (Ints){input.rank, sizes});
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+static void infer_col2im(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Shape columns = rule_shape_of_rank(rule, 0, 3);
+    Shape image = onnx_shape_argument(rule, 1);
+    if (!shape_has_rank(image)) {
+        rule_set_tensor(rule, 0, rule_dtype(rule, 0), image);
+        return;
+    }
+    const Expr *block = onnx_ints_of_length(rule, 2, image.rank, "block sizes");
+    Expr area = expr_product(sym, block, (size_t)image.rank);
+    rule_require(rule, expr_gt(sym, area, EXPR_ZERO), "a block cannot be empty");
+    Expr channels = onnx_size_or_data(rule, expr_floor_div(sym, columns.sizes[1], area), EXPR_ZERO,
+                                      columns.sizes[1]);
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0),
+                    shape_join(rule, SHAPE_OF(columns.sizes[0], channels), image));
+}
+
+static const OpRule rows[] = {
+    {"AveragePool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
+    {"CausalConvWithState", 27, {2, 4}, {2, 2}, .infer = infer_causal_conv},
+    {"Col2Im", 18, {3, 3}, {1, 1}, .infer = infer_col2im},
+    {"Conv", 1, {2, 3}, {1, 1}, .infer = infer_conv},
+    {"ConvInteger", 10, {2, 4}, {1, 1}, .infer = infer_conv_integer},
+    {"ConvTranspose", 1, {2, 3}, {1, 1}, .infer = infer_conv_transpose},
+    {"DeformConv", 19, {3, 5}, {1, 1}, .infer = infer_deform_conv},
+    {"GlobalAveragePool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
+    {"GlobalLpPool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
+    {"GlobalMaxPool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
+    {"LpPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
+    {"MaxPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
+    {"MaxPool", 8, {1, 1}, {1, 2}, .infer = infer_pool},
+    {"MaxUnpool", 9, {2, 3}, {1, 1}, .infer = infer_max_unpool},
+    {"QLinearConv", 10, {8, 9}, {1, 1}, .infer = infer_qlinear_conv},
+};
+
+const RuleTable onnx_convolution_rules = {rows, COUNT_OF(rows)};

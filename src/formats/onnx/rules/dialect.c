@@ -1,0 +1,75 @@
+/* Finds the rule for an operator and version. */
+#include "formats/onnx/onnx.h"
+#include "formats/onnx/rules/tables.h"
+#include "infer/control.h"
+
+#include <inttypes.h>
+
+static const RuleTable *const standard[] = {
+    &onnx_generator_rules,     &onnx_layout_rules,    &onnx_elementwise_rules,
+    &onnx_slice_rules,         &onnx_index_rules,     &onnx_linear_rules,
+    &onnx_normalization_rules, &onnx_reduction_rules, &onnx_control_rules,
+    &onnx_convolution_rules,   &onnx_image_rules,     &onnx_search_rules,
+    &onnx_attention_rules,     &onnx_recurrent_rules, &onnx_sequence_rules,
+    &onnx_signal_rules,        &onnx_text_rules,
+};
+static const RuleTable *const ml[] = {&onnx_ml_rules};
+static const RuleTable *const preview[] = {&onnx_preview_rules};
+static const RuleTable *const training[] = {&onnx_training_rules};
+
+static const OnnxDomain domains[] = {
+    {"", 27, standard, COUNT_OF(standard)},
+    {"ai.onnx.ml", 5, ml, COUNT_OF(ml)},
+    {"ai.onnx.preview", 1, preview, COUNT_OF(preview)},
+    {"ai.onnx.preview.training", 1, training, COUNT_OF(training)},
+};
+
+const OnnxDomain *onnx_domains(size_t *count)
+{
+    *count = COUNT_OF(domains);
+    return domains;
+}
+
+/* An operator's rows are neighbours, oldest first. The oldest also serves earlier operator sets, in
+ * which ONNX Runtime has some operators ahead of the standard. */
+static const OpRule *find_row(const RuleTable *table, Str name, int64_t version)
+{
+    const OpRule *found = NULL;
+    for (size_t i = 0; i < table->count; i++) {
+        const OpRule *row = &table->rows[i];
+        if (row->name[0] == name.data[0] && str_is(name, row->name)) {
+            if (!found || row->since <= version)
+                found = row;
+        } else if (found) {
+            break;
+        }
+    }
+    return found;
+}
+
+static const OpRule *find_in_domain(const OnnxDomain *domain, Walk *walk, const Op *op)
+{
+    int64_t version = op->version ? op->version : domain->newest;
+    const OpRule *found = NULL;
+    for (size_t i = 0; !found && i < domain->table_count; i++)
+        found = find_row(domain->tables[i], op->name, version);
+    if (found && version > domain->newest)
+        walk_warn(walk, NULL, "opset %" PRId64 " of %s is newer than %d, whose rules are used",
+                  version, domain->name[0] ? domain->name : "ai.onnx", domain->newest);
+    return found;
+}
+
+static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *node)
+{
+    (void)dialect;
+    const Op *op = node->op;
+    for (size_t i = 0; op->name.size && i < COUNT_OF(domains); i++)
+        if (str_is(op->domain, domains[i].name))
+            return find_in_domain(&domains[i], walk, op);
+    return NULL;
+}
+
+Dialect onnx_dialect(struct Registry *registry)
+{
+    return (Dialect){.find_rule = find_rule, .state = registry};
+}

@@ -1,0 +1,250 @@
+/* Operators that resample or decode images. */
+#include "formats/onnx/rules/common.h"
+#include "infer/element.h"
+
+#include <math.h>
+
+/* The axes that a Resize changes, with a scale or a size for each. */
+typedef struct {
+    Shape input;
+    int count;
+    const int *axes;
+    Expr *sizes; /* Of the output. */
+} Resizing;
+
+/* `length` is that of the list of scales or sizes, or -1. False if the rank is not known. */
+static bool read_resizing(Rule *rule, int length, Resizing *resizing)
+{
+    Ints listed = rule_ints_attribute(rule, "axes");
+    if (listed.count < 0)
+        listed.count = 0;
+    Shape input =
+        listed.count || length < 0 ? rule_shape(rule, 0) : rule_shape_of_rank(rule, 0, length);
+    if (!shape_has_rank(input)) {
+        rule_set_tensor(rule, 0, rule_dtype(rule, 0), input);
+        return false;
+    }
+    int count = listed.count ? listed.count : input.rank;
+    if (length >= 0 && length != count)
+        rule_refuse(rule, "%d axes are listed for %d values", count, length);
+    *resizing = (Resizing){input, count, onnx_listed_axes(rule, listed, count, input.rank),
+                           shape_copy_sizes(rule, input)};
+    return true;
+}
+
+static void set_resized(Rule *rule, const Resizing *resizing)
+{
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), (Shape){resizing->input.rank, resizing->sizes});
+}
+
+static Expr scaled_size(Rule *rule, Expr size, Element scale)
+{
+    double value;
+    if (scale == ELEMENT_UNKNOWN)
+        return rule_data_size(rule, EXPR_ZERO, EXPR_UNKNOWN);
+    if (element_as_float(rule->pool, scale, &value) && !(value > 0 && isfinite(value)))
+        rule_refuse(rule, "a scale must be positive, but is %g", value);
+    return element_scale_size(rule, size, scale, DTYPE_FLOAT32);
+}
+
+/* `scales` is NULL if they are unknown. */
+static void resize_by_scales(Rule *rule, const Element *scales, int length)
+{
+    Resizing resizing;
+    if (!read_resizing(rule, length, &resizing))
+        return;
+    for (int i = 0; i < resizing.count; i++) {
+        Expr *size = &resizing.sizes[resizing.axes[i]];
+        *size = scaled_size(rule, *size, scales ? scales[i] : ELEMENT_UNKNOWN);
+    }
+    set_resized(rule, &resizing);
+}
+
+static int input_length(Rule *rule, size_t index)
+{
+    return rule_has_input(rule, index) ? shape_small_count(rule->sym, rule_shape(rule, index)) : 0;
+}
+
+static void resize_by_scales_input(Rule *rule, size_t index)
+{
+    const Abstract *scales = rule_tensor(rule, index);
+    resize_by_scales(rule, scales->dtype == DTYPE_FLOAT32 ? scales->contents : NULL,
+                     input_length(rule, index));
+}
+
+typedef enum { ASPECT_STRETCH, ASPECT_NOT_LARGER, ASPECT_NOT_SMALLER } AspectPolicy;
+
+/* One float32 scale serves all the axes. False unless all sizes are positive constants. */
+static bool common_scale(Rule *rule, const Resizing *resizing, AspectPolicy policy, float *scale)
+{
+    for (int i = 0; i < resizing->count; i++) {
+        int64_t from;
+        int64_t to;
+        if (!expr_as_const(rule->sym, resizing->input.sizes[resizing->axes[i]], &from) ||
+            !expr_as_const(rule->sym, resizing->sizes[resizing->axes[i]], &to) || from < 1 ||
+            from > INT32_MAX || to > INT32_MAX)
+            return false;
+        float ratio = (float)to / (float)from;
+        if (!i || (policy == ASPECT_NOT_LARGER ? ratio < *scale : ratio > *scale))
+            *scale = ratio;
+    }
+    return true;
+}
+
+static void keep_aspect(Rule *rule, const Resizing *resizing, AspectPolicy policy)
+{
+    float scale = 1;
+    bool is_known = common_scale(rule, resizing, policy, &scale);
+    for (int i = 0; i < resizing->count; i++) {
+        Expr *size = &resizing->sizes[resizing->axes[i]];
+        int64_t from;
+        if (is_known && expr_as_const(rule->sym, resizing->input.sizes[resizing->axes[i]], &from))
+            *size = expr_const(rule->sym, (int64_t)roundf(scale * (float)from));
+        else
+            *size = rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO,
+                                    policy == ASPECT_NOT_LARGER ? *size : EXPR_UNKNOWN);
+    }
+}
+
+static Expr stretched_size(Rule *rule, Expr from, Expr to)
+{
+    Sym *sym = rule->sym;
+    Expr was_empty = expr_eq(sym, from, EXPR_ZERO);
+    rule_require(rule, expr_or(sym, was_empty, expr_gt(sym, to, EXPR_ZERO)),
+                 "an axis cannot be resized to nothing");
+    rule_require(rule, expr_or(sym, expr_not(sym, was_empty), expr_eq(sym, to, EXPR_ZERO)),
+                 "an empty axis cannot be resized");
+    return onnx_size_or_data(rule, to, EXPR_ZERO, EXPR_UNKNOWN);
+}
+
+static void resize_to_sizes(Rule *rule)
+{
+    static const char *const policies[] = {"stretch", "not_larger", "not_smaller", NULL};
+    AspectPolicy policy =
+        (AspectPolicy)onnx_choice_attribute(rule, "keep_aspect_ratio_policy", policies);
+    Resizing resizing;
+    if (!read_resizing(rule, input_length(rule, 3), &resizing))
+        return;
+    const Expr *targets = onnx_ints_of_length(rule, 3, resizing.count, "sizes");
+    for (int i = 0; i < resizing.count; i++) {
+        Expr *size = &resizing.sizes[resizing.axes[i]];
+        *size = policy == ASPECT_STRETCH ? stretched_size(rule, *size, targets[i]) : targets[i];
+    }
+    if (policy != ASPECT_STRETCH)
+        keep_aspect(rule, &resizing, policy);
+    set_resized(rule, &resizing);
+}
+
+/* An empty tensor stands for the list that is not given. */
+static void infer_resize(Rule *rule)
+{
+    int scales = input_length(rule, 2);
+    int sizes = input_length(rule, 3);
+    if (!scales == !sizes && scales >= 0 && sizes >= 0)
+        rule_invalid(rule, "it needs either scales or sizes");
+    if (sizes > 0 || !scales)
+        resize_to_sizes(rule);
+    else
+        resize_by_scales_input(rule, 2);
+}
+
+static void infer_upsample(Rule *rule)
+{
+    resize_by_scales_input(rule, 1);
+}
+
+static void infer_upsample_by_attribute(Rule *rule)
+{
+    const Literal *given = rule_required_attribute(rule, "scales", LITERAL_FLOATS);
+    Element *scales = shape_sizes(rule, given->count);
+    for (uint32_t i = 0; i < given->count; i++)
+        scales[i] = element_of_float(rule->pool, given->reals[i]);
+    resize_by_scales(rule, scales, (int)given->count);
+}
+
+static void infer_upsample_image(Rule *rule)
+{
+    double height = rule_required_attribute(rule, "height_scale", LITERAL_FLOAT)->real;
+    double width = rule_required_attribute(rule, "width_scale", LITERAL_FLOAT)->real;
+    Element one = element_of_float(rule->pool, 1);
+    Element scales[] = {one, one, element_of_float(rule->pool, height),
+                        element_of_float(rule->pool, width)};
+    resize_by_scales(rule, scales, 4);
+}
+
+static void infer_grid_sample(Rule *rule)
+{
+    int rank =
+        shape_has_rank(rule_shape(rule, 0)) ? rule_shape(rule, 0).rank : rule_shape(rule, 1).rank;
+    Shape shape = SHAPE_UNKNOWN;
+    if (rank != RANK_UNKNOWN) {
+        Shape input = rule_shape_of_rank(rule, 0, rank);
+        Shape grid = rule_shape_of_rank(rule, 1, rank);
+        shape_require_rank(rule, "the input", input, 3, LIMIT_RANK);
+        Expr axes = expr_const(rule->sym, rank - 2);
+        rule_require_equal(rule, "coordinate counts", &grid.sizes[rank - 1], &axes);
+        Expr batch = rule_require_equal(rule, "batch sizes", &input.sizes[0], &grid.sizes[0]);
+        shape = shape_join(rule, SHAPE_OF(batch, input.sizes[1]), shape_part(grid, 1, rank - 1));
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+/* [N, C, spatial sizes...] gives [N, spatial sizes..., one coordinate for each]. */
+static void infer_affine_grid(Rule *rule)
+{
+    Shape shape = onnx_shape_argument(rule, 1);
+    shape_require_rank(rule, "the image", shape, 4, 5);
+    if (shape_has_rank(shape))
+        shape = shape_insert(rule, shape_remove(rule, shape, 1), shape.rank - 1,
+                             expr_const(rule->sym, shape.rank - 2));
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+static void set_regions(Rule *rule, Expr regions, Expr height, Expr width)
+{
+    Expr channels = rule_shape_of_rank(rule, 0, 4).sizes[1];
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), SHAPE_OF(regions, channels, height, width));
+}
+
+static void infer_roi_align(Rule *rule)
+{
+    Shape boxes = rule_shape_of_rank(rule, 1, 2);
+    Shape images = rule_shape_of_rank(rule, 2, 1);
+    Expr corners = EXPR_SMALL(4);
+    rule_require_equal(rule, "box widths", &boxes.sizes[1], &corners);
+    set_regions(rule, rule_require_equal(rule, "box counts", &boxes.sizes[0], &images.sizes[0]),
+                onnx_count_attribute(rule, "output_height", 1),
+                onnx_count_attribute(rule, "output_width", 1));
+}
+
+static void infer_max_roi_pool(Rule *rule)
+{
+    if (rule_required_attribute(rule, "pooled_shape", LITERAL_INTS)->count != 2)
+        rule_invalid(rule, "attribute \"pooled_shape\" needs 2 values");
+    Shape pooled = shape_of_ints(rule, rule_ints_attribute(rule, "pooled_shape"));
+    set_regions(rule, rule_shape_of_rank(rule, 1, 2).sizes[0], pooled.sizes[0], pooled.sizes[1]);
+}
+
+static void infer_image_decoder(Rule *rule)
+{
+    static const char *const formats[] = {"RGB", "BGR", "Grayscale", NULL};
+    Expr channels =
+        onnx_choice_attribute(rule, "pixel_format", formats) < 2 ? EXPR_SMALL(3) : EXPR_ONE;
+    rule_set_tensor(rule, 0, DTYPE_UINT8,
+                    shape_insert(rule, onnx_data_shape(rule, 2), 2, channels));
+}
+
+static const OpRule rows[] = {
+    {"AffineGrid", 20, {2, 2}, {1, 1}, .infer = infer_affine_grid},
+    {"GridSample", 16, {2, 2}, {1, 1}, .infer = infer_grid_sample},
+    {"ImageDecoder", 20, {1, 1}, {1, 1}, .infer = infer_image_decoder},
+    {"MaxRoiPool", 1, {2, 2}, {1, 1}, .infer = infer_max_roi_pool},
+    {"Resize", 10, {2, 2}, {1, 1}, .infer = infer_upsample},
+    {"Resize", 11, {1, 4}, {1, 1}, .infer = infer_resize},
+    {"RoiAlign", 10, {3, 3}, {1, 1}, .infer = infer_roi_align},
+    {"Upsample", 1, {1, 1}, {1, 1}, .infer = infer_upsample_image},
+    {"Upsample", 7, {1, 1}, {1, 1}, .infer = infer_upsample_by_attribute},
+    {"Upsample", 9, {2, 2}, {1, 1}, .infer = infer_upsample},
+};
+
+const RuleTable onnx_image_rules = {rows, COUNT_OF(rows)};

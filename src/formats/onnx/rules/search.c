@@ -1,0 +1,98 @@
+/* Operators whose results have as many elements as they find. */
+#include "formats/onnx/rules/common.h"
+
+static void infer_non_zero(Rule *rule)
+{
+    Shape shape = rule_shape(rule, 0);
+    /* ONNX Runtime treats a scalar as a vector of one. */
+    Expr axes =
+        shape_has_rank(shape) ? expr_const(rule->sym, shape.rank ? shape.rank : 1) : EXPR_UNKNOWN;
+    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(axes, rule_nonzero_count(rule, 0)));
+}
+
+/* The input as one vector, unless the node names an axis. Gives the axis to search along. */
+static int searched_axis(Rule *rule, Shape *shape)
+{
+    if (rule_attribute(rule, "axis", LITERAL_INT))
+        return shape_has_rank(*shape) ? onnx_axis_attribute(rule, 0, shape->rank) : -1;
+    *shape = shape_filled(rule, 1, shape_count(rule->sym, *shape));
+    return 0;
+}
+
+static void infer_compress(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Shape shape = rule_shape(rule, 0);
+    int axis = searched_axis(rule, &shape);
+    if (axis >= 0) {
+        /* Conditions past the end of the axis are ignored. */
+        Expr size = shape.sizes[axis];
+        Expr length = shape_count(sym, rule_shape(rule, 1));
+        Expr most = length == EXPR_UNKNOWN ? size : expr_min(sym, size, length);
+        Expr count = sym_holds(sym, expr_le(sym, length, size))
+                         ? rule_nonzero_count(rule, 1)
+                         : rule_data_size(rule, EXPR_ZERO, most);
+        shape = shape_with(rule, shape, axis, count);
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+static void infer_unique(Rule *rule)
+{
+    Shape shape = rule_shape(rule, 0);
+    int axis = searched_axis(rule, &shape);
+    Expr size = axis < 0 ? EXPR_UNKNOWN : shape.sizes[axis];
+    Expr least = size == EXPR_UNKNOWN ? EXPR_ZERO : expr_min(rule->sym, size, EXPR_ONE);
+    Expr count = least == size ? size : rule_data_size(rule, least, size);
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0),
+                    axis < 0 ? shape : shape_with(rule, shape, axis, count));
+    rule_set_tensor(rule, 1, DTYPE_INT64, SHAPE_OF(count));
+    rule_set_tensor(rule, 2, DTYPE_INT64, SHAPE_OF(size));
+    rule_set_tensor(rule, 3, DTYPE_INT64, SHAPE_OF(count));
+}
+
+static void infer_top_k(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Expr k = rule_has_input(rule, 1)
+                 ? rule_int(rule, 1)
+                 : expr_const(sym, rule_required_attribute(rule, "k", LITERAL_INT)->integer);
+    Shape shape = rule_shape(rule, 0);
+    if (shape_has_rank(shape)) {
+        int axis = onnx_axis_attribute(rule, -1, shape.rank);
+        rule_require(rule, expr_ge(sym, k, EXPR_ZERO), "k cannot be negative");
+        rule_require(rule, expr_le(sym, k, shape.sizes[axis]), "the axis must have k elements");
+        k = onnx_size_or_data(rule, k, EXPR_ZERO, shape.sizes[axis]);
+        shape = shape_with(rule, shape, axis, k);
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+    rule_set_tensor(rule, 1, DTYPE_INT64, shape);
+}
+
+static void infer_non_max_suppression(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Shape boxes = rule_shape_of_rank(rule, 0, 3);
+    Shape scores = rule_shape_of_rank(rule, 1, 3);
+    Expr corners = EXPR_SMALL(4);
+    rule_require_equal(rule, "box widths", &boxes.sizes[2], &corners);
+    Expr batch = rule_require_equal(rule, "batch sizes", &boxes.sizes[0], &scores.sizes[0]);
+    Expr kept = rule_require_equal(rule, "box counts", &boxes.sizes[1], &scores.sizes[2]);
+    Expr limit = rule_has_input(rule, 2) ? rule_int(rule, 2) : EXPR_ZERO;
+    if (limit != EXPR_UNKNOWN)
+        kept = expr_min(sym, kept, expr_max(sym, limit, EXPR_ZERO));
+    Expr most = expr_mul(sym, expr_mul(sym, batch, scores.sizes[1]), kept);
+    Expr count = most == EXPR_ZERO ? most : rule_data_size(rule, EXPR_ZERO, most);
+    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(count, EXPR_SMALL(3)));
+}
+
+static const OpRule rows[] = {
+    {"Compress", 9, {2, 2}, {1, 1}, infer_compress, .flags = RULE_UNCACHED},
+    {"NonMaxSuppression", 10, {2, 5}, {1, 1}, .infer = infer_non_max_suppression},
+    {"NonZero", 9, {1, 1}, {1, 1}, infer_non_zero, .flags = RULE_UNCACHED},
+    {"TopK", 1, {1, 1}, {2, 2}, .infer = infer_top_k},
+    {"TopK", 10, {2, 2}, {2, 2}, .infer = infer_top_k},
+    {"Unique", 11, {1, 1}, {1, 4}, .infer = infer_unique},
+};
+
+const RuleTable onnx_search_rules = {rows, COUNT_OF(rows)};

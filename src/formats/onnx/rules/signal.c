@@ -1,0 +1,104 @@
+/* Fourier transforms and their windows. */
+#include "formats/onnx/rules/common.h"
+#include "infer/math/window.h"
+
+static Expr size_input(Rule *rule, size_t index)
+{
+    Expr size = onnx_size_or_data(rule, rule_int(rule, index), EXPR_ZERO, EXPR_UNKNOWN);
+    rule_require(rule, expr_ge(rule->sym, size, EXPR_ZERO), "a size cannot be negative");
+    return size;
+}
+
+/* The bins of a real signal's spectrum that do not mirror others. */
+static Expr one_side(Sym *sym, Expr length)
+{
+    return expr_add(sym, expr_floor_div(sym, length, EXPR_SMALL(2)), EXPR_ONE);
+}
+
+static DType output_dtype(Rule *rule)
+{
+    return onnx_dtype_attribute(rule, "output_datatype", DTYPE_FLOAT32);
+}
+
+static void infer_window(Rule *rule)
+{
+    rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(size_input(rule, 0)));
+}
+
+static void infer_mel_weight_matrix(Rule *rule)
+{
+    Expr bands = size_input(rule, 0);
+    Expr bins = one_side(rule->sym, size_input(rule, 1));
+    rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(bins, bands));
+}
+
+static Expr transformed_size(Rule *rule, Expr size, bool is_one_sided, bool is_inverse)
+{
+    Sym *sym = rule->sym;
+    if (rule_has_input(rule, 1))
+        size = size_input(rule, 1);
+    else if (is_one_sided && is_inverse)
+        size = expr_mul(sym, EXPR_SMALL(2), expr_sub(sym, size, EXPR_ONE));
+    return is_one_sided && !is_inverse ? one_side(sym, size) : size;
+}
+
+/* The variant is the default axis. */
+static void infer_dft(Rule *rule)
+{
+    bool is_one_sided = onnx_flag(rule, "onesided", false);
+    bool is_inverse = onnx_flag(rule, "inverse", false);
+    Shape shape = rule_shape(rule, 0);
+    shape_require_rank(rule, "the input", shape, 2, LIMIT_RANK);
+    if (shape_has_rank(shape)) {
+        int64_t listed = rule_int_attribute(rule, "axis", rule->op->variant);
+        if (!rule_has_input(rule, 2) || expr_as_const(rule->sym, rule_int(rule, 2), &listed)) {
+            int axis = rule_axis(rule, listed, shape.rank);
+            shape = shape_with(rule, shape, axis,
+                               transformed_size(rule, shape.sizes[axis], is_one_sided, is_inverse));
+        } else if (is_one_sided || rule_has_input(rule, 1)) {
+            shape = onnx_data_shape(rule, shape.rank);
+        }
+        shape = shape_with(rule, shape, shape.rank - 1,
+                           is_one_sided && is_inverse ? EXPR_ONE : EXPR_SMALL(2));
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+}
+
+static Expr frame_length(Rule *rule, Expr samples)
+{
+    Expr length = rule_has_input(rule, 3) ? rule_int(rule, 3) : EXPR_UNKNOWN;
+    if (rule_has_input(rule, 2))
+        return rule_require_equal(rule, "frame lengths", &rule_shape_of_rank(rule, 2, 1).sizes[0],
+                                  &length);
+    return rule_has_input(rule, 3) ? onnx_size_or_data(rule, length, EXPR_ZERO, samples) : samples;
+}
+
+static void infer_stft(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Shape signal = rule_shape(rule, 0);
+    shape_require_rank(rule, "the signal", signal, 2, 3);
+    if (!shape_has_rank(signal))
+        signal = shape_filled(rule, 2, EXPR_UNKNOWN);
+    Expr samples = signal.sizes[1];
+    Window window = {frame_length(rule, samples), rule_int(rule, 1), EXPR_ONE, EXPR_ZERO,
+                     EXPR_ZERO};
+    rule_require(rule, window_fits(sym, samples, window), "a frame must fit the signal");
+    Expr frames = onnx_size_or_data(rule, window_count(rule, samples, window, WINDOW_FLOOR),
+                                    EXPR_ONE, samples);
+    Expr bins = onnx_flag(rule, "onesided", true) ? one_side(sym, window.kernel) : window.kernel;
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0),
+                    SHAPE_OF(signal.sizes[0], frames, bins, EXPR_SMALL(2)));
+}
+
+static const OpRule rows[] = {
+    {"BlackmanWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
+    {"DFT", 17, {1, 2}, {1, 1}, infer_dft, .variant = 1},
+    {"DFT", 20, {1, 3}, {1, 1}, infer_dft, .variant = -2},
+    {"HammingWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
+    {"HannWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
+    {"MelWeightMatrix", 17, {5, 5}, {1, 1}, .infer = infer_mel_weight_matrix},
+    {"STFT", 17, {2, 4}, {1, 1}, .infer = infer_stft},
+};
+
+const RuleTable onnx_signal_rules = {rows, COUNT_OF(rows)};

@@ -1,0 +1,289 @@
+#include "infer/math/contents.h"
+
+#include "infer/math/shape.h"
+
+Element *contents_attach(Rule *rule, Abstract *draft)
+{
+    DTypeFamily family = dtype_family(draft->dtype);
+    if (family == FAMILY_OTHER || family == FAMILY_COMPLEX)
+        return NULL;
+    int count = shape_small_count(rule->sym, draft->shape);
+    if (count < 0 || (family == FAMILY_FLOAT && count > MOST_FLOAT_ELEMENTS))
+        return NULL;
+    Element *contents = rule_exprs(rule, (size_t)count);
+    draft->contents = contents;
+    draft->count = (uint32_t)count;
+    return contents;
+}
+
+void contents_fill(Rule *rule, Abstract *draft, Element element)
+{
+    if (element == ELEMENT_UNKNOWN)
+        return;
+    Element *contents = contents_attach(rule, draft);
+    if (contents) {
+        for (uint32_t i = 0; i < draft->count; i++)
+            contents[i] = element;
+    } else if (dtype_family(draft->dtype) == FAMILY_INTEGER) {
+        draft->least = draft->greatest = element;
+    }
+}
+
+Element contents_uniform(const Abstract *tensor)
+{
+    if (!tensor->contents)
+        return tensor->least == tensor->greatest ? tensor->least : ELEMENT_UNKNOWN;
+    for (uint32_t i = 1; i < tensor->count; i++)
+        if (tensor->contents[i] != tensor->contents[0])
+            return ELEMENT_UNKNOWN;
+    return tensor->count ? tensor->contents[0] : ELEMENT_UNKNOWN;
+}
+
+const int64_t *contents_sizes(Rule *rule, Shape shape)
+{
+    if (!shape_has_rank(shape))
+        return NULL;
+    int64_t *sizes = NEW_ARRAY(rule->scratch, int64_t, (size_t)shape.rank + 1);
+    for (int i = 0; i < shape.rank; i++)
+        if (!expr_as_const(rule->sym, shape.sizes[i], &sizes[i]))
+            return NULL;
+    return sizes;
+}
+
+void extremes_keep(Rule *rule, Abstract *draft, const Abstract *from)
+{
+    if (!draft->contents && dtype_family(from->dtype) == FAMILY_INTEGER)
+        rule_extremes(rule, from, &draft->least, &draft->greatest);
+}
+
+void contents_keep(Rule *rule, Abstract *draft, const Abstract *from)
+{
+    if (from->contents && shape_small_count(rule->sym, draft->shape) == (int)from->count) {
+        draft->contents = from->contents;
+        draft->count = from->count;
+    } else if (from->stored && contents_sizes(rule, draft->shape)) {
+        draft->stored = from->stored;
+    } else {
+        extremes_keep(rule, draft, from);
+    }
+}
+
+/* Reads elements from either place that holds them. */
+typedef struct {
+    const Abstract *tensor;
+    Str data;
+} Reader;
+
+static bool reader_open(Rule *rule, const Abstract *tensor, Reader *reader)
+{
+    *reader = (Reader){.tensor = tensor};
+    return tensor->contents ||
+           (tensor->stored && tensor_data(tensor->stored, rule->scratch, &reader->data));
+}
+
+static Element reader_at(Rule *rule, const Reader *reader, int64_t index)
+{
+    const Abstract *tensor = reader->tensor;
+    if (tensor->contents)
+        return tensor->contents[index];
+    int64_t value;
+    if (!tensor_int_at(tensor->dtype, reader->data, (size_t)index, &value))
+        return ELEMENT_UNKNOWN;
+    return expr_const(rule->sym, value);
+}
+
+Pick *contents_picks(Rule *rule, const Abstract *from)
+{
+    const int64_t *sizes =
+        from->contents || from->stored ? contents_sizes(rule, from->shape) : NULL;
+    if (!sizes)
+        return NULL;
+    Pick *picks = NEW_ARRAY(rule->scratch, Pick, (size_t)from->shape.rank + 1);
+    for (int i = 0; i < from->shape.rank; i++)
+        picks[i] = (Pick){.count = sizes[i], .step = 1};
+    return picks;
+}
+
+/* Where element `index` of the result comes from, or -1. */
+static int64_t picked_index(const Pick *picks, const int64_t *sizes, int rank, int64_t index)
+{
+    int64_t source = 0;
+    int64_t stride = 1;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        const Pick *pick = &picks[axis];
+        int64_t at = index % pick->count;
+        int64_t position = pick->positions ? pick->positions[at] : pick->first + at * pick->step;
+        if (position < 0 || position >= sizes[axis])
+            return -1;
+        source += position * stride;
+        stride *= sizes[axis];
+        index /= pick->count;
+    }
+    return source;
+}
+
+void contents_pick(Rule *rule, Abstract *draft, const Abstract *from, const Pick *picks,
+                   Element outside)
+{
+    Reader reader;
+    if (!reader_open(rule, from, &reader))
+        return;
+    Element *contents = contents_attach(rule, draft);
+    const int64_t *sizes = contents_sizes(rule, from->shape);
+    for (uint32_t i = 0; contents && i < draft->count; i++) {
+        int64_t source = picked_index(picks, sizes, from->shape.rank, i);
+        contents[i] = source < 0 ? outside : reader_at(rule, &reader, source);
+    }
+}
+
+static bool pick_cuts(Rule *rule, Abstract *draft, const Abstract *from, const Cut *cuts,
+                      size_t count)
+{
+    Pick *picks = contents_picks(rule, from);
+    if (!picks || shape_small_count(rule->sym, draft->shape) < 0)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Pick *pick = &picks[cuts[i].axis];
+        if (!expr_as_const(rule->sym, cuts[i].first, &pick->first) ||
+            !expr_as_const(rule->sym, cuts[i].step, &pick->step) ||
+            !expr_as_const(rule->sym, draft->shape.sizes[cuts[i].axis], &pick->count))
+            return false;
+    }
+    contents_pick(rule, draft, from, picks, ELEMENT_UNKNOWN);
+    return true;
+}
+
+/* Whether the first `count` elements are the constants start, start + step and so on. */
+static bool is_progression(Rule *rule, const Abstract *tensor, int64_t count, Expr *start,
+                           Expr *step)
+{
+    Reader reader;
+    if (count < 2 || !reader_open(rule, tensor, &reader))
+        return false;
+    *start = reader_at(rule, &reader, 0);
+    *step = expr_sub(rule->sym, reader_at(rule, &reader, 1), *start);
+    Expr expected = *start;
+    for (int64_t i = 0; i < count; i++) {
+        if (expected == EXPR_UNKNOWN || reader_at(rule, &reader, i) != expected)
+            return false;
+        expected = expr_add(rule->sym, expected, *step);
+    }
+    return true;
+}
+
+/* A symbolic slice of a table of positions still has known ends. */
+static void slice_progression(Rule *rule, Abstract *draft, const Abstract *from, const Cut *cut)
+{
+    Sym *sym = rule->sym;
+    int64_t count;
+    Expr start;
+    Expr step;
+    if (!expr_as_const(sym, from->shape.sizes[cut->axis], &count) ||
+        shape_count(sym, from->shape) != from->shape.sizes[cut->axis] ||
+        !is_progression(rule, from, count, &start, &step))
+        return;
+    Expr first = expr_add(sym, start, expr_mul(sym, cut->first, step));
+    Expr stride = expr_mul(sym, cut->step, step);
+    Expr steps = expr_sub(sym, draft->shape.sizes[cut->axis], EXPR_ONE);
+    Expr last = expr_add(sym, first, expr_mul(sym, steps, stride));
+    Expr rises = expr_ge(sym, stride, EXPR_ZERO);
+    draft->least = expr_select(sym, rises, first, last);
+    draft->greatest = expr_select(sym, rises, last, first);
+}
+
+void contents_slice(Rule *rule, Abstract *draft, const Abstract *from, const Cut *cuts,
+                    size_t count)
+{
+    Element uniform = contents_uniform(from);
+    if (uniform != ELEMENT_UNKNOWN) {
+        contents_fill(rule, draft, uniform);
+    } else if (!pick_cuts(rule, draft, from, cuts, count) &&
+               dtype_family(from->dtype) == FAMILY_INTEGER) {
+        for (size_t i = 0; i < count; i++)
+            slice_progression(rule, draft, from, &cuts[i]);
+    }
+}
+
+void contents_gather(Rule *rule, Abstract *draft, const Abstract *from, int axis, Ints indices)
+{
+    Pick *picks = contents_picks(rule, from);
+    const int64_t *given = picks && indices.count > 0 ? rule_constants(rule, indices) : NULL;
+    if (!given) {
+        contents_fill(rule, draft, contents_uniform(from));
+        return;
+    }
+    int64_t *positions = NEW_ARRAY(rule->scratch, int64_t, (size_t)indices.count);
+    for (int i = 0; i < indices.count; i++)
+        positions[i] = given[i] < 0 ? given[i] + picks[axis].count : given[i];
+    picks[axis] = (Pick){.count = indices.count, .positions = positions};
+    contents_pick(rule, draft, from, picks, ELEMENT_UNKNOWN);
+}
+
+static int64_t sizes_product(const int64_t *sizes, int64_t from, int to)
+{
+    int64_t product = 1;
+    for (int64_t i = from; i < to; i++)
+        product *= sizes[i];
+    return product;
+}
+
+void contents_transpose(Rule *rule, Abstract *draft, const Abstract *from, const int64_t *order)
+{
+    Element *contents = from->contents ? contents_attach(rule, draft) : NULL;
+    if (!contents) {
+        extremes_keep(rule, draft, from);
+        return;
+    }
+    int rank = from->shape.rank;
+    const int64_t *sizes = contents_sizes(rule, from->shape);
+    for (uint32_t i = 0; i < draft->count; i++) {
+        int64_t rest = i;
+        int64_t source = 0;
+        for (int axis = rank - 1; axis >= 0; axis--) {
+            source += rest % sizes[order[axis]] * sizes_product(sizes, order[axis] + 1, rank);
+            rest /= sizes[order[axis]];
+        }
+        contents[i] = from->contents[source];
+    }
+}
+
+static void concat_extremes(Rule *rule, Abstract *draft, const Abstract *const *parts, size_t count)
+{
+    Sym *sym = rule->sym;
+    Expr least = EXPR_UNKNOWN;
+    Expr greatest = EXPR_UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        Expr low;
+        Expr high;
+        rule_extremes(rule, parts[i], &low, &high);
+        if (high == EXPR_UNKNOWN || shape_is_empty(sym, parts[i]->shape) != EXPR_FALSE)
+            return;
+        least = i ? expr_min(sym, least, low) : low;
+        greatest = i ? expr_max(sym, greatest, high) : high;
+    }
+    draft->least = least;
+    draft->greatest = greatest;
+}
+
+void contents_concat(Rule *rule, Abstract *draft, const Abstract *const *parts, size_t count,
+                     int axis)
+{
+    Element *contents = contents_attach(rule, draft);
+    if (!contents && dtype_family(draft->dtype) == FAMILY_INTEGER)
+        concat_extremes(rule, draft, parts, count);
+    if (!contents || !draft->count)
+        return;
+    size_t rows = (size_t)sizes_product(contents_sizes(rule, draft->shape), 0, axis);
+    size_t width = draft->count / rows;
+    size_t offset = 0;
+    for (size_t i = 0; i < count; i++) {
+        int part_count = shape_small_count(rule->sym, parts[i]->shape);
+        size_t part_width = (size_t)part_count / rows;
+        if (part_count < 0 || offset + part_width > width)
+            return;
+        for (size_t row = 0; parts[i]->contents && row < rows; row++)
+            memcpy(contents + row * width + offset, parts[i]->contents + row * part_width,
+                   part_width * sizeof(Element));
+        offset += part_width;
+    }
+}
