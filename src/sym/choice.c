@@ -175,3 +175,40 @@ Expr expr_select(Sym *sym, Expr condition, Expr then, Expr otherwise)
         return open_select(sym, opposite, condition, otherwise, then);
     return open_select(sym, condition, opposite, then, otherwise);
 }
+
+Expr expr_absorb_into_choice(Sym *sym, Expr sum)
+{
+    Affine affine = affine_of(sym, sum);
+    Terms terms = terms_of(sym, &affine.core);
+    size_t at = 0;
+    size_t choices = 0;
+    for (size_t i = 0; i < terms.count; i++) {
+        if (expr_has(sym, terms.monomials[i], HAS_CHOICE)) {
+            at = i;
+            choices++;
+        }
+    }
+    const Form *choice = form_of(sym, terms.monomials[at]);
+    size_t first = choice->kind == FORM_SELECT;
+    if (terms.count == 1 || choices != 1 || choice->count != first + 2 ||
+        !(first || kind_is_extremum(choice->kind)))
+        return sum;
+
+    int64_t factor = affine.scale * terms.coefficients[at];
+    Expr arms[2];
+    uint32_t weight = first ? expr_weight(sym, choice->operands[0]) + 2 : 1;
+    for (size_t i = 0; i < 2; i++) {
+        Poly poly;
+        poly_init(&poly, sym, sum);
+        poly_add(&poly, terms.monomials[at], -factor);
+        poly_add(&poly, choice->operands[first + i], factor);
+        arms[i] = poly_finish(&poly);
+        weight += expr_weight(sym, arms[i]);
+    }
+    if (weight > expr_weight(sym, sum) || arms[0] == EXPR_UNKNOWN || arms[1] == EXPR_UNKNOWN)
+        return sum;
+    if (first)
+        return expr_select(sym, choice->operands[0], arms[0], arms[1]);
+    return expr_extremum(sym, (choice->kind == FORM_MIN) == (factor > 0) ? FORM_MIN : FORM_MAX,
+                         arms, 2);
+}

@@ -260,6 +260,20 @@ static bool learn_comparison(Learner *learner, const Form *form)
                                               learn_replacement(learner, core, range.min));
 }
 
+/* `n == 1 or n == 512` puts n between the two. */
+static bool learn_hull(Learner *learner, const Form *alternatives)
+{
+    Expr core = form_of(learner->sym, alternatives->operands[0])->operands[0];
+    Interval hull = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < alternatives->count; i++) {
+        const Form *form = form_of(learner->sym, alternatives->operands[i]);
+        if (!kind_is_comparison(form->kind) || form->kind == FORM_NE || form->operands[0] != core)
+            return true;
+        hull = interval_join(hull, literal_range(literal_of(form)));
+    }
+    return learn_range(learner, core, hull);
+}
+
 static void link_to_symbols(Sym *sym, Expr fact, Expr part)
 {
     const Form *form = form_of(sym, part);
@@ -293,7 +307,7 @@ static bool learn(Learner *learner, Expr condition)
                 return false;
         return true;
     }
-    if (kind_is_comparison(form->kind) && !learn_comparison(learner, form))
+    if (!(form->kind == FORM_OR ? learn_hull : learn_comparison)(learner, form))
         return false;
     if (is_symbol_bound(sym, form))
         return true;

@@ -212,6 +212,8 @@ Expr condition_pruned(Sym *sym, Expr condition);
 Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands);
 
 Expr expr_extremum(Sym *sym, FormKind kind, const Expr *operands, size_t count);
+/* `n - min(n, 1)` is `max(n - 1, 0)`. Gives back a sum that would not get shorter. */
+Expr expr_absorb_into_choice(Sym *sym, Expr sum);
 /* Compares any expression with a number. */
 Expr expr_compare(Sym *sym, FormKind kind, Expr expr, Wide bound);
 Expr expr_junction(Sym *sym, FormKind kind, const Expr *operands, size_t count);

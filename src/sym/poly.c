@@ -248,7 +248,8 @@ static Expr add_scaled(Sym *sym, Expr a, Expr b, int64_t factor)
     Poly poly;
     poly_init(&poly, sym, a);
     poly_add(&poly, b, factor);
-    return poly_finish(&poly);
+    Expr sum = poly_finish(&poly);
+    return expr_has(sym, sum, HAS_CHOICE) ? expr_absorb_into_choice(sym, sum) : sum;
 }
 
 Expr expr_add(Sym *sym, Expr a, Expr b)

@@ -94,6 +94,20 @@ static int compare_phrases(const void *left, const void *right)
     return str_compare(a->text, b->text);
 }
 
+/* Of `and` and `or`: the short ones first, and a lower bound before an upper one. */
+static int compare_operands(const void *left, const void *right)
+{
+    Str a = ((const Phrase *)left)->text;
+    Str b = ((const Phrase *)right)->text;
+    if (a.size != b.size)
+        return a.size < b.size ? -1 : 1;
+    size_t at = 0;
+    while (at + 1 < a.size && a.data[at] == b.data[at])
+        at++;
+    int by_lower_bound = (b.data[at] == '>') - (a.data[at] == '>');
+    return by_lower_bound ? by_lower_bound : str_compare(a, b);
+}
+
 static int compare_summands(const void *left, const void *right)
 {
     const Summand *a = left;
@@ -351,9 +365,14 @@ static Phrase condition_phrase(Sym *sym, Expr expr)
     if (!kind_is_condition(form->kind))
         return joined(sym, (Phrase[]){size_phrase(sym, expr), number_phrase(sym, 0)}, 2,
                       " != ", LEVEL_SUM, LEVEL_COMPARISON);
+    Phrase *operands = operand_phrases(sym, form, condition_phrase);
+    size_t unguarded = 0;
+    while (unguarded < form->count && !expr_has(sym, form->operands[unguarded], HAS_QUOTIENT))
+        unguarded++;
+    qsort(operands, unguarded, sizeof *operands, compare_operands);
     bool is_and = form->kind == FORM_AND;
-    return joined(sym, operand_phrases(sym, form, condition_phrase), form->count,
-                  is_and ? " and " : " or ", LEVEL_COMPARISON, is_and ? LEVEL_AND : LEVEL_OR);
+    return joined(sym, operands, form->count, is_and ? " and " : " or ", LEVEL_COMPARISON,
+                  is_and ? LEVEL_AND : LEVEL_OR);
 }
 
 static Str printed(Sym *sym, Expr expr, Phrase (*phrase_of)(Sym *, Expr))

@@ -7,6 +7,7 @@
 enum {
     MOST_SIZES_TO_SCAN = 2100,
     SIZES_TO_FIND = 4,
+    MOST_ALTERNATIVES_TO_COMPARE = 8,
 };
 
 /* The conditions that are about one symbol alone, and what they come to. */
@@ -25,10 +26,28 @@ typedef struct {
     Table group_index;
 } Tidier;
 
+/* Drops each alternative that the others cover. One that guards a division has to stay. */
+static Expr without_covered(Sym *sym, Expr condition)
+{
+    const Form *form = form_of(sym, condition);
+    if (form->kind != FORM_OR || form->count > MOST_ALTERNATIVES_TO_COMPARE)
+        return condition;
+    for (size_t i = form->count; i-- > 0;) {
+        Expr others[MOST_ALTERNATIVES_TO_COMPARE];
+        memcpy(others, form->operands, form->count * sizeof(Expr));
+        others[i] = EXPR_FALSE;
+        Expr rest = expr_junction(sym, FORM_OR, others, form->count);
+        if (rest != EXPR_UNKNOWN && !expr_has(sym, rest, HAS_QUOTIENT) &&
+            sym_holds(sym, expr_or(sym, expr_not(sym, form->operands[i]), rest)))
+            return without_covered(sym, rest);
+    }
+    return condition;
+}
+
 static void add_conjuncts(Tidier *tidier, TidyCondition item)
 {
     Sym *sym = tidier->sym;
-    Expr simple = sym_simplify(sym, expr_truth(sym, item.condition));
+    Expr simple = without_covered(sym, sym_simplify(sym, expr_truth(sym, item.condition)));
     const Form *form = form_of(sym, simple);
     if (simple == EXPR_UNKNOWN || simple == EXPR_TRUE || tidier->is_contradictory)
         return;
