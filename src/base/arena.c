@@ -61,7 +61,7 @@ static char *adopt_block(Arena *arena, ArenaBlock *block, size_t chunk_size)
 
 void *arena_alloc_slow(Arena *arena, size_t size)
 {
-    if (size >= ARENA_LARGE)
+    if (size >= ARENA_LARGE || arena->context->avoids_chunks)
         return adopt_block(arena, resize_block(arena, NULL, size), 0);
 
     ArenaBlock *chunk = arena->spare;

@@ -44,7 +44,8 @@ enum { ERROR_MESSAGE_SIZE = 4096 };
 struct Context {
     Allocator allocate;
     void *allocator_user;
-    Arena scratch; /* For temporaries, between arena_mark and arena_release. */
+    bool avoids_chunks; /* For tests: every allocation reaches the allocator, and so can fail. */
+    Arena scratch;      /* For temporaries, between arena_mark and arena_release. */
     Attempt *attempt;
     Cleanup *cleanups;
     ErrorKind error;

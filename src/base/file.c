@@ -76,6 +76,14 @@ void file_close(InputFile *file)
     *file = (InputFile){0};
 }
 
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 void rope_add(Arena *arena, Rope *rope, Str piece)
 {
     if (!piece.size)

@@ -11,7 +11,8 @@ typedef struct {
 } InputFile;
 
 InputFile file_open(Arena *arena, const char *path);
-void file_close(InputFile *file); /* Accepts a zeroed one. */
+void file_close(InputFile *file);                /* Accepts a zeroed one. */
+bool file_is_same(const char *a, const char *b); /* Whether both paths lead to one that exists. */
 
 /* Output as a list of slices, so that weights go from the input to the disk without a copy. */
 typedef struct {

@@ -66,14 +66,6 @@ static MessageKind kind_within(MessageKind outer, uint32_t tag)
     return IN_NOTHING;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static void close_input(void *file)
 {
     file_close(file);
@@ -128,14 +120,14 @@ static Str copy_data(Saver *saver, Str location, const char *source)
 
 static bool stays_in_folder(const Saver *saver)
 {
-    return is_same_file(path_join(saver->arena, path_folder(saver->file->proto.path), STR(".")),
+    return file_is_same(path_join(saver->arena, path_folder(saver->file->proto.path), STR(".")),
                         path_join(saver->arena, path_folder(saver->path), STR(".")));
 }
 
 static Str provide_data(Saver *saver, Str location)
 {
     const char *source = external_resolve(saver->arena, saver->file, location);
-    if (source && is_same_file(source, saver->path.data))
+    if (source && file_is_same(source, saver->path.data))
         onnx_fail(saver->file, ERROR_USAGE, "the output %s is this model's external data",
                   saver->path.data);
     if (stays_in_folder(saver))
