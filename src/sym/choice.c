@@ -1,6 +1,8 @@
 /* Min, max and select. */
 #include "sym/poly.h"
 
+enum { MOST_CANDIDATES_TO_PROVE = 4 }; /* The pairs grow quadratically. */
+
 typedef struct {
     Sym *sym;
     FormKind kind;
@@ -12,8 +14,18 @@ typedef struct {
 static bool beats(const Candidates *candidates, Expr a, Expr b)
 {
     Sym *sym = candidates->sym;
-    return a == b ||
-           sym_holds(sym, candidates->kind == FORM_MIN ? expr_le(sym, a, b) : expr_ge(sym, a, b));
+    Expr lower = candidates->kind == FORM_MIN ? a : b;
+    Expr upper = candidates->kind == FORM_MIN ? b : a;
+    Interval low = sym_range(sym, lower);
+    Interval high = sym_range(sym, upper);
+    if (a == b || (low.max <= high.min && interval_is_finite((Interval){high.min, low.max})))
+        return true;
+    if (low.min > high.max)
+        return false;
+    if (candidates->count > MOST_CANDIDATES_TO_PROVE &&
+        affine_of(sym, a).core != affine_of(sym, b).core)
+        return false;
+    return sym_holds(sym, expr_le(sym, lower, upper));
 }
 
 /* Constants go last. */

@@ -6,7 +6,7 @@
 
 /* These keep the work for one fact constant. What they cut off is left to the prover. */
 enum {
-    MOST_LEARNING_STEPS = 400,
+    MOST_LEARNING_STEPS = 600,
     MOST_REVISITS_PER_SYMBOL = 12,
     MOST_CHANGED_SYMBOLS = 32,
 };
@@ -357,8 +357,9 @@ bool facts_add(Sym *sym, Expr condition)
     for (int round = 0; learner.changed_count && round < MOST_CHANGED_SYMBOLS; round++) {
         Expr symbol = learner.changed[--learner.changed_count];
         uint32_t use = form_of(sym, symbol)->known.last_use;
-        for (int i = 0; use && i < MOST_REVISITS_PER_SYMBOL && learner.steps_left-- > 0; i++) {
+        for (int i = 0; use && i < MOST_REVISITS_PER_SYMBOL && learner.steps_left > 0; i++) {
             FactUse entry = sym->uses.items[use - 1];
+            learner.steps_left -= (int)expr_weight(sym, entry.fact);
             if (entry.fact != condition && !revisit(&learner, entry.fact))
                 return false;
             use = entry.previous;

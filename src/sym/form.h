@@ -113,6 +113,8 @@ struct Sym {
     VEC(Checkpoint) scopes;
     uint32_t congruence_count; /* Facts that may make a division exact. */
     Epoch epoch, last_epoch;
+    bool is_simplifying;
+    int effort_left;  /* For the proofs that one simplification asks for, in all. */
     uint32_t nesting; /* Simplifying, assuming and proving call each other. */
 };
 
@@ -225,6 +227,7 @@ Expr expr_truth(Sym *sym, Expr expr);
 typedef struct {
     Sym *sym;
     Checkpoint start;
+    bool was_simplifying;
     Cleanup cleanup;
 } Nesting;
 

@@ -1,14 +1,18 @@
 /* The prover's front: remembered answers and simplification first, and only then the search. */
 #include "sym/question.h"
 
+enum { EFFORT_TO_GUESS = 1, EFFORT_TO_REFUTE = 6 };
+
 static bool search_shows(Sym *sym, Expr condition)
 {
     Form *form = form_of(sym, condition);
-    if (form->unproved_in == sym->epoch)
+    if (form->unproved_in == sym->epoch || (sym->is_simplifying && sym->effort_left <= 0))
         return false;
     Question question;
     question_init(&question, sym, (Claim){condition, false});
-    if (question_guess(&question) || !question_refute(&question)) {
+    bool is_met = question_guess(&question);
+    sym->effort_left -= !sym->is_simplifying ? 0 : is_met ? EFFORT_TO_GUESS : EFFORT_TO_REFUTE;
+    if (is_met || !question_refute(&question)) {
         form->unproved_in = sym->epoch;
         return false;
     }

@@ -6,7 +6,7 @@
 #include "sym/form.h"
 
 /* Further facts are left out, so a proof costs the same however many there are. */
-enum { QUESTION_MAX_CLAIMS = 48, QUESTION_MAX_SYMBOLS = 48 };
+enum { QUESTION_MAX_CLAIMS = 32, QUESTION_MAX_SYMBOLS = 32 };
 
 /* A condition, or its negation. */
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     Sym *sym;
     size_t claim_count, symbol_count;
+    size_t own_symbol_count; /* Those of the first claim, which come first. */
+    uint32_t fact_weight;
     Claim claims[QUESTION_MAX_CLAIMS]; /* The one in question, then facts, the nearest first. */
     SymbolId symbols[QUESTION_MAX_SYMBOLS];
 } Question;

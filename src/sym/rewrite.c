@@ -1,6 +1,8 @@
 /* Rebuilding an expression from changed parts. */
 #include "sym/poly.h"
 
+enum { MOST_EFFORT = 48 };
+
 static Expr rebuild_sum(Sym *sym, const Form *form, const Expr *operands)
 {
     Poly poly;
@@ -64,7 +66,7 @@ static Expr simplify_form(Sym *sym, Expr expr)
     bool facts_matter = (form->flags & (HAS_QUOTIENT | HAS_CHOICE)) ||
                         ((form->flags & HAS_DIV) && sym->congruence_count) ||
                         kind_is_condition(form->kind);
-    if (is_same && !facts_matter)
+    if (is_same && (!facts_matter || sym->effort_left <= 0))
         return expr;
     Expr result = form_rebuild(sym, form, operands);
     if (result == EXPR_UNKNOWN)
@@ -82,6 +84,9 @@ Expr expr_simplify(Sym *sym, Expr expr)
     Nesting nesting;
     if (!nesting_enter(sym, &nesting))
         return expr;
+    if (!sym->is_simplifying)
+        sym->effort_left = MOST_EFFORT;
+    sym->is_simplifying = true;
     /* Replacements may lead back here. */
     form->simplified_in = sym->epoch;
     form->simplified = expr;

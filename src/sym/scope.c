@@ -32,11 +32,17 @@ void sym_pop_scope(Sym *sym)
     roll_back(sym, sym->scopes.items[--sym->scopes.count]);
 }
 
+static void leave(const Nesting *nesting)
+{
+    nesting->sym->nesting--;
+    nesting->sym->is_simplifying = nesting->was_simplifying;
+}
+
 static void undo_nesting(void *argument)
 {
     Nesting *nesting = argument;
     roll_back(nesting->sym, nesting->start);
-    nesting->sym->nesting--;
+    leave(nesting);
 }
 
 bool nesting_enter(Sym *sym, Nesting *nesting)
@@ -45,6 +51,7 @@ bool nesting_enter(Sym *sym, Nesting *nesting)
         return false;
     sym->nesting++;
     nesting->sym = sym;
+    nesting->was_simplifying = sym->is_simplifying;
     nesting->start = checkpoint_of(sym);
     cleanup_push(sym_context(sym), &nesting->cleanup, undo_nesting, nesting);
     return true;
@@ -53,7 +60,7 @@ bool nesting_enter(Sym *sym, Nesting *nesting)
 void nesting_keep(Nesting *nesting)
 {
     cleanup_dismiss(sym_context(nesting->sym));
-    nesting->sym->nesting--;
+    leave(nesting);
 }
 
 void nesting_undo(Nesting *nesting)
