@@ -54,6 +54,17 @@ static void hint_at_freezing(shapec_analysis *handle, Analysis *analysis, InferO
     VEC_PUSH(arena, &analysis->warnings, (Warning){NULL, text});
 }
 
+void api_adopt_analysis(shapec_analysis *analysis, const Analysis *result)
+{
+    Arena *arena = &analysis->handle.arena;
+    analysis->analysis = result;
+    analysis->algebra = (shapec_algebra){analysis->handle.context, result->sym};
+    for (uint32_t i = 0; i < result->warnings.count; i++) {
+        Str text = escaped(arena, result->warnings.items[i].text, ESCAPE_MESSAGE);
+        VEC_PUSH(arena, &analysis->warnings, arena_str(arena, text));
+    }
+}
+
 void api_analyze(shapec_analysis *analysis, const Format *format, const Model *model,
                  const InferOptions *options)
 {
@@ -62,12 +73,8 @@ void api_analyze(shapec_analysis *analysis, const Format *format, const Model *m
     analysis->dialect = format->dialect(arena, api_registry(analysis->handle.context));
     Analysis *result = analyze(arena, model, &analysis->dialect, options);
     analysis->analysis = result;
-    analysis->algebra = (shapec_algebra){analysis->handle.context, result->sym};
     hint_at_freezing(analysis, result, *options);
-    for (uint32_t i = 0; i < result->warnings.count; i++) {
-        Str text = escaped(arena, result->warnings.items[i].text, ESCAPE_MESSAGE);
-        VEC_PUSH(arena, &analysis->warnings, arena_str(arena, text));
-    }
+    api_adopt_analysis(analysis, result);
 }
 
 shapec_status shapec_analyze(const shapec_model *model, const shapec_options *options,

@@ -120,5 +120,7 @@ struct shapec_analysis {
 /* Fills a new analysis handle. `model` is in `format`, and must outlive the handle. */
 void api_analyze(shapec_analysis *analysis, const struct Format *format, const Model *model,
                  const InferOptions *options);
+/* The last step of that, once the handle has its format and dialect. */
+void api_adopt_analysis(shapec_analysis *analysis, const Analysis *result);
 
 #endif

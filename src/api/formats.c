@@ -26,6 +26,7 @@ static const Format formats[] = {
         .dialect = dialect_of_onnx,
         .write = onnx_write,
         .save = onnx_save,
+        .editor = &onnx_editor,
     },
 };
 

@@ -13,6 +13,7 @@ static const Command *const commands[] = {
     &infer_command,
     &check_command,
     &explain_command,
+    &specialize_command,
 };
 
 static const char *take_operand(Invocation *invocation)

@@ -27,6 +27,10 @@ typedef enum {
     OPTION_INIT,
     OPTION_MAX_BATCH_SIZE,
     OPTION_MAX_SEQ_SIZE,
+    OPTION_PASSES,
+    OPTION_SKIP,
+    OPTION_INLINE_FUNCTIONS,
+    OPTION_LOG_PASSES,
     OPTION_ALL,
     OPTION_STRICT,
     OPTION_JSON,
@@ -102,5 +106,6 @@ bool cli_parse_integer(const char *text, int64_t *value);
 extern const Command infer_command;
 extern const Command check_command;
 extern const Command explain_command;
+extern const Command specialize_command;
 
 #endif

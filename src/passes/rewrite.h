@@ -55,12 +55,14 @@ typedef struct Editor {
     /* Before the first pass and after the last. */
     void (*begin)(Rewrite *rewrite);
     void (*finish)(Rewrite *rewrite);
+    /* Tensors are plain values, with no identity or device, so equal ones are interchangeable. */
+    bool has_plain_tensors;
 } Editor;
 
 typedef struct {
     ValueId replacement;
-    uint32_t home;  /* One more than the id of the block whose node produced it in this sweep. */
-    bool is_output; /* Of a block that is being swept. */
+    uint32_t home; /* One more than the id of the block whose node produced it in this sweep. */
+    uint32_t output_count; /* How often it is an output of the open blocks. */
 } ValueState;
 
 typedef struct {
@@ -82,7 +84,6 @@ struct Rewrite {
     VEC(ValueState) states;
     const struct Sweep *sweep;
     Block *root, *block; /* The graph or function being swept, and the innermost open block. */
-    int depth;
     Table memory_index;
     VEC(Memory) memories;
 };
@@ -95,14 +96,24 @@ Analysis *rewrite_finish(Rewrite *rewrite);
 
 /* Never NULL: for NO_VALUE, or a value that no run reaches, it is of unknown kind. */
 const Abstract *rewrite_known(const Rewrite *rewrite, ValueId id);
+
+static inline bool sizes_are_equal(Expr a, Expr b)
+{
+    return a == b && a != EXPR_UNKNOWN;
+}
+
 /* Whether two values are tensors whose shapes are known to be equal. */
 bool rewrite_same_shape(const Rewrite *rewrite, ValueId a, ValueId b);
 
+/* Whether the node, or any node in its blocks, has EFFECT_OBSERVABLE. */
+bool rewrite_is_observable(Rewrite *rewrite, const Node *node);
+
 /* A walk over every node, outer ones first, in which the blocks are built anew. */
 typedef struct Sweep {
-    /* False drops the node. So does replacing all its outputs, unless it is observable. */
+    /* Any may be NULL. False drops the node. So does replacing all its outputs, unless it is
+     * observable. */
     bool (*visit)(Rewrite *rewrite, Node *node, void *user);
-    void (*enter)(Rewrite *rewrite, Block *block, void *user); /* These two may be NULL. */
+    void (*enter)(Rewrite *rewrite, Block *block, void *user);
     void (*leave)(Rewrite *rewrite, Block *block, void *user);
     void *user;
 } Sweep;

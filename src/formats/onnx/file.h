@@ -26,6 +26,11 @@ typedef struct {
     bool is_sparse;
 } OnnxTensor;
 
+static inline Str canonical_domain(Str domain)
+{
+    return str_is(domain, "ai.onnx") ? STR("") : domain;
+}
+
 static inline DType onnx_dtype(uint64_t number)
 {
     return number <= DTYPE_LAST_ONNX ? (DType)number : DTYPE_UNKNOWN;

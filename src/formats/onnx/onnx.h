@@ -24,4 +24,6 @@ void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progres
 /* `registry` gives the rules of other domains. */
 Dialect onnx_dialect(struct Registry *registry);
 
+extern const struct Editor onnx_editor;
+
 #endif

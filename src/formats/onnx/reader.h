@@ -38,9 +38,4 @@ void read_nodes(Reader *reader, FieldRun run, uint32_t number, Block *block);
 Block *read_subgraph(Reader *reader, Str message);
 const Type *read_type(Reader *reader, Str message);
 
-static inline Str canonical_domain(Str domain)
-{
-    return str_is(domain, "ai.onnx") ? STR("") : domain;
-}
-
 #endif

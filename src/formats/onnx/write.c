@@ -111,11 +111,35 @@ static void write_outputs(Writer *writer, uint32_t number, const Block *block)
         write_annotation(writer, number, block->outputs.items[i], next_old(&cursor, number), role);
 }
 
+static void write_import(Writer *writer, uint32_t number, Str domain, int64_t version)
+{
+    size_t begun = proto_begin(&writer->out.text, number);
+    proto_put_bytes(&writer->out.text, OPSET_DOMAIN, domain);
+    proto_put_varint(&writer->out.text, OPSET_VERSION, (uint64_t)version);
+    proto_end(&writer->out.text, begun);
+}
+
 static void write_function_outputs(Writer *writer, uint32_t number, const Block *block)
 {
     for (uint32_t i = 0; i < block->outputs.count; i++)
         proto_put_bytes(&writer->out.text, number,
                         model_value(writer->model, block->outputs.items[i])->name);
+}
+
+/* A pass may have put the first standard operator into the function. */
+static void write_function_imports(Writer *writer, uint32_t number, const Block *block)
+{
+    const ProtoFile *proto = &writer->file->proto;
+    bool lacks_standard = writer->model->is_rewritten;
+    ProtoCursor cursor = old_fields(writer, block);
+    for (Str old; (old = next_old(&cursor, number)).data;) {
+        proto_put_bytes(&writer->out.text, number, old);
+        lacks_standard &=
+            canonical_domain(proto_find(proto, old, TAG_BYTES(OPSET_DOMAIN)).bytes).size > 0;
+    }
+    const uint32_t *version = strmap_find(&writer->file->opsets, STR(""));
+    if (lacks_standard && version)
+        write_import(writer, number, STR(""), *version);
 }
 
 /* `lists` rise by number, and end with a zeroed one. */
@@ -160,6 +184,7 @@ static void write_function(Writer *writer, ProtoField field, uint32_t *next)
     static const List lists[] = {
         {FUNCTION_OUTPUT, write_function_outputs},
         {FUNCTION_NODE, write_function_nodes},
+        {FUNCTION_OPSET_IMPORT, write_function_imports},
         {FUNCTION_VALUE_INFO, write_value_infos},
         {0},
     };
@@ -184,10 +209,7 @@ static void write_missing_imports(Writer *writer)
             strmap_find(&added, op->domain))
             continue;
         strmap_put(writer->arena, &added, op->domain, 0);
-        size_t begun = proto_begin(&writer->out.text, MODEL_OPSET_IMPORT);
-        proto_put_bytes(&writer->out.text, OPSET_DOMAIN, op->domain);
-        proto_put_varint(&writer->out.text, OPSET_VERSION, (uint64_t)op->version);
-        proto_end(&writer->out.text, begun);
+        write_import(writer, MODEL_OPSET_IMPORT, op->domain, op->version);
     }
 }
 

@@ -189,7 +189,7 @@ void write_annotation(Writer *writer, uint32_t number, ValueId id, Str old, Role
     const Value *value = model_value(writer->model, id);
     Text *text = &writer->out.text;
     Str old_type = proto_find(proto, old, TAG_BYTES(INFO_TYPE)).bytes;
-    if (!old_type.data && value->declared)
+    if (value->declared && (!old_type.data || role == ROLE_MODEL_INPUT))
         old_type = value->declared->source;
 
     size_t begun = proto_begin(text, number);

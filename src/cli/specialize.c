@@ -1,0 +1,120 @@
+#include "cli/command.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_PASSES = 64, LONGEST_PASS_NAME = 64 };
+
+typedef struct {
+    char storage[MOST_PASSES][LONGEST_PASS_NAME];
+    const char *names[MOST_PASSES];
+    size_t count;
+} PassNames;
+
+static bool is_skipped(const PassNames *skipped, const char *name)
+{
+    for (size_t i = 0; i < skipped->count; i++)
+        if (strcmp(skipped->names[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* Names are separated by commas or spaces, in any letter case. False if they are too many. */
+static bool split_names(const char *text, PassNames *list)
+{
+    static const char separators[] = ", \t";
+    for (; *(text += strspn(text, separators)); text += strcspn(text, separators)) {
+        if (list->count == MOST_PASSES)
+            return false;
+        char *name = list->storage[list->count];
+        snprintf(name, LONGEST_PASS_NAME, "%.*s", (int)strcspn(text, separators), text);
+        for (char *c = name; *c; c++)
+            *c = *c == '_' ? '-' : (char)tolower((unsigned char)*c);
+        list->names[list->count++] = name;
+    }
+    return true;
+}
+
+static ExitStatus choose_passes(const Invocation *invocation, shapec_passes **passes)
+{
+    const char *const *given = invocation->given;
+    PassNames wanted = {0};
+    PassNames skipped = {0};
+    if (!split_names(given[OPTION_PASSES] ? given[OPTION_PASSES] : "", &wanted) ||
+        !split_names(given[OPTION_SKIP] ? given[OPTION_SKIP] : "", &skipped))
+        return cli_usage_error(invocation, "more than %d passes are named", MOST_PASSES);
+    if (given[OPTION_PASSES] && given[OPTION_INLINE_FUNCTIONS])
+        return cli_usage_error(invocation, "with --passes, name inline-functions there");
+    const shapec_graph_pass *pass;
+    for (size_t i = 0; !given[OPTION_PASSES] && (pass = shapec_graph_pass_at(i)); i++)
+        if (pass->is_default || given[OPTION_INLINE_FUNCTIONS])
+            wanted.names[wanted.count++] = pass->name;
+
+    /* The library knows which names exist. */
+    CLI_CALL(invocation,
+             shapec_graph_passes_new(invocation->context, skipped.names, skipped.count, passes));
+    shapec_passes_free(*passes);
+    size_t kept = 0;
+    for (size_t i = 0; i < wanted.count; i++)
+        if (!is_skipped(&skipped, wanted.names[i]))
+            wanted.names[kept++] = wanted.names[i];
+    CLI_CALL(invocation, shapec_graph_passes_new(invocation->context, wanted.names, kept, passes));
+    return cli_status(invocation, shapec_passes_validate(*passes));
+}
+
+static void log_pass(void *user, const shapec_pass_event *event)
+{
+    (void)user;
+    fprintf(stderr, "round %zu  %-18s %9.3f ms%s\n", event->round + 1, event->pass->name,
+            1e3 * event->seconds, event->changed ? "  changed" : "");
+}
+
+static ExitStatus specialize(Invocation *invocation, shapec_passes **passes)
+{
+    CLI_TRY(choose_passes(invocation, passes));
+    if (invocation->given[OPTION_LOG_PASSES])
+        shapec_passes_set_logger(*passes, log_pass, NULL);
+    CLI_TRY(cli_open(invocation));
+    return cli_status(invocation, shapec_specialize(invocation->model, invocation->options, *passes,
+                                                    &invocation->analysis));
+}
+
+static ExitStatus run_specialize(Invocation *invocation)
+{
+    shapec_passes *passes = NULL;
+    ExitStatus status = specialize(invocation, &passes);
+    shapec_passes_free(passes);
+    CLI_TRY(status);
+    cli_warn(invocation->analysis);
+    CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
+    CLI_TRY(cli_save(invocation, invocation->analysis));
+    shapec_string view;
+    CLI_CALL(invocation, shapec_specialize_view(invocation->model, invocation->analysis,
+                                                cli_view_flags(invocation), &view));
+    cli_print(view);
+    return EXIT_DONE;
+}
+
+const Command specialize_command = {
+    .name = "specialize",
+    .usage = "MODEL -o OUT",
+    .summary = "Write a smaller graph: sizes folded, decided branches pruned",
+    .description =
+        "Writes a smaller graph that computes the same on every input that the original\n"
+        "accepts, and that meets the options and what is listed under Assumes.\n"
+        "\n"
+        "The passes repeat until nothing changes: resolve-inputs, prune-branches,\n"
+        "remove-no-ops, fold-sizes, simplify-reshapes, rebuild-sizes, merge-duplicates,\n"
+        "remove-dead. inline-functions runs only if it is asked for, and comes first.\n",
+    .examples = "  shapec specialize model.onnx -o small.onnx\n"
+                "  shapec specialize model.onnx -o static.onnx --dim batch=1 --dim seq=128\n"
+                "  shapec specialize decoder.onnx -o step.onnx --input use_cache_branch==true\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_OUTPUT) | TAKES(OPTION_PASSES) |
+               TAKES(OPTION_SKIP) | TAKES(OPTION_INLINE_FUNCTIONS) | TAKES(OPTION_LOG_PASSES) |
+               TAKES(OPTION_ALL) | TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .required_options = TAKES(OPTION_OUTPUT),
+    .run = run_specialize,
+};

@@ -1,0 +1,139 @@
+/* Computes sizes in fewer nodes.
+ *
+ * A node that only computes sizes is held back until some other node needs its result. Then that is
+ * built anew if this takes fewer nodes than those held back for it. */
+#include "formats/onnx/passes/editor.h"
+#include "formats/onnx/passes/sizes.h"
+#include "passes/contents.h"
+
+enum { LONGEST_CHAIN = 32, LARGEST_BUDGET = 48 };
+
+typedef struct {
+    uint32_t height; /* Of the chain that ends in it; 0 unless its node is held back. */
+    uint32_t counted_in;
+} Held;
+
+typedef struct {
+    Rewrite *rewrite;
+    Held *values;
+    uint32_t value_count, counting;
+    bool is_shorter;
+} Rebuilder;
+
+static uint32_t height_of(const Rebuilder *rebuilder, ValueId id)
+{
+    return id < rebuilder->value_count ? rebuilder->values[id].height : 0;
+}
+
+static bool is_known(const Rewrite *rewrite, ValueId id)
+{
+    return contents_of(rewrite, rewrite_known(rewrite, id)) != CONTENTS_UNKNOWN;
+}
+
+static ValueId twin_of(const Rewrite *rewrite, ValueId id)
+{
+    return is_known(rewrite, id) ? contents_find(rewrite, rewrite_known(rewrite, id)) : NO_VALUE;
+}
+
+static void count_held(Rebuilder *rebuilder, ValueId id, int *count)
+{
+    if (*count > LARGEST_BUDGET || !height_of(rebuilder, id) ||
+        rebuilder->values[id].counted_in == rebuilder->counting ||
+        twin_of(rebuilder->rewrite, id) != NO_VALUE)
+        return;
+    rebuilder->values[id].counted_in = rebuilder->counting;
+    ++*count;
+    const Node *node = model_value(rebuilder->rewrite->model, id)->producer;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        count_held(rebuilder, node->inputs[i], count);
+}
+
+static ValueId shorter_form(Rebuilder *rebuilder, ValueId id)
+{
+    Rewrite *rewrite = rebuilder->rewrite;
+    const Abstract *known = rewrite_known(rewrite, id);
+    ValueId twin = twin_of(rewrite, id);
+    if (twin != NO_VALUE || known->dtype != DTYPE_INT64 || known->shape.rank > 1 ||
+        contents_of(rewrite, known) != CONTENTS_SYMBOLIC)
+        return twin;
+    int count = 0;
+    rebuilder->counting++;
+    count_held(rebuilder, id, &count);
+    return count > 1 ? sizes_build(rewrite, known, count - 1) : NO_VALUE;
+}
+
+static void release_inputs(Rebuilder *rebuilder, Node *node);
+
+static void release(void *user, ValueId id)
+{
+    Rebuilder *rebuilder = user;
+    Rewrite *rewrite = rebuilder->rewrite;
+    if (!height_of(rebuilder, id))
+        return;
+    ValueId shorter = shorter_form(rebuilder, id);
+    rebuilder->values[id].height = 0;
+    if (shorter != NO_VALUE) {
+        rewrite_replace(rewrite, id, shorter);
+        rebuilder->is_shorter = true;
+        return;
+    }
+    Node *node = model_value(rewrite->model, id)->producer;
+    release_inputs(rebuilder, node);
+    rewrite_emit(rewrite, node);
+    if (is_known(rewrite, id))
+        contents_remember(rewrite, id);
+}
+
+static void release_inputs(Rebuilder *rebuilder, Node *node)
+{
+    node_visit_reads(node, release, rebuilder);
+    for (uint32_t i = 0; i < node->input_count; i++)
+        node->inputs[i] = rewrite_resolve(rebuilder->rewrite, node->inputs[i]);
+}
+
+static bool hold_back(Rebuilder *rebuilder, const Node *node)
+{
+    const Rewrite *rewrite = rebuilder->rewrite;
+    if (node->output_count != 1 || node->op->domain.size ||
+        node->op->version != onnx_opset(rewrite) || (node->flags & NODE_HAS_BLOCKS))
+        return false;
+    ValueId output = node->outputs[0];
+    const Abstract *known = rewrite_known(rewrite, output);
+    uint32_t height = 0;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (height_of(rebuilder, node->inputs[i]) > height)
+            height = height_of(rebuilder, node->inputs[i]);
+    if (known->kind != ABSTRACT_TENSOR || !known->contents || height == LONGEST_CHAIN ||
+        rewrite->states.items[output].output_count)
+        return false;
+    rebuilder->values[output].height = height + 1;
+    return true;
+}
+
+static bool visit_node(Rewrite *rewrite, Node *node, void *user)
+{
+    if (onnx_node_is(node, "Shape") && node->input_count == 1 && !height_of(user, node->inputs[0]))
+        sizes_offer_shape(rewrite, node->inputs[0]);
+    if (hold_back(user, node))
+        return false;
+    release_inputs(user, node);
+    return true;
+}
+
+static void offer_inputs(Rewrite *rewrite, Block *block, void *user)
+{
+    (void)user;
+    for (uint32_t i = 0; i < block->inputs.count; i++)
+        sizes_offer_shape(rewrite, block->inputs.items[i]);
+}
+
+void onnx_rebuild_sizes(Rewrite *rewrite)
+{
+    Arena *scratch = &rewrite->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    uint32_t count = rewrite->model->values.count;
+    Rebuilder rebuilder = {rewrite, NEW_ARRAY(scratch, Held, count), .value_count = count};
+    rewrite_sweep(rewrite, (Sweep){.visit = visit_node, .enter = offer_inputs, .user = &rebuilder});
+    rewrite->changed = rebuilder.is_shorter; /* Holding a node back for a while is no change. */
+    arena_release(scratch, mark);
+}

@@ -1,0 +1,10 @@
+/* What `shapec specialize` shows: the nodes of each operator, before and after. */
+#ifndef SHAPEC_REPORT_CENSUS_H
+#define SHAPEC_REPORT_CENSUS_H
+
+#include "infer/analysis.h"
+#include "report/view.h"
+
+void census_write(View *view, const Model *before, const Analysis *after);
+
+#endif
