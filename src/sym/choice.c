@@ -192,6 +192,8 @@ Expr expr_absorb_into_choice(Sym *sym, Expr sum)
 {
     Affine affine = affine_of(sym, sum);
     Terms terms = terms_of(sym, &affine.core);
+    if (terms.count == 1 && affine.offset == 0)
+        return sum;
     size_t at = 0;
     size_t choices = 0;
     for (size_t i = 0; i < terms.count; i++) {
@@ -202,8 +204,7 @@ Expr expr_absorb_into_choice(Sym *sym, Expr sum)
     }
     const Form *choice = form_of(sym, terms.monomials[at]);
     size_t first = choice->kind == FORM_SELECT;
-    if (terms.count == 1 || choices != 1 || choice->count != first + 2 ||
-        !(first || kind_is_extremum(choice->kind)))
+    if (choices != 1 || choice->count != first + 2 || !(first || kind_is_extremum(choice->kind)))
         return sum;
 
     int64_t factor = affine.scale * terms.coefficients[at];
@@ -217,7 +218,8 @@ Expr expr_absorb_into_choice(Sym *sym, Expr sum)
         arms[i] = poly_finish(&poly);
         weight += expr_weight(sym, arms[i]);
     }
-    if (weight > expr_weight(sym, sum) || arms[0] == EXPR_UNKNOWN || arms[1] == EXPR_UNKNOWN)
+    if (weight + (terms.count == 1) > expr_weight(sym, sum) || arms[0] == EXPR_UNKNOWN ||
+        arms[1] == EXPR_UNKNOWN)
         return sum;
     if (first)
         return expr_select(sym, choice->operands[0], arms[0], arms[1]);

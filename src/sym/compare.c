@@ -113,7 +113,13 @@ static Expr compare_remainder(Sym *sym, Expr core, Literal literal)
     if (!congruence_unscale(wanted, numerator.scale, &wanted))
         return EXPR_UNKNOWN;
     /* Built as it stands: under a congruence, division would bring the offset back. */
-    Expr division = form_intern(sym, (FormKey){FORM_DIV, 1, &numerator.core, NULL, wanted.modulus});
+    FormKey key = {FORM_DIV, 1, &numerator.core, NULL, wanted.modulus};
+    const Form *inner = form_of(sym, numerator.core);
+    if (inner->kind == FORM_DIV && int_mul(inner->constant, wanted.modulus, &key.constant))
+        key.operands = inner->operands;
+    else
+        key.constant = wanted.modulus;
+    Expr division = form_intern(sym, key);
     Expr plain = expr_sub(sym, numerator.core, expr_affine(sym, division, wanted.modulus, 0));
     return expr_compare(sym, literal.kind, plain, wanted.residue);
 }

@@ -1,6 +1,7 @@
 /* Floor division and remainder. */
 #include "sym/poly.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static Expr divide_by_constant(Sym *sym, Expr a, int64_t divisor);
@@ -81,9 +82,9 @@ static Expr whole_part(Sym *sym, Affine a, int64_t divisor)
     return poly_finish(&whole);
 }
 
-/* The divisor is positive. */
 static Expr divide_by_constant(Sym *sym, Expr a, int64_t divisor)
 {
+    assert(divisor > 0);
     if (a == EXPR_UNKNOWN || divisor == 1)
         return a;
     Affine affine = affine_of(sym, a);
@@ -96,6 +97,7 @@ static Expr divide_by_constant(Sym *sym, Expr a, int64_t divisor)
     int64_t common = int_gcd(affine.scale, divisor);
     affine = (Affine){affine.core, affine.scale / common, int_floor_div(affine.offset, common)};
     divisor /= common;
+    assert(divisor > 0);
     if (divisor == 1)
         return expr_affine(sym, affine.core, affine.scale, affine.offset);
     if (kind_of(sym, affine.core) != FORM_SUM)
@@ -129,11 +131,30 @@ static Expr without_factor(Sym *sym, Expr expr, int64_t number, Expr monomial)
     return divide_by_constant(sym, expr, number);
 }
 
+/* Cancels the sum that is left of `b` without its common factors, if that divides `a`. */
+static Expr cancel_sum(Sym *sym, Expr *a, Expr *b)
+{
+    int64_t number = content_of(sym, *b);
+    Expr monomial = expr_common_factor(sym, *b);
+    Expr sum = without_factor(sym, *b, number, monomial);
+    if (monomial == EXPR_ONE || kind_of(sym, sum) == FORM_CONSTANT)
+        return EXPR_ONE;
+    Expr rest;
+    Expr quotient = expr_long_divide(sym, *a, sum, &rest);
+    if (rest != EXPR_ZERO)
+        return EXPR_ONE;
+    *a = quotient;
+    *b = expr_affine(sym, monomial, number, 0);
+    return sum;
+}
+
 /* Divides both by what they visibly share, and returns that. */
 static Expr cancel(Sym *sym, Expr *a, Expr *b)
 {
     int64_t number = int_gcd(content_of(sym, *a), content_of(sym, *b));
     Expr monomial = monomial_gcd(sym, expr_common_factor(sym, *a), expr_common_factor(sym, *b));
+    if (number == 1 && monomial == EXPR_ONE)
+        return cancel_sum(sym, a, b);
     *a = without_factor(sym, *a, number, monomial);
     *b = without_factor(sym, *b, number, monomial);
     return expr_affine(sym, monomial, number, 0);
@@ -258,6 +279,7 @@ static Expr product_without_quotient(Sym *sym, Expr monomial, int64_t coefficien
         if (form->kind != FORM_QUOTIENT)
             continue;
         Affine divisor = affine_of(sym, form->operands[1]);
+        assert(divisor.scale != 0);
         Expr others = monomial_div(sym, monomial, factors.atoms[i]);
         others = monomial_div(sym, others, divisor.core);
         if (others != EXPR_UNKNOWN && divisor.offset == 0 && coefficient % divisor.scale == 0 &&

@@ -198,6 +198,8 @@ Expr poly_core(Poly *poly, int64_t *scale)
 {
     if (poly->sym->congruence_count)
         remove_exact_divisions(poly);
+    if (poly->count > 1)
+        poly_join_halves(poly);
     *scale = poly->count ? poly->coefficients[0] : 0;
     if (poly->failed)
         return EXPR_UNKNOWN;
@@ -351,32 +353,4 @@ Expr expr_long_divide(Sym *sym, Expr a, Expr b, Expr *rest)
     Expr result = poly_finish(&quotient);
     *rest = result == EXPR_UNKNOWN ? EXPR_UNKNOWN : poly_finish(&left);
     return *rest == EXPR_UNKNOWN ? EXPR_UNKNOWN : result;
-}
-
-static bool holds_multiple(const Poly *poly, Expr expr, int64_t factor)
-{
-    Affine affine = affine_of(poly->sym, expr);
-    Terms terms = terms_of(poly->sym, &affine.core);
-    for (size_t i = 0; i < terms.count; i++)
-        if (poly_coefficient(poly, terms.monomials[i]) !=
-            (Wide)factor * (Wide)(affine.scale * terms.coefficients[i]))
-            return false;
-    return true;
-}
-
-bool poly_take_remainder(Poly *poly, Remainder *remainder)
-{
-    for (size_t i = poly->count; i-- > 0;) {
-        const Form *form = form_of(poly->sym, poly->monomials[i]);
-        if (form->kind != FORM_DIV || poly->coefficients[i] % form->constant != 0)
-            continue;
-        int64_t factor = -poly->coefficients[i] / form->constant;
-        if (!holds_multiple(poly, form->operands[0], factor))
-            continue;
-        *remainder = (Remainder){poly->monomials[i], form->operands[0], form->constant, factor};
-        move_terms(poly, i, i + 1);
-        poly_add(poly, form->operands[0], -factor);
-        return true;
-    }
-    return false;
 }

@@ -62,11 +62,13 @@ Expr expr_clear_denominators(Sym *sym, Expr expr, int64_t *denominator);
 
 /* `factor*(numerator % divisor)` among the terms of a polynomial. */
 typedef struct {
-    Expr division, numerator;
+    Expr numerator;
     int64_t divisor, factor;
 } Remainder;
 
-/* Finds one, and subtracts it. */
+/* `n - n // 2` is `(n + 1) // 2`. */
+void poly_join_halves(Poly *poly);
+/* Finds a remainder, and subtracts it. */
 bool poly_take_remainder(Poly *poly, Remainder *remainder);
 
 #endif

@@ -159,27 +159,27 @@ static Phrase sum_phrase(Sym *sym, Summands sum)
 
 static Summands summands_of(Sym *sym, Expr expr, int64_t sign);
 
-/* `(sign*numerator + shift) operator divisor` */
-static Phrase shifted_division(Sym *sym, const Form *division, int64_t sign, Wide shift,
-                               const char *operation)
+/* `(sign*numerator + shift) // divisor`, or the same with `%`. */
+static Phrase shifted_division(Sym *sym, Expr numerator, int64_t sign, Wide shift,
+                               const char *operation, int64_t divisor)
 {
-    Summands numerator = summands_of(sym, division->operands[0], sign);
-    numerator.constant += shift;
-    return division_phrase(sym, sum_phrase(sym, numerator), operation,
-                           number_phrase(sym, division->constant));
+    Summands sum = summands_of(sym, numerator, sign);
+    sum.constant += shift;
+    return division_phrase(sym, sum_phrase(sym, sum), operation, number_phrase(sym, divisor));
 }
 
 static Summand remainder_summand(Sym *sym, Remainder found, Wide *constant)
 {
-    const Form *division = form_of(sym, found.division);
     Wide mirrored = *constant + (Wide)found.factor * (found.divisor - 1);
     if (found.factor > 0 || mirrored != 0)
-        return (Summand){shifted_division(sym, division, 1, 0, " % "), found.factor, 1};
+        return (Summand){shifted_division(sym, found.numerator, 1, 0, " % ", found.divisor),
+                         found.factor, 1};
     *constant = 0; /* 6 - (h + 6) % 7 is (7 - h) % 7. */
     Wide shift = found.divisor - 1;
     if (affine_of(sym, found.numerator).offset == shift)
         shift += found.divisor;
-    return (Summand){shifted_division(sym, division, -1, shift, " % "), -found.factor, 1};
+    return (Summand){shifted_division(sym, found.numerator, -1, shift, " % ", found.divisor),
+                     -found.factor, 1};
 }
 
 static Summands summands_of(Sym *sym, Expr expr, int64_t sign)
@@ -208,9 +208,10 @@ static Phrase affine_phrase(Sym *sym, Expr expr)
         Affine numerator = affine_of(sym, core->operands[0]);
         Wide shift = (Wide)affine.offset * core->constant;
         if (affine.scale == 1 && numerator.offset != 0)
-            return shifted_division(sym, core, 1, shift, " // ");
+            return shifted_division(sym, core->operands[0], 1, shift, " // ", core->constant);
         if (affine.scale == -1 && kind_of(sym, numerator.core) == FORM_SUM)
-            return shifted_division(sym, core, -1, shift + core->constant - 1, " // ");
+            return shifted_division(sym, core->operands[0], -1, shift + core->constant - 1, " // ",
+                                    core->constant);
     }
     return sum_phrase(sym, summands_of(sym, expr, 1));
 }
@@ -276,7 +277,7 @@ static Phrase size_phrase(Sym *sym, Expr expr)
     case FORM_SYMBOL:
         return (Phrase){sym->symbols.items[form->constant].identifier, LEVEL_ATOM};
     case FORM_DIV:
-        return shifted_division(sym, form, 1, 0, " // ");
+        return shifted_division(sym, form->operands[0], 1, 0, " // ", form->constant);
     case FORM_QUOTIENT:
     case FORM_REMAINDER:
         return division_phrase(sym, size_phrase(sym, form->operands[0]),
