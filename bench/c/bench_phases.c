@@ -65,10 +65,12 @@ static void run_once(Run *run, const char *job, const char *path)
     end_phase(run, READ);
 
     shapec_analysis *analysis;
-    check(run, shapec_analyze(model, run->options, &analysis));
+    bool specializes = strcmp(job, "specialize") == 0;
+    check(run, specializes ? shapec_specialize(model, run->options, NULL, &analysis)
+                           : shapec_analyze(model, run->options, &analysis));
     end_phase(run, WORK);
 
-    if (strcmp(job, "infer") == 0)
+    if (specializes || strcmp(job, "infer") == 0)
         write_to_memory(run, analysis);
     end_phase(run, WRITE);
     shapec_analysis_free(analysis);

@@ -26,7 +26,10 @@ def annotate(model, folder, *options):
 
 
 def sizes(tensor_type):
-    return [dim.dim_param or (dim.dim_value if dim.HasField("dim_value") else None) for dim in tensor_type.shape.dim]
+    return [
+        dim.dim_param or (dim.dim_value if dim.HasField("dim_value") else None)
+        for dim in tensor_type.shape.dim
+    ]
 
 
 def shapes(*infos):
@@ -117,7 +120,13 @@ def test_only_annotations_change(tmp_path):
     model = node_model("MatMul", "[n, 3]", np.ones((3, 4), np.float32))
     model.graph.output[0].CopyFrom(tensor_info("y0", "[n, 4]"))
     model.doc_string = model.graph.doc_string = model.graph.node[0].doc_string = "kept"
-    for message in (model, model.graph, model.graph.node[0], model.graph.input[0], model.graph.initializer[0]):
+    for message in (
+        model,
+        model.graph,
+        model.graph.node[0],
+        model.graph.input[0],
+        model.graph.initializer[0],
+    ):
         message.MergeFromString(b"\xc2\x3e\x03new")
     annotate(model, tmp_path)
     assert (tmp_path / "out.onnx").read_bytes() == model.SerializeToString()
@@ -125,7 +134,9 @@ def test_only_annotations_change(tmp_path):
 
 def test_stale_annotations_keep_their_notes(tmp_path):
     model = parse_model(CHAIN)
-    stale = helper.make_tensor_value_info("y", TensorProto.FLOAT, [6, 1], "about y", ["DATA_FEATURE", "DATA_BATCH"])
+    stale = helper.make_tensor_value_info(
+        "y", TensorProto.FLOAT, [6, 1], "about y", ["DATA_FEATURE", "DATA_BATCH"]
+    )
     stale.type.denotation = "TENSOR"
     stale.metadata_props.add(key="k", value="v")
     model.graph.value_info.extend([stale, tensor_info("z", "[9]"), tensor_info("gone", "[1]")])
@@ -179,14 +190,18 @@ def test_sequences_optionals_and_maps(tmp_path):
     assert maps.sequence_type.elem_type.map_type.key_type == TensorProto.INT64
 
 
-@pytest.mark.parametrize("dtype", ["INT64", "INT32", "UINT8", "UINT32", "FLOAT", "DOUBLE", "FLOAT16"])
+@pytest.mark.parametrize(
+    "dtype", ["INT64", "INT32", "UINT8", "UINT32", "FLOAT", "DOUBLE", "FLOAT16"]
+)
 def test_elements_in_typed_fields(dtype):
     nodes = [
         helper.make_node("Cast", ["t"], ["s"], to=TensorProto.INT64),
         helper.make_node("ConstantOfShape", ["s"], ["y"]),
     ]
     model = make_model(nodes, {}, ["y"])
-    model.graph.initializer.append(helper.make_tensor("t", getattr(TensorProto, dtype), [2], [3, 200]))
+    model.graph.initializer.append(
+        helper.make_tensor("t", getattr(TensorProto, dtype), [2], [3, 200])
+    )
     assert infer(model).shape("y") == [3, 200]
 
 
@@ -217,7 +232,10 @@ def test_initializers_listed_as_inputs(ir_version, is_constant, tmp_path):
 
 
 def external_model(folder, fill=1.0, location="weights.bin"):
-    nodes = [helper.make_node("Add", ["x", "w"], ["a"]), helper.make_node("Reshape", ["a", "s"], ["y"])]
+    nodes = [
+        helper.make_node("Add", ["x", "w"], ["a"]),
+        helper.make_node("Reshape", ["a", "s"], ["y"]),
+    ]
     model = make_model(nodes, {"x": "[n, 6]"}, ["y"], {"w": [fill] * 6, "s": [-1, 2]})
     (folder / location).parent.mkdir(parents=True)
     path = folder / "model.onnx"
@@ -237,13 +255,19 @@ def test_external_data_follows_the_model(tmp_path):
         run("infer", first, "-o", tmp_path / "one.onnx")
         run("infer", second, "-o", tmp_path / "two.onnx")
         run("specialize", nested, "-o", tmp_path / "three.onnx")
-    assert [first_weight(tmp_path / f"{name}.onnx") for name in ("one", "two", "three")] == [1, 2, 3]
+    assert [first_weight(tmp_path / f"{name}.onnx") for name in ("one", "two", "three")] == [
+        1,
+        2,
+        3,
+    ]
     data = {path.name for path in tmp_path.iterdir() if path.suffix in (".bin", ".data")}
     assert data == {"weights.bin", "two.onnx.data", "w.bin"}
     onnx.checker.check_model(tmp_path / "two.onnx")
 
     run("infer", first, "-o", first)
-    assert "external data" in run("infer", first, "-o", first.parent / "weights.bin", status=2).stderr
+    assert (
+        "external data" in run("infer", first, "-o", first.parent / "weights.bin", status=2).stderr
+    )
     assert first_weight(first) == 1
 
 

@@ -48,7 +48,9 @@ def specialize(model, *options, runs=SIZES, feeds=None):
         given = {name: value for name, value in given.items() if value is not None}
         expected = None if broken(report.assumes, sizes) else runtime_values(before, given)
         if expected is not None:
-            kept = {info.name: given[info.name] for info in result.graph.input if info.name in given}
+            kept = {
+                info.name: given[info.name] for info in result.graph.input if info.name in given
+            }
             for old, new in zip(expected.values(), after.run(None, kept), strict=True):
                 np.testing.assert_array_equal(new, old, strict=True)
             compared += 1
@@ -59,7 +61,9 @@ def specialize(model, *options, runs=SIZES, feeds=None):
 def graph(body, inputs="float[b, s, 12] x", outputs="y", **options):
     """`i2` and `v2` are the scalar and the vector 2, and `m1` is the vector -1."""
     constants = ", ".join(f"int64 i{n} = {{{n}}}, int64[1] v{n} = {{{n}}}" for n in range(13))
-    return parse_model(f"g ({inputs}) => ({outputs}) <{constants}, int64[1] m1 = {{-1}}> {{ {body} }}", **options)
+    return parse_model(
+        f"g ({inputs}) => ({outputs}) <{constants}, int64[1] m1 = {{-1}}> {{ {body} }}", **options
+    )
 
 
 def dim(name, tensor, axis):
@@ -85,7 +89,10 @@ def target_of(model):
         (B + S + "p = Mul(B, S)  t = Concat<axis=0>(p, v12)  y = Reshape(x, t)", [-1, 12]),
         (B + "t = Concat<axis=0>(B, m1, v4)  y = Reshape(x, t)", [0, -1, 4]),
         (B + S + "t = Concat<axis=0>(v2, B, S, v12)  y = Expand(x, t)", [2, 1, 1, 1]),
-        (B + S + "u = Unsqueeze(x, v0)  t = Concat<axis=0>(B, S, v3, v4)  y = Reshape(u, t)", [0, 0, 3, 4]),
+        (
+            B + S + "u = Unsqueeze(x, v0)  t = Concat<axis=0>(B, S, v3, v4)  y = Reshape(u, t)",
+            [0, 0, 3, 4],
+        ),
     ],
 )
 def test_targets_become_constants(body, target):
@@ -174,7 +181,9 @@ BRANCHES = """y, z = If(c) <
     else_branch = e () => (p, q) { k = Relu(x)  p = Exp(k)  q = Identity(x) }>"""
 
 
-@pytest.mark.parametrize(("option", "sizes", "left"), [("s=2..", [2, 3], "Abs"), ("s=..1", [0, 1], "Exp")])
+@pytest.mark.parametrize(
+    ("option", "sizes", "left"), [("s=2..", [2, 3], "Abs"), ("s=..1", [0, 1], "Exp")]
+)
 def test_a_decided_branch_is_inlined(option, sizes, left):
     model = graph(S + "c = Greater(S1, i1) " + BRANCHES + " k = Add(y, z)", outputs="y, z, k")
     assert "If" in operators(specialize(model).graph)
@@ -251,8 +260,14 @@ def test_defaults_stay_replaceable_unless_frozen():
 
 def test_choosing_passes(workdir):
     model = graph("a = Identity(x)  dead = Exp(x)  y = Neg(a)")
-    assert operators(specialize(model, "--passes", "remove-dead").graph) == {"Identity": 1, "Neg": 1}
-    assert operators(specialize(model, "--skip", "Remove_Dead, fold-sizes").graph) == {"Exp": 1, "Neg": 1}
+    assert operators(specialize(model, "--passes", "remove-dead").graph) == {
+        "Identity": 1,
+        "Neg": 1,
+    }
+    assert operators(specialize(model, "--skip", "Remove_Dead, fold-sizes").graph) == {
+        "Exp": 1,
+        "Neg": 1,
+    }
     done = run("specialize", model, "-o", "out.onnx", "--log-passes")
     assert "remove-no-ops" in done.stderr
     assert done.stdout.splitlines()[-1].split() == ["total", "3", "1", "-2"]

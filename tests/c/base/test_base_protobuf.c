@@ -19,11 +19,11 @@ static void test_damaged_fields_are_refused(void **state)
         STR("\x08\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"), /* Eleven bytes. */
         STR("\x0a\x05xy"),                                       /* Too long. */
         STR("\x0a\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"),
-        STR("\x0d\x01\x02"),     /* Half a float. */
-        STR("\x00\x00"),         /* Field 0. */
-        STR("\x0f"),             /* Wire type 7. */
-        STR("\x0b\x0b\x0c"),     /* An open group. */
-        STR("\x0c"),             /* The end of none. */
+        STR("\x0d\x01\x02"), /* Half a float. */
+        STR("\x00\x00"),     /* Field 0. */
+        STR("\x0f"),         /* Wire type 7. */
+        STR("\x0b\x0b\x0c"), /* An open group. */
+        STR("\x0c"),         /* The end of none. */
     };
     Fixture *fixture = *state;
     for (size_t i = 0; i < COUNT_OF(damaged); i++) {
@@ -97,10 +97,8 @@ static void test_a_message_may_pass_4_gigabytes(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(test_damaged_fields_are_refused),
-        FIXTURE_TEST(test_groups_are_skipped),
-        FIXTURE_TEST(test_numbers_are_packed_or_not),
-        FIXTURE_TEST(test_both_writers_agree),
+        FIXTURE_TEST(test_damaged_fields_are_refused),     FIXTURE_TEST(test_groups_are_skipped),
+        FIXTURE_TEST(test_numbers_are_packed_or_not),      FIXTURE_TEST(test_both_writers_agree),
         FIXTURE_TEST(test_a_message_may_pass_4_gigabytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

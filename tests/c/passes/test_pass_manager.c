@@ -98,7 +98,8 @@ static void test_solving_the_order(void **state)
 {
     shapec_context *context = counted_context(state);
     shapec_passes *passes = lettered(context, "xabcd");
-    assert_ok(shapec_passes_these_before_those(passes, (const char *[]){"c", "d"}, 2, (const char *[]){"a", "b"}, 2));
+    assert_ok(shapec_passes_these_before_those(passes, (const char *[]){"c", "d"}, 2,
+                                               (const char *[]){"a", "b"}, 2));
     assert_ok(shapec_passes_solve(passes));
     assert_order(passes, "xcdab");
 
