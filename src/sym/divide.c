@@ -190,6 +190,43 @@ static Expr symbolic_atom(Sym *sym, FormKind kind, Expr a, Expr b)
     return expr_settle(sym, form_intern(sym, key));
 }
 
+/* (x // y) // b is x // (y*b), for a positive `b`. */
+static Expr restate_quotient(Sym *sym, Expr a, Expr b)
+{
+    const Form *inner = form_of(sym, a);
+    if (inner->kind != FORM_QUOTIENT || sym_range(sym, b).min < 0)
+        return EXPR_UNKNOWN;
+    return expr_floor_div(sym, inner->operands[0], expr_mul(sym, inner->operands[1], b));
+}
+
+/* Both divisions of -x by a positive `b` follow from those of x - 1. */
+static Expr mirror_division(Sym *sym, FormKind kind, Expr a, Expr b)
+{
+    Affine affine = affine_of(sym, a);
+    if (affine.scale >= 0 || kind_of(sym, affine.core) == FORM_SUM || sym_range(sym, b).min < 0)
+        return EXPR_UNKNOWN;
+    Expr mirrored = expr_affine(sym, a, -1, -1);
+    if (kind == FORM_QUOTIENT)
+        return expr_affine(sym, expr_floor_div(sym, mirrored, b), -1, -1);
+    return expr_add(sym, b, expr_affine(sym, expr_mod(sym, mirrored, b), -1, -1));
+}
+
+/* (x + y % b) % b is (x + y) % b. */
+static Expr restate_remainder(Sym *sym, Expr a, Expr b)
+{
+    Affine affine = affine_of(sym, a);
+    Terms terms = terms_of(sym, &affine.core);
+    for (size_t i = 0; i < terms.count; i++) {
+        const Form *inner = form_of(sym, terms.monomials[i]);
+        if (inner->kind != FORM_REMAINDER || inner->operands[1] != b)
+            continue;
+        Expr multiple = expr_sub(sym, inner->operands[0], terms.monomials[i]);
+        int64_t factor = affine.scale * terms.coefficients[i];
+        return expr_mod(sym, expr_add(sym, a, expr_affine(sym, multiple, factor, 0)), b);
+    }
+    return EXPR_UNKNOWN;
+}
+
 /* A quotient or a remainder, by what is not a constant. */
 static Expr divide_by_expression(Sym *sym, FormKind kind, Expr a, Expr b)
 {
@@ -210,6 +247,11 @@ static Expr divide_by_expression(Sym *sym, FormKind kind, Expr a, Expr b)
         return EXPR_UNKNOWN;
     if (is_below(sym, a, b))
         return is_quotient ? EXPR_ZERO : a;
+    Expr restated = is_quotient ? restate_quotient(sym, a, b) : restate_remainder(sym, a, b);
+    if (restated == EXPR_UNKNOWN)
+        restated = mirror_division(sym, kind, a, b);
+    if (restated != EXPR_UNKNOWN)
+        return restated;
 
     Expr rest;
     Expr whole = expr_long_divide(sym, a, b, &rest);

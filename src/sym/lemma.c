@@ -6,6 +6,7 @@ enum { MOST_LEMMAS_AT_ONCE = 16 };
 typedef struct {
     Problem *problem;
     bool may_add_variables;
+    bool takes_inequalities;
     size_t row_count; /* When the round began. */
 } Round;
 
@@ -100,28 +101,38 @@ static void add_lemmas_for(const Round *round, Expr product, Expr atom)
     RowSum alone;
     row_sum_init(&alone);
     row_sum_add(&alone, rest, 1);
-    Round existing = {problem, false, round->row_count};
+    Round existing = {problem, false, true, round->row_count};
     multiply_row(&existing, row_from_sum(problem->scratch, &alone, problem_bounds(problem, rest)),
                  factor, bounds);
     for (size_t i = 0; i < round->row_count && !is_full(round); i++) {
         Row row = problem->rows[i];
         if (!problem->is_lemma[i] && (row.variables & variable_bit(rest)) &&
-            row.variables != variable_bit(rest))
+            row.variables != variable_bit(rest) &&
+            interval_is_point(row.range) != round->takes_inequalities)
             multiply_row(round, row, factor, bounds);
+    }
+}
+
+static void add_all_lemmas(const Round *round, size_t variable_count)
+{
+    Problem *problem = round->problem;
+    for (size_t v = 0; v < variable_count && !is_full(round); v++) {
+        const Form *form = form_of(problem->sym, problem->variables[v]);
+        bool is_wanted = !round->may_add_variables || !round->takes_inequalities ||
+                         product_is_broken(problem, v);
+        for (size_t i = 0; form->kind == FORM_PRODUCT && is_wanted && i < form->count; i++)
+            if (i == 0 || form->operands[i] != form->operands[i - 1])
+                add_lemmas_for(round, problem->variables[v], form->operands[i]);
     }
 }
 
 bool product_add_lemmas(Problem *problem, bool may_add_variables)
 {
-    Round round = {problem, may_add_variables, problem->size.rows};
+    /* Equations first: they say the most, and make the rows fewer. */
+    Round round = {problem, may_add_variables, false, problem->size.rows};
     size_t variable_count = problem->size.variables;
-    for (size_t v = 0; v < variable_count && !is_full(&round); v++) {
-        const Form *form = form_of(problem->sym, problem->variables[v]);
-        if (form->kind != FORM_PRODUCT || (may_add_variables && !product_is_broken(problem, v)))
-            continue;
-        for (size_t i = 0; i < form->count; i++)
-            if (i == 0 || form->operands[i] != form->operands[i - 1])
-                add_lemmas_for(&round, problem->variables[v], form->operands[i]);
-    }
+    add_all_lemmas(&round, variable_count);
+    round.takes_inequalities = true;
+    add_all_lemmas(&round, variable_count);
     return problem->size.rows > round.row_count;
 }

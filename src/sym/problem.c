@@ -187,7 +187,7 @@ void problem_init(Problem *problem, const Question *question)
     problem->sym = question->sym;
     problem->scratch = &sym_context(question->sym)->scratch;
     problem->size = (ProblemSize){0};
-    problem->signed_quotients = 0;
+    problem->split_variables = 0;
     for (size_t i = 0; i < question->claim_count; i++) {
         problem->variable_limit = i == 0 ? MOST_VARIABLES_FOR_QUESTION : MOST_VARIABLES_FOR_FACTS;
         declare_condition(problem, question->claims[i].condition);

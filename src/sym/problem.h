@@ -28,7 +28,7 @@ typedef struct {
     Row rows[PROBLEM_MAX_ROWS];
     bool is_lemma[PROBLEM_MAX_ROWS];
     Claim open_claims[PROBLEM_MAX_CLAIMS]; /* Those with alternatives. */
-    uint64_t signed_quotients;             /* Variables whose divisor has its sign from a case. */
+    uint64_t split_variables; /* Those for which a case of their definition is chosen. */
 } Problem;
 
 void problem_init(Problem *problem, const Question *question);

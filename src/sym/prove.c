@@ -12,7 +12,7 @@ static bool search_shows(Sym *sym, Expr condition)
     question_init(&question, sym, (Claim){condition, false});
     bool is_met = question_guess(&question);
     sym->effort_left -= !sym->is_simplifying ? 0 : is_met ? EFFORT_TO_GUESS : EFFORT_TO_REFUTE;
-    if (is_met || !question_refute(&question)) {
+    if (is_met || !(question_refute_by_period(&question) || question_refute(&question))) {
         form->unproved_in = sym->epoch;
         return false;
     }

@@ -30,5 +30,6 @@ bool question_is_met(const Question *question);
 bool question_guess(const Question *question);
 /* Whether it can be shown that no sizes meet it. */
 bool question_refute(const Question *question);
+bool question_refute_by_period(const Question *question);
 
 #endif

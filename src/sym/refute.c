@@ -7,12 +7,12 @@ enum {
     MOST_STEPS = 12000, /* Rows handled, in all. */
     STEPS_PER_SOLVE = 20,
     MOST_CASE_DEPTH = 60,
-    LARGEST_MODULUS_TO_SPLIT = 8,
+    LEMMA_ROUNDS = 3,
 };
 
 /* What one line of cases may still spend on products. */
 typedef struct {
-    int depth, lemma_rounds, growths, residue_splits, open_splits;
+    int depth, lemma_rounds, growths, twin_splits, open_splits;
 } Allowance;
 
 typedef struct {
@@ -39,19 +39,25 @@ static bool refute_range(Refuter *refuter, Expr a, Expr b, Interval range, Allow
     return refute_added(refuter, before, left);
 }
 
-static bool refute_around(Refuter *refuter, Expr expr, int64_t value, Allowance left)
+/* The cases that a - b is above or below a value. */
+static bool refute_around(Refuter *refuter, Expr a, Expr b, int64_t value, Allowance left)
 {
     Interval above = interval_shift(INTERVAL_SIZE, (Wide)value + 1);
     Interval below = interval_shift((Interval){INT64_MIN, 0}, (Wide)value - 1);
-    return refute_range(refuter, expr, EXPR_ZERO, above, left) &&
-           refute_range(refuter, expr, EXPR_ZERO, below, left);
+    return refute_range(refuter, a, b, above, left) && refute_range(refuter, a, b, below, left);
+}
+
+static bool refute_at_and_around(Refuter *refuter, Expr a, Expr b, int64_t value, Allowance left)
+{
+    return refute_around(refuter, a, b, value, left) &&
+           refute_range(refuter, a, b, interval_at(value), left);
 }
 
 static bool refute_alternatives(Refuter *refuter, Claim claim, Allowance left)
 {
     const Form *form = form_of(refuter->problem.sym, claim.condition);
     if (kind_is_comparison(form->kind))
-        return refute_around(refuter, form->operands[0], form->constant, left);
+        return refute_around(refuter, form->operands[0], EXPR_ZERO, form->constant, left);
     for (size_t i = 0; i < form->count; i++) {
         ProblemSize before = refuter->problem.size;
         problem_add_claim(&refuter->problem, (Claim){form->operands[i], claim.truth});
@@ -85,7 +91,7 @@ static bool quotient_is_broken(const Problem *problem, size_t variable, const Fo
     int64_t a;
     int64_t b;
     Interval divisor = sym_range(problem->sym, form->operands[1]);
-    return divisor.min < 1 && !(problem->signed_quotients & variable_bit(variable)) &&
+    return divisor.min < 1 && !(problem->split_variables & variable_bit(variable)) &&
            problem_value(problem, form->operands[0], &a) &&
            problem_value(problem, form->operands[1], &b) && b != 0;
 }
@@ -121,7 +127,6 @@ static bool refute_divisor_signs(Refuter *refuter, size_t variable, Allowance le
     Problem *problem = &refuter->problem;
     const Form *form = form_of(problem->sym, problem->variables[variable]);
     bool is_refuted = refute_range(refuter, form->operands[1], EXPR_ZERO, interval_at(0), left);
-    problem->signed_quotients |= variable_bit(variable);
     for (int64_t sign = 1; sign >= -1 && is_refuted; sign -= 2) {
         ProblemSize before = problem->size;
         problem_add_range(problem, form->operands[1], 0, EXPR_ZERO,
@@ -129,7 +134,6 @@ static bool refute_divisor_signs(Refuter *refuter, size_t variable, Allowance le
         problem_add_division(problem, form, sign);
         is_refuted = refute_added(refuter, before, left);
     }
-    problem->signed_quotients &= ~variable_bit(variable);
     return is_refuted;
 }
 
@@ -148,7 +152,7 @@ static bool refute_arms(Refuter *refuter, Expr atom, Allowance left)
     return true;
 }
 
-static bool refute_definition(Refuter *refuter, size_t variable, Allowance left)
+static bool refute_cases(Refuter *refuter, size_t variable, Allowance left)
 {
     Sym *sym = refuter->problem.sym;
     Expr atom = refuter->problem.variables[variable];
@@ -166,6 +170,15 @@ static bool refute_definition(Refuter *refuter, size_t variable, Allowance left)
         if (!refute_range(refuter, atom, form->operands[i], interval_at(0), left))
             return false;
     return true;
+}
+
+static bool refute_definition(Refuter *refuter, size_t variable, Allowance left)
+{
+    uint64_t before = refuter->problem.split_variables;
+    refuter->problem.split_variables |= variable_bit(variable);
+    bool is_refuted = refute_cases(refuter, variable, left);
+    refuter->problem.split_variables = before;
+    return is_refuted;
 }
 
 /* Whether the solution's symbols meet the claim and the facts, whatever it says of the rest. */
@@ -192,6 +205,9 @@ static size_t narrowest_factor(const Problem *problem)
             size_t factor = problem_find(problem, factors.atoms[i]);
             Interval bounds = problem_bounds(problem, factor);
             Wide width = (Wide)bounds.max - bounds.min;
+            if (!interval_is_finite(bounds)) /* A quotient is often small, and a divisor seldom. */
+                width =
+                    (Wide)UINT64_MAX + (kind_of(problem->sym, factors.atoms[i]) != FORM_QUOTIENT);
             if (width > 0 && (best == NO_VARIABLE || width < best_width)) {
                 best = factor;
                 best_width = width;
@@ -201,32 +217,58 @@ static size_t narrowest_factor(const Problem *problem)
     return best;
 }
 
-/* A small divisor of something with a product in it, or 0. */
-static int64_t product_modulus(const Problem *problem)
-{
-    for (size_t v = 0; v < problem->size.variables; v++) {
-        const Form *form = form_of(problem->sym, problem->variables[v]);
-        if (form->kind == FORM_DIV && (form->flags & HAS_PRODUCT) &&
-            form->constant <= LARGEST_MODULUS_TO_SPLIT)
-            return form->constant;
-    }
-    return 0;
-}
+/* Two products x*u and x*v. */
+typedef struct {
+    Expr rests[2];
+    int64_t gap; /* What u - v would have to be, in the latest solution. */
+} Twins;
 
-static bool refute_residues(Refuter *refuter, Expr factor, int64_t modulus, Allowance left)
+static bool are_broken_twins(const Problem *problem, size_t first, size_t second, Twins *twins)
 {
-    Problem *problem = &refuter->problem;
-    Expr multiple = form_intern(problem->sym, (FormKey){FORM_DIV, 1, &factor, NULL, modulus});
-    if (problem_variable(problem, multiple) == NO_VARIABLE)
+    Sym *sym = problem->sym;
+    const Expr products[] = {problem->variables[first], problem->variables[second]};
+    Expr shared = monomial_gcd(sym, products[0], products[1]);
+    int64_t values[3];
+    if (kind_of(sym, products[1]) != FORM_PRODUCT || shared == EXPR_ONE ||
+        expr_has(sym, shared, HAS_QUOTIENT) || !problem_value(problem, shared, &values[2]) ||
+        values[2] <= 0)
         return false;
-    left.growths = 1;
-    for (int64_t residue = 0; residue < modulus; residue++) {
-        ProblemSize before = problem->size;
-        problem_add_range(problem, factor, -modulus, multiple, interval_at(residue));
-        if (!refute_added(refuter, before, left))
+    for (size_t i = 0; i < 2; i++) {
+        twins->rests[i] = monomial_div(sym, products[i], shared);
+        if (!expr_has(sym, twins->rests[i], HAS_QUOTIENT) ||
+            !problem_value(problem, twins->rests[i], &values[i]))
             return false;
     }
-    return true;
+    Wide difference = (Wide)problem->values[first] - problem->values[second];
+    twins->gap = wide_clamp(wide_floor_div(difference, values[2]));
+    return difference != ((Wide)values[0] - values[1]) * values[2];
+}
+
+/* Two quotients by one divisor are often a fixed distance apart, though neither is bounded. */
+static bool find_twins(const Problem *problem, Twins *twins)
+{
+    for (size_t i = 0; i < problem->size.variables; i++)
+        for (size_t j = 0; j < i && kind_of(problem->sym, problem->variables[i]) == FORM_PRODUCT;
+             j++)
+            if (are_broken_twins(problem, i, j, twins))
+                return true;
+    return false;
+}
+
+/* A factor of a broken product that is defined by cases and not split yet, or NO_VARIABLE. Lemmas
+ * need its case as a row, even where the solution keeps to it. */
+static size_t unsplit_choice(const Problem *problem)
+{
+    for (size_t v = 0; v < problem->size.variables; v++) {
+        Factors factors = factors_of(problem->sym, &problem->variables[v]);
+        for (size_t i = 0; i < factors.count && product_is_broken(problem, v); i++) {
+            FormKind kind = kind_of(problem->sym, factors.atoms[i]);
+            size_t factor = problem_find(problem, factors.atoms[i]);
+            if (kind >= FORM_MIN && !(problem->split_variables & variable_bit(factor)))
+                return factor;
+        }
+    }
+    return NO_VARIABLE;
 }
 
 static bool refute_products(Refuter *refuter, Allowance left)
@@ -236,25 +278,26 @@ static bool refute_products(Refuter *refuter, Allowance left)
         left.lemma_rounds--;
         return refute(refuter, left);
     }
-    size_t variable = narrowest_factor(problem);
-    int64_t value = variable == NO_VARIABLE ? 0 : problem->values[variable];
-    left.lemma_rounds = 3;
+    left.lemma_rounds = LEMMA_ROUNDS;
+    size_t variable = unsplit_choice(problem);
+    if (variable != NO_VARIABLE)
+        return refute_definition(refuter, variable, left);
     if (left.growths-- > 0 && product_add_lemmas(problem, true))
         return refute(refuter, left);
+    Twins twins;
+    if (left.twin_splits-- > 0 && find_twins(problem, &twins))
+        return refute_at_and_around(refuter, twins.rests[0], twins.rests[1], twins.gap, left);
+
+    variable = narrowest_factor(problem);
     if (variable == NO_VARIABLE)
         return false;
-
-    Expr factor = problem->variables[variable];
     Interval bounds = problem_bounds(problem, variable);
-    int64_t modulus = product_modulus(problem);
-    if (modulus && left.residue_splits-- > 0)
-        return refute_residues(refuter, factor, modulus, left);
+    int64_t value = problem->values[variable];
     if (interval_is_finite(bounds))
         value = (int64_t)wide_floor_div((Wide)bounds.min + bounds.max, 2);
     else if (left.open_splits-- <= 0)
         return false;
-    return refute_around(refuter, factor, value, left) &&
-           refute_range(refuter, factor, EXPR_ZERO, interval_at(value), left);
+    return refute_at_and_around(refuter, problem->variables[variable], EXPR_ZERO, value, left);
 }
 
 static bool refute(Refuter *refuter, Allowance left)
@@ -286,9 +329,9 @@ bool question_refute(const Question *question)
     refuter.question = question;
     problem_init(&refuter.problem, question);
     Allowance allowance = {.depth = MOST_CASE_DEPTH,
-                           .lemma_rounds = 4,
+                           .lemma_rounds = LEMMA_ROUNDS,
                            .growths = 2,
-                           .residue_splits = 1,
+                           .twin_splits = 3,
                            .open_splits = 3};
     bool is_impossible = refute(&refuter, allowance);
     arena_release(scratch, mark);
