@@ -13,6 +13,8 @@ typedef struct {
     int64_t ir_version;
     StrMap opsets; /* Versions by domain. */
     Str signature; /* The part of the main graph that holds its inputs and outputs. */
+    /* The main graph's nodes, if it starts with them all, in order, and they have no subgraphs. */
+    Str plain_nodes;
     bool may_have_external_data;
     bool has_unread_graphs; /* In a list, which no standard operator takes. */
     bool has_notes; /* Some annotation holds more than a name and a type, or has a denotation. */

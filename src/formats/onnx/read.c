@@ -9,6 +9,7 @@ enum { FIELD_COUNT = MODEL_FUNCTION + 1 };
 /* Where a message has its strings and messages. The file's order is not the order of need. */
 typedef struct {
     FieldRun runs[FIELD_COUNT];
+    size_t sizes[FIELD_COUNT]; /* Less than the run's, if other fields lie within it. */
 } Outline;
 
 /* The fields of one number, in turn. */
@@ -40,6 +41,7 @@ static Outline outline_of(const Reader *reader, Str message)
             continue;
         FieldRun *run = &outline.runs[TAG_NUMBER(field.tag)];
         run_extend(run, field.whole);
+        outline.sizes[TAG_NUMBER(field.tag)] += field.whole.size;
         if (run->count == INT32_MAX)
             onnx_fail(reader->file, ERROR_LIMIT, "a list is too long");
     }
@@ -179,6 +181,18 @@ static Str span_of_both(Str a, Str b)
     return (Str){start, (size_t)(end - start)};
 }
 
+/* Saves the writer from going through the main graph's nodes again. */
+static void keep_landmarks(const Reader *reader, const Outline *outline)
+{
+    const Model *model = reader->model;
+    const FieldRun *runs = outline->runs;
+    Str nodes = runs[GRAPH_NODE].span;
+    reader->file->signature = span_of_both(runs[GRAPH_INPUT].span, runs[GRAPH_OUTPUT].span);
+    if (nodes.data == model->graph->source.data && nodes.size == outline->sizes[GRAPH_NODE] &&
+        !reader->names.early_uses.count && model->block_count == model->functions.count + 1)
+        reader->file->plain_nodes = nodes;
+}
+
 static Scope read_graph(Reader *reader, Str message, Block *block)
 {
     Arena *arena = reader->model->arena;
@@ -187,8 +201,6 @@ static Scope read_graph(Reader *reader, Str message, Block *block)
     const FieldRun *runs = outline.runs;
     block->source = message;
     block->name = single_item(reader, &outline, GRAPH_NAME);
-    if (block == reader->model->graph)
-        file->signature = span_of_both(runs[GRAPH_INPUT].span, runs[GRAPH_OUTPUT].span);
     Scope scope =
         scope_open(&reader->names, (size_t)runs[GRAPH_INPUT].count + runs[GRAPH_INITIALIZER].count +
                                        runs[GRAPH_NODE].count);
@@ -207,6 +219,8 @@ static Scope read_graph(Reader *reader, Str message, Block *block)
     for (Items items = items_of(reader, &outline, GRAPH_OUTPUT); next_item(&items);)
         add_output(reader, block, read_annotation(reader, items.bytes));
     read_value_infos(reader, items_of(reader, &outline, GRAPH_VALUE_INFO));
+    if (block == reader->model->graph)
+        keep_landmarks(reader, &outline);
     scope_close(&reader->names, scope, block);
     return scope;
 }

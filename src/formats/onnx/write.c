@@ -150,8 +150,15 @@ static void write_block(Writer *writer, uint32_t number, const Block *block, con
         listed |= 1U << list->number;
 
     ProtoOpened opened = proto_open(&writer->out, number);
+    Str rest = block->source;
+    Str nodes = writer->file->plain_nodes;
+    if (block == writer->model->graph && nodes.size && !writer->model->is_rewritten) {
+        proto_borrow(&writer->out, nodes);
+        rest = str_slice(rest, nodes.size, rest.size);
+        lists++;
+    }
     ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, block->source);
+    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, rest);
          proto_next(&cursor, &field);) {
         uint32_t found = TAG_NUMBER(field.tag);
         for (; lists->write && lists->number <= found; lists++)
