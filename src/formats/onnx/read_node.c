@@ -1,7 +1,13 @@
 /* Nodes and their attributes. */
 #include "formats/onnx/reader.h"
 
-enum { LONGEST_REMEMBERED = 512, MOST_REMEMBERED = 1 << 14 };
+enum {
+    LONGEST_REMEMBERED = 512,
+    MOST_REMEMBERED = 1 << 14,
+    MOST_NODES_IN_CACHE =
+        1 << 15, /* Past this the table of names outgrows the processor's cache. */
+    LOOKAHEAD = 8,
+};
 
 Op *read_op(Reader *reader, Str domain, Str name, Str overload)
 {
@@ -196,14 +202,34 @@ static void read_node(Reader *reader, Str message, Node *node)
     reader->output_names.count = first_output;
 }
 
+static void look_ahead(const Reader *reader, ProtoCursor *ahead, uint32_t number)
+{
+    ProtoField field;
+    if (!proto_next(ahead, &field) || field.tag != TAG_BYTES(number))
+        return;
+    for (ProtoCursor cursor = proto_cursor(ahead->file, field.bytes);
+         proto_next(&cursor, &field);) {
+        if (field.tag == TAG_BYTES(NODE_OUTPUT)) {
+            names_prefetch(&reader->names, field.bytes);
+            return;
+        }
+    }
+}
+
 void read_nodes(Reader *reader, FieldRun run, uint32_t number, Block *block)
 {
     Arena *arena = reader->model->arena;
     Node *next = arena_alloc(arena, arena_array_size(arena, run.count, sizeof(Node)));
     VEC_RESERVE(arena, &block->nodes, run.count);
+    bool is_large = run.count > MOST_NODES_IN_CACHE;
+    ProtoCursor ahead = proto_cursor(&reader->file->proto, run.span);
+    for (int i = 0; is_large && i < LOOKAHEAD; i++)
+        look_ahead(reader, &ahead, number);
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&reader->file->proto, run.span);
          proto_next(&cursor, &field);) {
+        if (is_large)
+            look_ahead(reader, &ahead, number);
         if (field.tag == TAG_BYTES(number)) {
             read_node(reader, field.bytes, next);
             block->nodes.items[block->nodes.count++] = next++;

@@ -16,6 +16,11 @@ ValueId names_find(const Names *names, Str name)
     return find_hashed(names, name, hash_str(name));
 }
 
+void names_prefetch(const Names *names, Str name)
+{
+    __builtin_prefetch(&names->visible.slots[hash_str(name) & names->visible.mask], 1);
+}
+
 static _Noreturn void fail_defined_twice(const Model *model, const Value *first, const Node *second)
 {
     if (!second)

@@ -33,7 +33,8 @@ void scope_forget(Names *names, Scope scope, const Block *block);
 /* Fails if a name is still undefined. */
 void names_check(const Names *names);
 
-ValueId names_find(const Names *names, Str name); /* Or NO_VALUE. */
+ValueId names_find(const Names *names, Str name);  /* Or NO_VALUE. */
+void names_prefetch(const Names *names, Str name); /* It will be defined soon. */
 /* A new value. Fails if the open block has one of this name. */
 ValueId names_define(Names *names, Str name, Node *producer);
 /* Fills the slot, now or when a block closes. */
