@@ -216,24 +216,35 @@ Expr poly_core(Poly *poly, int64_t *scale)
                        (FormKey){FORM_SUM, poly->count, poly->monomials, poly->coefficients, 0});
 }
 
+static Expr affine_form(Sym *sym, Expr core, int64_t scale, Wide constant)
+{
+    if (core == EXPR_UNKNOWN || !wide_fits(constant))
+        return EXPR_UNKNOWN;
+    if (scale == 0)
+        return expr_const(sym, (int64_t)constant);
+    if (scale == 1 && constant == 0)
+        return core;
+    return form_intern(sym, (FormKey){FORM_AFFINE, 1, &core, &scale, (int64_t)constant});
+}
+
 Expr poly_finish(Poly *poly)
 {
     int64_t scale;
     Expr core = poly_core(poly, &scale);
-    if (core == EXPR_UNKNOWN || !wide_fits(poly->constant))
-        return EXPR_UNKNOWN;
-    int64_t offset = (int64_t)poly->constant;
-    if (scale == 0)
-        return expr_const(poly->sym, offset);
-    if (scale == 1 && offset == 0)
-        return core;
-    return form_intern(poly->sym, (FormKey){FORM_AFFINE, 1, &core, &scale, offset});
+    return affine_form(poly->sym, core, scale, poly->constant);
 }
 
 Expr expr_affine(Sym *sym, Expr expr, int64_t factor, Wide offset)
 {
     if (factor == 1 && offset == 0)
         return expr;
+    /* The core stays, unless a coefficient may overflow or a division cancel. */
+    Affine affine = affine_of(sym, expr);
+    bool is_sum = kind_of(sym, affine.core) == FORM_SUM;
+    bool may_cancel = sym->congruence_count && expr_has(sym, expr, HAS_DIV | HAS_QUOTIENT);
+    Wide scale = (Wide)affine.scale * factor;
+    if (factor == 1 || (!is_sum && !may_cancel && is_coefficient(scale)))
+        return affine_form(sym, affine.core, (int64_t)scale, (Wide)affine.offset * factor + offset);
     Poly poly;
     poly_init(&poly, sym, EXPR_ZERO);
     poly_add(&poly, expr, factor);
@@ -243,20 +254,25 @@ Expr expr_affine(Sym *sym, Expr expr, int64_t factor, Wide offset)
 
 static Expr add_scaled(Sym *sym, Expr a, Expr b, int64_t factor)
 {
-    if (expr_is_small(a) && expr_is_small(b))
-        return expr_const(sym, small_value(a) + factor * small_value(b));
-    if (b == EXPR_ZERO)
-        return a;
-    Poly poly;
-    poly_init(&poly, sym, a);
-    poly_add(&poly, b, factor);
-    Expr sum = poly_finish(&poly);
+    Expr sum;
+    if (expr_is_small(b)) {
+        sum = expr_affine(sym, a, 1, factor * small_value(b));
+    } else if (expr_is_small(a)) {
+        sum = expr_affine(sym, b, factor, small_value(a));
+    } else {
+        Poly poly;
+        poly_init(&poly, sym, a);
+        poly_add(&poly, b, factor);
+        sum = poly_finish(&poly);
+    }
     return expr_has(sym, sum, HAS_CHOICE) ? expr_absorb_into_choice(sym, sum) : sum;
 }
 
 Expr expr_add(Sym *sym, Expr a, Expr b)
 {
-    return a == EXPR_ZERO ? b : add_scaled(sym, a, b, 1);
+    if (expr_is_small(a) && expr_is_small(b))
+        return expr_const(sym, small_value(a) + small_value(b));
+    return add_scaled(sym, a, b, 1);
 }
 
 Expr expr_sub(Sym *sym, Expr a, Expr b)
@@ -282,10 +298,11 @@ Expr expr_mul(Sym *sym, Expr a, Expr b)
 {
     if (expr_is_small(a) && expr_is_small(b))
         return expr_const(sym, small_value(a) * small_value(b));
-    if (a == EXPR_ONE || b == EXPR_ZERO)
-        return b;
-    if (b == EXPR_ONE || a == EXPR_ZERO)
-        return a;
+    if (a == EXPR_ZERO || b == EXPR_ZERO)
+        return EXPR_ZERO;
+    if (expr_is_small(a) || expr_is_small(b))
+        return expr_is_small(a) ? expr_affine(sym, b, small_value(a), 0)
+                                : expr_affine(sym, a, small_value(b), 0);
     if (a == EXPR_UNKNOWN || b == EXPR_UNKNOWN)
         return EXPR_UNKNOWN;
 
