@@ -236,7 +236,7 @@ Expr poly_finish(Poly *poly)
 
 Expr expr_affine(Sym *sym, Expr expr, int64_t factor, Wide offset)
 {
-    if (factor == 1 && offset == 0)
+    if (expr == EXPR_UNKNOWN || (factor == 1 && offset == 0))
         return expr;
     /* The core stays, unless a coefficient may overflow or a division cancel. */
     Affine affine = affine_of(sym, expr);
