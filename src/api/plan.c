@@ -59,10 +59,10 @@ void plan_make_key(const shapec_model *model, Device default_device,
     }
 }
 
-InferOptions options_copy(Arena *arena, InferOptions options, size_t extra_inputs)
+InferOptions options_copy(Arena *arena, InferOptions options, size_t extra)
 {
-    InputOption *inputs = NEW_ARRAY(arena, InputOption, options.input_count + extra_inputs);
-    DimOption *dims = NEW_ARRAY(arena, DimOption, options.dim_count);
+    InputOption *inputs = NEW_ARRAY(arena, InputOption, options.input_count + extra);
+    DimOption *dims = NEW_ARRAY(arena, DimOption, options.dim_count + extra);
     Str *assumptions = NEW_ARRAY(arena, Str, options.assumption_count);
     for (size_t i = 0; i < options.input_count; i++)
         inputs[i] = (InputOption){arena_str(arena, options.inputs[i].name),
@@ -84,7 +84,7 @@ typedef struct {
     const Value *value;
     const Type *declared; /* Inside its optional, if it has one. Never NULL. */
     ArgumentKey key;
-    bool has_devices;
+    bool is_optional, has_devices;
 } Parameter;
 
 static Parameter parameter_at(shapec_plan *plan, uint32_t index)
@@ -93,9 +93,12 @@ static Parameter parameter_at(shapec_plan *plan, uint32_t index)
     const Model *model = plan->model->model;
     const Value *value = model_value(model, model->graph->inputs.items[index]);
     const Type *declared = value->declared ? value->declared : &any;
-    return (Parameter){&plan->analysis.handle.arena, value,
+    return (Parameter){&plan->analysis.handle.arena,
+                       value,
                        declared->kind == TYPE_OPTIONAL ? declared->members : declared,
-                       plan->key[index], plan->default_device.type != DEVICE_UNKNOWN};
+                       plan->key[index],
+                       declared->kind == TYPE_OPTIONAL,
+                       plan->default_device.type != DEVICE_UNKNOWN};
 }
 
 static DeclaredSize declared_size(const Parameter *parameter, int axis)
@@ -147,13 +150,8 @@ static Str tensor_spec(const Parameter *parameter, uint32_t index)
 static Str spec_of(const Parameter *parameter, uint32_t index)
 {
     const Type *declared = parameter->declared;
-    bool is_optional = parameter->value->declared && parameter->value->declared != declared;
     if (parameter->key.kind == SHAPEC_KIND_NONE)
         return parameter->value->constant ? STR("") : STR("none");
-    if (parameter->key.kind == SHAPEC_KIND_SCALAR && is_optional && declared->kind == TYPE_SCALAR)
-        return declared->dtype == DTYPE_BOOL    ? STR("bool")
-               : declared->dtype == DTYPE_INT64 ? STR("int")
-                                                : STR("float");
     if (parameter->key.kind != SHAPEC_KIND_TENSOR)
         return STR("");
     if ((declared->kind != TYPE_TENSOR && declared->kind != TYPE_ANY) ||
@@ -162,14 +160,14 @@ static Str spec_of(const Parameter *parameter, uint32_t index)
         fail(parameter->arena->context, ERROR_CONFLICT,
              "\"%.*s\" is not declared as a %s tensor of rank %d", STR_ARG(parameter->value->name),
              dtype_name(parameter->key.dtype), parameter->key.rank);
-    bool is_complete = declared->dtype && declared->rank != RANK_UNKNOWN && !is_optional &&
-                       !parameter->has_devices;
+    bool is_complete = declared->dtype && declared->rank != RANK_UNKNOWN &&
+                       !parameter->is_optional && !parameter->has_devices;
     return is_complete ? STR("") : tensor_spec(parameter, index);
 }
 
-static bool has_option(const InferOptions *options, size_t count, Str name)
+static bool has_option(const InferOptions *options, Str name)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < options->input_count; i++)
         if (str_equal(options->inputs[i].name, name))
             return true;
     return false;
@@ -182,7 +180,13 @@ static InferOptions options_for_key(shapec_plan *plan, const InferOptions *given
     for (uint32_t i = 0; i < count; i++) {
         Parameter parameter = parameter_at(plan, i);
         Str name = parameter.value->name;
-        Str spec = has_option(given, given->input_count, name) ? STR("") : spec_of(&parameter, i);
+        if (has_option(given, name))
+            continue;
+        if (parameter.key.kind == SHAPEC_KIND_SCALAR && parameter.is_optional) {
+            Str presence = arena_format(parameter.arena, "%.*s_present", (int)name.size, name.data);
+            ((DimOption *)options.dims)[options.dim_count++] = (DimOption){presence, {1, 1}};
+        }
+        Str spec = spec_of(&parameter, i);
         if (spec.size)
             ((InputOption *)options.inputs)[options.input_count++] = (InputOption){name, spec};
     }
@@ -226,7 +230,7 @@ static void make_guards(shapec_plan *plan, const InferOptions *options)
         }
         for (int axis = 0; axis < parameter.key.rank; axis++) {
             Str text = declared_size(&parameter, axis).text;
-            bool is_given = has_option(options, options->input_count, name);
+            bool is_given = has_option(options, name);
             Str symbol = is_given ? STR("") : text.size ? text : axis_name(&parameter, i, axis);
             VEC_PUSH(arena, &slots,
                      (Slot){name, axis, symbol,

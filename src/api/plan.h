@@ -23,7 +23,7 @@ shapec_status plan_new(const shapec_model *model, const InferOptions *options,
 bool plan_has_key(const shapec_plan *plan, const ArgumentKey *key);
 void plan_bind(shapec_plan *plan, const shapec_argument *arguments); /* They have its key. */
 
-/* With room for `extra_inputs` more. */
-InferOptions options_copy(Arena *arena, InferOptions options, size_t extra_inputs);
+/* With room for `extra` more inputs and dims. */
+InferOptions options_copy(Arena *arena, InferOptions options, size_t extra);
 
 #endif

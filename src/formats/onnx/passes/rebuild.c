@@ -123,8 +123,11 @@ static bool visit_node(Rewrite *rewrite, Node *node, void *user)
 static void offer_inputs(Rewrite *rewrite, Block *block, void *user)
 {
     (void)user;
-    for (uint32_t i = 0; i < block->inputs.count; i++)
+    for (uint32_t i = 0; i < block->inputs.count; i++) {
         sizes_offer_shape(rewrite, block->inputs.items[i]);
+        if (is_known(rewrite, block->inputs.items[i]))
+            contents_remember(rewrite, block->inputs.items[i]);
+    }
 }
 
 void onnx_rebuild_sizes(Rewrite *rewrite)
