@@ -1,11 +1,14 @@
-# make        builds build/shapec and the libraries
-# make demo   analyses a small generated model
-# make test   runs the tests
-# make bench  times shapec beside its peers; BENCH="--help" lists the options
+# make               builds build/shapec and the libraries
+# make demo          analyses a small generated model
+# make test          runs the tests
+# make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
+# make bench         times shapec beside its peers; BENCH="--help" lists the options
 #
-# The last three first install what they lack: system packages with apt, Python ones in .venv.
+# The last four first install what they lack: system packages with apt, Python ones in .venv.
 
 BUILD ?= build
+GRAPHS ?= 100000
+SEED ?= 0
 JOBS ?= $(shell nproc)
 VENV_PYTHON = $(CURDIR)/.venv/bin/python
 BUILD_PACKAGES = gcc libc6-dev binutils cmake pkg-config libyajl-dev libzip-dev libxxhash-dev
@@ -13,7 +16,7 @@ TEST_PACKAGES = libcmocka-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test bench install clean
+.PHONY: all demo test bench differential install clean
 .NOTPARALLEL:
 
 define build
@@ -35,6 +38,12 @@ test: .venv/tests.installed
 	$(call build,-DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON))
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet --numprocesses $(JOBS)
+
+differential: .venv/tests.installed
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(call build)
+	SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/python "$(VENV_PYTHON)" -m differential \
+		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential
 
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)

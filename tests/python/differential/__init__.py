@@ -1,0 +1,1 @@
+"""Tests shapec against ONNX Runtime on seeded random graphs."""

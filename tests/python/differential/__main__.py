@@ -1,0 +1,88 @@
+"""python -m differential: checks many graphs, and prints each failing one after shrinking it."""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+from collections import Counter
+from pathlib import Path
+
+import onnx
+
+from .check import find_fault, generate, shrink
+
+MEMORY_LIMIT = 4 << 30
+SECONDS_FOR_A_GRAPH = 120
+
+
+def examine(seed):
+    return find_fault(*generate(seed))
+
+
+def shrunk(seed):
+    model, trials = generate(seed)
+    model = shrink(model, trials)
+    return find_fault(model, trials)[0], model
+
+
+def work(task, seeds, pipe):
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
+    for seed in seeds:
+        pipe.send(task(seed))
+
+
+def isolated(task, seeds):
+    """task(seed) for each seed, from a child process: None where ONNX Runtime crashed or hung."""
+    while seeds:
+        reader, writer = multiprocessing.Pipe(duplex=False)
+        child = multiprocessing.get_context("fork").Process(target=work, args=(task, seeds, writer))
+        child.start()
+        writer.close()
+        try:
+            while seeds and reader.poll(SECONDS_FOR_A_GRAPH):
+                yield reader.recv()
+                seeds = seeds[1:]
+        except EOFError:
+            child.join()
+            if child.exitcode > 0:
+                sys.exit(f"the tester itself failed at seed {seeds[0]}")
+        child.kill()
+        child.join()
+        if seeds:
+            yield None
+            seeds = seeds[1:]
+
+
+def show_fault(seed, fault, folder):
+    (smaller,) = isolated(shrunk, [seed])
+    print(f"seed {seed}: {smaller[0] if smaller else fault}", flush=True)
+    if smaller:
+        print(onnx.printer.to_text(smaller[1]), end="\n\n", flush=True)
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            onnx.save(smaller[1], folder / f"{seed}.onnx")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m differential", description=__doc__)
+    parser.add_argument("--graphs", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0, help="that of the first graph")
+    parser.add_argument("--keep", type=Path, help="a folder for the failing graphs")
+    arguments = parser.parse_args()
+
+    counts = Counter()
+    seeds = range(arguments.seed, arguments.seed + arguments.graphs)
+    for seed, result in zip(seeds, isolated(examine, seeds)):
+        fault, runs = result or (None, 0)
+        counts.update(graphs=runs > 0, runs=runs, faults=bool(fault), crashes=result is None)
+        if fault:
+            show_fault(seed, fault, arguments.keep)
+    print(
+        f"{counts['graphs']} graphs and {counts['runs']} runs compared, {counts['faults']} faults; "
+        f"ONNX Runtime crashed or hung on {counts['crashes']} graphs"
+    )
+    return 1 if counts["faults"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,145 @@
+"""Sizes that pass through tensors, sequences and control flow."""
+
+import numpy as np
+import pytest
+from onnx import numpy_helper
+from support import assert_agrees_with_runtime, broken, evaluate, grid, infer, parse_model
+
+RUNS = grid(n=range(8), m=range(5))
+CONSTANTS = """<int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64[1] first = {0},
+    int64[1] second = {1}, int64[1] flat = {-1}, int64[1] pair = {2}, int64[2] row = {1, 2},
+    int64[2] back = {1, 0}, int64[2, 1] column = {1, 0}, float half = {0.5}, bool yes = {1}>"""
+PRELUDE = "s = Shape(x) rows = Gather(s, zero) columns = Gather(s, one)"
+
+
+def graph(body, inputs=""):
+    """x is [n, m], and s is its shape."""
+    return parse_model(f"g (float[n, m] x {inputs}) => (y) {CONSTANTS} {{ {PRELUDE} {body} }}")
+
+
+def assert_shape(report, name, expected):
+    for sizes in RUNS:
+        if not broken(report.requires + report.assumes, sizes):
+            shape = [evaluate(size, sizes) for size in report.shape(name)]
+            assert shape == evaluate(f"[{expected}]", sizes), sizes
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("a = Neg(s) b = Div(a, two) v = Neg(b)", "n // 2, m // 2"),
+        ("a = Neg(s) v = Mod(a, two)", "n % 2, m % 2"),
+        (
+            "a = Cast<to = 1>(s) b = Mul(a, half) c = Ceil(b) v = CastLike(c, s)",
+            "(n+1)//2, (m+1)//2",
+        ),
+        ("a = Equal(s, one) v = Where(a, two, s)", "2 if n == 1 else n, 2 if m == 1 else m"),
+        ("v = Clip(s, one, two)", "min(max(n, 1), 2), min(max(m, 1), 2)"),
+        ("a = Sub(s, two) v = Relu(a)", "max(n - 2, 0), max(m - 2, 0)"),
+        ("v = Pow(s, two)", "n*n, m*m"),
+        ("v = Max(s, row, one)", "max(n, 1), max(m, 2)"),
+        ("v = ReduceProd(s)", "n*m"),
+        ("v = CumSum<reverse = 1>(s, zero)", "n + m, m"),
+        ("v = CumSum<exclusive = 1>(s, zero)", "0, n"),
+        ("v = Tile(s, pair)", "n, m, n, m"),
+        ("v = Pad(s, back, two)", "2, n, m"),
+        ("v = GatherElements(s, back)", "m, n"),
+        ("v = GatherND(s, column)", "m, n"),
+        ("v = ScatterND(row, column, s)", "m, n"),
+        ("v = ScatterElements(s, second, pair)", "n, 2"),
+        ("u, v = Split<num_outputs = 2>(s)", "m"),
+        ("a = Add(s, column) b = Transpose(a) v = ReduceSum(b, first)", "n + m + 2, n + m"),
+        ("a = Expand(s, row) v = Concat<axis = 1>(a, a)", "n, m, n, m"),
+        ("a = Range(zero, two, one) v = Mul(a, rows)", "0, n"),
+        ("a = ConstantOfShape<value = int64[1] {2}>(s) v = ReduceSum(a)", "2*n*m"),
+        ("a = Add(rows, one) b = Range(zero, a, one) v = ReduceMax(b)", "n"),
+        ("a = SplitToSequence(s) v = SequenceAt(a, one)", "m"),
+        ("a = SplitToSequence(x, two) v = SequenceLength(a)", "(n + 1) // 2"),
+    ],
+)
+def test_sizes_pass_through_small_tensors(body, expected):
+    model = graph(f"{body} w = Reshape(v, flat) y = ConstantOfShape(w)")
+    assert_shape(assert_agrees_with_runtime(model, RUNS), "y", expected)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "i = Range(zero, rows, one)",
+        "a = Range(zero, rows, one) b = Add(a, columns) i = Unsqueeze(b, first)",
+        "a = Range(zero, rows, two) b = Sub(columns, a) i = Mul(b, two)",
+        "a = Range(zero, rows, one) b = Cast<to = 6>(a) i = Neg(b)",
+        "a = Range(zero, rows, one) b = Unsqueeze(a, second) i = Expand(b, s)",
+        "a = ConstantOfShape<value = int64[1] {1}>(s) i = CumSum(a, zero)",
+        "a, b = Split<num_outputs = 2>(s) c = Add(a, b) i = Slice(positions, a, c, second)",
+    ],
+)
+def test_computed_positions_must_lie_in_the_table(body):
+    model = graph(f"{body} y = Gather(table, i)")
+    for name, data in (("table", np.zeros((5, 2))), ("positions", np.arange(300)[None])):
+        model.graph.initializer.append(numpy_helper.from_array(data, name))
+    assert assert_agrees_with_runtime(model, RUNS).requires
+
+
+def loop(body, trips="rows", results="y", declared="float[] next"):
+    return f"""{results} = Loop({trips}, yes, x) <body = b (int64 i, bool c, float[] state) =>
+        (bool again, {declared}) {{ again = Identity(c) {body} }}>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (loop("next = Concat<axis = 0>(state, x)", trips="columns"), "n*m + n, m"),
+        (loop("next = Concat<axis = 1>(state, state)", trips="two"), "n, 4*m"),
+        (
+            loop("next = Neg(state) o = Shape(x)", "rows", "z, y", "float[] next, int64[2] o"),
+            "n, 2",
+        ),
+        (
+            """z, y = Scan(s, x) <num_scan_inputs = 1, scan_output_axes = [1], body =
+            b (int64[] t, float[] item) => (int64[] u, float[] o) { u = Neg(t) o = Neg(item) }>""",
+            "m, n",
+        ),
+        (
+            """c = Less(rows, two) y = If(c) <then_branch = t () => (float[] a) { a = Neg(x) },
+            else_branch = e () => (float[] b) { b = Transpose(x) }>""",
+            "n if n < 2 else m, m if n < 2 else n",
+        ),
+        (
+            """a = SequenceEmpty() b = SequenceInsert(a, x) t = Tile(x, row)
+            c = SequenceInsert(b, t, zero) d = SequenceInsert(c, x) e = SequenceErase(d, one)
+            y = ConcatFromSequence<axis = 1>(e)""",
+            "n, 3*m",
+        ),
+        (
+            """a = SplitToSequence<keepdims = 0>(x) b = SequenceMap(a) <body =
+            f (float[] item) => (float[] o) { o = Tile(item, pair) }>
+            y = ConcatFromSequence<axis = 0, new_axis = 1>(b)""",
+            "n, 2*m",
+        ),
+        ("a = Optional(x) y = OptionalGetElement(a)", "n, m"),
+    ],
+)
+def test_control_flow_keeps_closed_forms(body, expected):
+    assert_shape(assert_agrees_with_runtime(graph(body), RUNS), "y", expected)
+
+
+def test_after_no_trip_an_undeclared_size_is_not_claimed():
+    body = loop("next = Neg(state) o = Neg(x)", "rows", "z, y", "float[] next, float[?, ?] o")
+    report = assert_agrees_with_runtime(graph(body), RUNS, exact=False)
+    assert [evaluate(size, {"n": 2, "m": 3}) for size in report.shape("y")] == [2, 2, 3]
+
+
+def test_an_optional_input_is_present_where_it_is_read():
+    body = """c = OptionalHasElement(o) y = If(c) <
+        then_branch = t () => (float[] a) { a = OptionalGetElement(o) },
+        else_branch = e () => (float[] b) { b = Neg(x) }>"""
+    assert infer(graph(body, ", optional(float[n, m]) o")).shape("y") == ["n", "m"]
+
+
+def test_scan_8_has_a_batch_axis():
+    text = """g (float[n, 2] s, float[n, m, 2] x) => (z, y) { z, y = Scan("", s, x) <
+        num_scan_inputs = 1, body = b (float[] t, float[] item) => (float[] u, float[] o)
+        { u = Add(t, item) o = Concat<axis = 0>(u, u) }> }"""
+    report = infer(parse_model(text, opset=8))
+    assert (report.shape("z"), report.shape("y")) == (["n", 2], ["n", "m", 4])
