@@ -37,6 +37,8 @@ static int direction_of(Sym *sym, BinaryOp op, Expr fixed, bool fixed_is_left)
     if (op != BINARY_MUL && !divides)
         return 0;
     Interval range = sym_range(sym, fixed);
+    if (divides) /* An empty tensor may be divided by 0. */
+        return (range.min > 0) - (range.max < 0);
     return range.min >= 0 ? 1 : -(range.max <= 0);
 }
 
