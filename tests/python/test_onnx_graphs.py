@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx import numpy_helper
+
 from support import assert_agrees_with_runtime, broken, evaluate, grid, infer, parse_model
 
 RUNS = grid(n=range(8), m=range(5))

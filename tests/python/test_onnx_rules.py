@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
+
 from support import assert_agrees_with_runtime, evaluate, grid, infer, infer_error, node_model
 
 END = 2**63 - 1
@@ -38,7 +39,7 @@ RUNNABLE = [
     case("Slice", "[n]", [END], [-END], [0], [-2], gives="(n + 1) // 2"),
     case("Slice", "[n]", [3], [END], [0], [-1], gives="min(n, 4)"),
     case("Slice", "[n]", [-20], [-END], [0], [-1], gives="min(n, 1)"),
-    case("Slice", "[n, m]", starts=[1], ends=[4], axes=[1], opset=9, gives="n, max(0, min(m, 4) - 1)"),
+    case("Slice", "[n]", starts=[1], ends=[4], axes=[0], opset=9, gives="max(0, min(n, 4) - 1)"),
     case("Split", "[n]", num_outputs=2, outputs=2, gives="(n + 1) // 2; n // 2"),
     case("Split", "[n]", num_outputs=4, outputs=4, gives="(n + 3) // 4"),
     case("Split", "[n]", outputs=3, opset=13, gives="n // 3; n // 3; n // 3"),
@@ -84,23 +85,43 @@ RUNNABLE = [
     case("Upsample", "[n, m]", scales=[1.0, 2.0], opset=7, gives="n, 2*m"),
     case("Range", 0.1, 1.1, 0.5, gives="3"),
     case("LayerNormalization", "[n, 3]", "[m]", outputs=3, gives="n, 3; n, 1; n, 1"),
-    case("GRU", "[n, 2, m]", "[1, 6, 3]", "[1, 6, 2]", hidden_size=2, gives="n, 1, 2, 2"),
     case("STFT", "[1, n, 1]", 2, None, 4, gives="1, n // 2 - 1, 3, 2"),
-    case("FeatureVectorizer", "[n, 3]", "[n, 2]", inputdimensions=[3, 2], **ML, gives="n, 5"),
     case("OneHotEncoder", "int64[n, m]", cats_int64s=[0, 1, 2], **ML, gives="n, m, 3"),
     case("CategoryMapper", "int64[n]", cats_int64s=[0], cats_strings=["a"], **ML, gives="n"),
     case("LinearRegressor", "[n, 1]", coefficients=[1.0, 2.0], targets=2, **ML, gives="n, 2"),
-    case("SVMRegressor", "[n, 1]", coefficients=[1.0], rho=[0.0], kernel_params=[1.0] * 3, **ML, gives="n, 1"),
     case(
-        "LinearClassifier", "[n, 1]", coefficients=[1.0], intercepts=[0.0],
-        classlabels_strings=["a", "b"], outputs=2, **ML, gives="n; n, 2",
+        "SVMRegressor",
+        "[n, 1]",
+        coefficients=[1.0],
+        rho=[0.0],
+        kernel_params=[1.0] * 3,
+        **ML,
+        gives="n, 1",
     ),
     case(
-        "SVMClassifier", "[n, 1]", coefficients=[1.0] * 12, support_vectors=[1.0] * 4,
-        vectors_per_class=[1] * 4, rho=[0.0] * 6, kernel_params=[1.0] * 3,
-        classlabels_ints=[0, 1, 2, 3], outputs=2, **ML, gives="n; n, 6",
+        "LinearClassifier",
+        "[n, 1]",
+        coefficients=[1.0],
+        intercepts=[0.0],
+        classlabels_strings=["a", "b"],
+        outputs=2,
+        **ML,
+        gives="n; n, 2",
     ),
-]  # fmt: skip
+    case(
+        "SVMClassifier",
+        "[n, 1]",
+        coefficients=[1.0] * 12,
+        support_vectors=[1.0] * 4,
+        vectors_per_class=[1] * 4,
+        rho=[0.0] * 6,
+        kernel_params=[1.0] * 3,
+        classlabels_ints=[0, 1, 2, 3],
+        outputs=2,
+        **ML,
+        gives="n; n, 6",
+    ),
+]
 
 
 @pytest.mark.parametrize(("model", "gives"), RUNNABLE)
@@ -109,7 +130,7 @@ def test_shapes_and_conditions_agree_with_the_runtime(model, gives):
     assert_gives(assert_agrees_with_runtime(model, runs), gives, runs)
 
 
-# ONNX Runtime has no kernel for these.
+# ONNX Runtime has no kernel for these, or none that survives empty inputs.
 SPECIFIED = [
     case("Add", "[n, 3, m]", "[3]", broadcast=1, axis=1, opset=6, gives="n, 3, m"),
     case("Cast", "[n]", to="INT64", opset=5, gives="n"),
@@ -118,17 +139,36 @@ SPECIFIED = [
     case("Reshape", "[n, 4]", shape=[-1, 2], opset=4, gives="2*n, 2"),
     case("Tile", "[n, m]", 3.0, 1.0, opset=5, gives="n, 3*m"),
     case("TopK", "[n, 5]", k=2, outputs=2, opset=9, gives="n, 2; n, 2"),
-    case("Upsample", "[1, 1, n, m]", height_scale=2.0, width_scale=3.0, opset=6, gives="1, 1, 2*n, 3*m"),
-    case("RNN", "[n, m, 3]", "[1, 2, 3]", "[1, 2, 2]", layout=1, outputs=2, gives="n, m, 1, 2; n, 1, 2"),
+    case(
+        "Upsample",
+        "[1, 1, n, m]",
+        height_scale=2.0,
+        width_scale=3.0,
+        opset=6,
+        gives="1, 1, 2*n, 3*m",
+    ),
+    case(
+        "RNN",
+        "[n, m, 3]",
+        "[1, 2, 3]",
+        "[1, 2, 2]",
+        layout=1,
+        outputs=2,
+        gives="n, m, 1, 2; n, 1, 2",
+    ),
     case("MaxRoiPool", "[1, n, 9, 9]", "[m, 5]", pooled_shape=[2, 3], gives="m, n, 2, 3"),
+    case("FeatureVectorizer", "[n, 3]", "[n, 2]", inputdimensions=[3, 2], **ML, gives="n, 5"),
     case("Multinomial", "[n, m]", sample_size=4, gives="n, 4"),
+    case("GRU", "[n, m, 3]", "[1, 6, 3]", "[1, 6, 2]", hidden_size=2, gives="n, 1, m, 2"),
     case("RandomNormal", shape=[2, 3], gives="2, 3"),
     case("Constant", value_floats=[1.0, 2.0], gives="2"),
     case("Constant", value_strings=["a"], gives="1"),
     case("Gradient", "[n]", "[m]", xs=["x0"], y="x1", domain="ai.onnx.preview.training", gives="n"),
     case("TreeEnsembleRegressor", "[n, m]", n_targets=2, **ML, gives="n, 2"),
-    case("TreeEnsembleClassifier", "[m]", classlabels_int64s=[1, 2], outputs=2, **ML, gives="1; 1, 2"),
-]  # fmt: skip
+    case(
+        "TreeEnsembleClassifier", "[m]", classlabels_int64s=[1, 2], outputs=2, **ML, gives="1; 1, 2"
+    ),
+]
 
 
 @pytest.mark.parametrize(("model", "gives"), SPECIFIED)

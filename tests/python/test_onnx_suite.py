@@ -4,6 +4,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+
 from support import infer, node_model, run, run_json
 
 SUITE = Path(onnx.__file__).parent / "backend/test/data/node"

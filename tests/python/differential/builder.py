@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+
 from support import IR_VERSION, runtime_session
 
 MOST_ELEMENTS = 4000

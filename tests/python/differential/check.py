@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import onnx
+
 from support import (
     Report,
     as_file,

@@ -454,9 +454,9 @@ def recur(g):
     x = g.floats(3, 3)
     op, gates = g.one_of(("RNN", 1), ("GRU", 3), ("LSTM", 4))
     direction, count = g.one_of(("forward", 1), ("bidirectional", 2))
-    # ONNX Runtime aborts on an empty batch.
-    x_padded = g.op("Pad", x, [0, 0, 0, 0, 1, 0])
-    weights = g.weights(count, gates * 2, x.shape[2]), g.weights(count, gates * 2, 2)
+    # ONNX Runtime aborts on an empty batch or input.
+    x_padded = g.op("Pad", x, [0, 0, 0, 0, 1, 1])
+    weights = g.weights(count, gates * 2, x.shape[2] + 1), g.weights(count, gates * 2, 2)
     state = g.one_of(None, g.like(x, [count, x.shape[1] + 1, 2]))
     options = {"hidden_size": 2, "direction": direction, "outputs": 2 + (op == "LSTM")}
     return g.op(op, x_padded, *weights, None, None, state, **options)

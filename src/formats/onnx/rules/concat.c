@@ -28,19 +28,22 @@ static Shape leading_shape(Sym *sym, const Shape *shapes, size_t count)
 }
 
 /* The shape with which a part takes part in the checks. */
-static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis)
+static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool is_first)
 {
     Sym *sym = rule->sym;
     Expr agree = shape.rank == leader.rank ? others_agree(sym, leader, shape, axis) : EXPR_TRUE;
     if (sym_holds(sym, agree))
         return shape;
     Expr is_empty = shape_is_empty(sym, shape);
-    if (is_empty == EXPR_TRUE)
-        return shape_with(rule, leader, axis, shape.sizes[axis]);
-    Expr is_checked = expr_not(sym, expr_or(sym, is_empty, shape_is_empty(sym, leader)));
-    rule_assume(rule, expr_or(sym, agree, is_checked),
-                "empty inputs match the others, though the runtime does not check them");
-    return shape;
+    bool is_ignored = is_empty == EXPR_TRUE;
+    /* If all are empty, the first one leads after all. */
+    if (!is_ignored || is_first) {
+        Expr is_unchecked =
+            expr_or(sym, is_ignored ? EXPR_FALSE : is_empty, shape_is_empty(sym, leader));
+        rule_assume(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
+                    "empty inputs match the others, though the runtime does not check them");
+    }
+    return is_ignored ? shape_with(rule, leader, axis, shape.sizes[axis]) : shape;
 }
 
 void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
@@ -55,7 +58,7 @@ void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t c
     }
     int along = rule_axis(rule, axis, leader.rank);
     for (size_t i = 0; leader.rank > 1 && i < count; i++)
-        shapes[i] = checked_shape(rule, leader, shapes[i], along);
+        shapes[i] = checked_shape(rule, leader, shapes[i], along, i == 0);
     Abstract *output = rule_set_tensor(rule, 0, dtype, shape_concat(rule, shapes, count, along));
     contents_concat(rule, output, parts, count, along);
 }

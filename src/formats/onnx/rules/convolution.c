@@ -192,7 +192,9 @@ static Expr pooled_size(Rule *rule, Expr size, Window window, bool pads_to_same,
         Expr last = expr_mul(sym, expr_sub(sym, count, EXPR_ONE), window.stride);
         window.pad_after = expr_sub(sym, expr_add(sym, last, window.kernel), size);
     }
-    if (rule_assume(rule, window_fits(sym, size, window), "the window fits the padded input") ||
+    /* Rounding up lets a window hang over the end by less than a stride. */
+    Expr reach = rounds_up ? expr_add(sym, size, expr_sub(sym, window.stride, EXPR_ONE)) : size;
+    if (rule_assume(rule, window_fits(sym, reach, window), "the window fits the padded input") ||
         rounds_up)
         return window_count(rule, size, window, rounds_up ? WINDOW_CEIL : WINDOW_FLOOR);
     /* It never fits, and ONNX Runtime rounds the negative room toward zero. */

@@ -94,15 +94,21 @@ static bool common_scale(Rule *rule, const Resizing *resizing, AspectPolicy poli
 static void keep_aspect(Rule *rule, const Resizing *resizing, AspectPolicy policy)
 {
     float scale = 1;
-    bool is_known = common_scale(rule, resizing, policy, &scale);
+    /* ONNX Runtime overlooks an axis that counts from the back; other runtimes do not. */
+    const Literal *axes = rule_attribute(rule, "axes", LITERAL_INTS);
+    bool is_agreed = true;
+    for (uint32_t i = 0; axes && i < axes->count; i++)
+        is_agreed &= axes->integers[i] >= 0;
+    bool is_known = is_agreed && common_scale(rule, resizing, policy, &scale);
     for (int i = 0; i < resizing->count; i++) {
         Expr *size = &resizing->sizes[resizing->axes[i]];
         int64_t from;
         if (is_known && expr_as_const(rule->sym, resizing->input.sizes[resizing->axes[i]], &from))
             *size = expr_const(rule->sym, (int64_t)roundf(scale * (float)from));
         else
-            *size = rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO,
-                                    policy == ASPECT_NOT_LARGER ? *size : EXPR_UNKNOWN);
+            *size =
+                rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO,
+                                is_agreed && policy == ASPECT_NOT_LARGER ? *size : EXPR_UNKNOWN);
     }
 }
 
