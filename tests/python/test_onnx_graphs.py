@@ -122,7 +122,8 @@ def loop(body, trips="rows", results="y", declared="float[] next"):
     ],
 )
 def test_control_flow_keeps_closed_forms(body, expected):
-    assert_shape(assert_agrees_with_runtime(graph(body), RUNS), "y", expected)
+    runs = [sizes for sizes in RUNS if sizes["m"]]  # ONNX Runtime crashes on empty slices.
+    assert_shape(assert_agrees_with_runtime(graph(body), runs), "y", expected)
 
 
 def test_after_no_trip_an_undeclared_size_is_not_claimed():

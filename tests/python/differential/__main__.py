@@ -16,13 +16,13 @@ SECONDS_FOR_A_GRAPH = 120
 
 
 def examine(seed):
-    return find_fault(*generate(seed))
+    return find_fault(*generate(seed), seed)
 
 
 def shrunk(seed):
     model, trials = generate(seed)
-    model = shrink(model, trials)
-    return find_fault(model, trials)[0], model
+    model = shrink(model, trials, seed)
+    return find_fault(model, trials, seed)[0], model
 
 
 def work(task, seeds, pipe):

@@ -1,7 +1,9 @@
 """Holds what shapec says about a graph against real runs, and shrinks a graph that it fails on."""
 
+import contextlib
 import json
 import random
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -46,27 +48,38 @@ def feeds_at(model, sizes):
     return feeds
 
 
+class Run(NamedTuple):
+    sizes: dict  # The model's symbols, and its inputs of one integer, which are symbols too.
+    feeds: dict
+    values: dict
+
+
+def outputs_of(session, feeds):
+    return dict(zip((info.name for info in session.get_outputs()), session.run(None, feeds)))
+
+
 def completed_runs(model, trials):
-    """[(sizes, {output: value})] for the sizes that ONNX Runtime accepts."""
-    runs = []
     try:
         session = runtime_session(model)
-    except Exception:  # Its own checks refuse the model
-        return runs
-    names = [info.name for info in session.get_outputs()]
-    for sizes in trials:
-        try:
-            runs.append((sizes, dict(zip(names, session.run(None, feeds_at(model, sizes))))))
-        except Exception:
-            continue
+    except Exception:  # Its own checks refuse the model.
+        return []
+    dims = [dim for info in model.graph.input for dim in info.type.tensor_type.shape.dim]
+    used = {dim.dim_param for dim in dims}
+    distinct = {tuple(item for item in sizes.items() if item[0] in used): 0 for sizes in trials}
+    runs = []
+    for sizes in map(dict, distinct):
+        feeds = feeds_at(model, sizes)
+        integers = {name: x.item() for name, x in feeds.items() if x.size == 1 and x.dtype.kind == "i"}
+        with contextlib.suppress(Exception):
+            runs.append(Run(sizes | integers, feeds, outputs_of(session, feeds)))
     return runs
 
 
-def meets_assumptions(report, sizes, values):
+def meets_assumptions(report, trial):
     """Whether the run is known to. A data symbol has the first size that is seen for it."""
-    known = dict(sizes)
-    for name, value in values.items():
-        if isinstance(value, np.ndarray):
+    known = dict(trial.sizes)
+    for name, value in trial.values.items():
+        if isinstance(value, np.ndarray) and name in report["values"]:
             for dim, size in zip(report.shape(name) or (), value.shape):
                 if dim in report["symbols"]:
                     known.setdefault(dim, size)
@@ -76,38 +89,93 @@ def meets_assumptions(report, sizes, values):
         return False
 
 
-def has_empty_concat(done, runs):
-    """Sizes that never agree are an error, though the runtime overlooks them in empty tensors."""
-    return "Concat" in done.stderr and all(
-        any(np.size(value) == 0 for value in values.values() if isinstance(value, np.ndarray))
-        for _, values in runs
-    )
-
-
-def check_shapes(path, runs):
-    """Gives the runs that shapec's answer covers."""
-    done = run("infer", path, "--json", status=None)
-    if done.returncode == 1 and has_empty_concat(done, runs):
-        return []
-    assert done.returncode == 0, f"refused, but runs at {runs[0][0]}: {done.stderr}"
+def ask(command, path, options, runs):
+    """The report, and the runs that it covers. A refusal that rests on an assumption has none."""
+    done = run(command, path, "--json", *options, status=None)
+    if done.returncode == 1 and "assum" in done.stderr:
+        return None, []
+    assert done.returncode == 0, f"{command} {options} fails, but {runs[0].sizes} runs: {done.stderr}"
     report = Report(json.loads(done.stdout))
-    covered = [entry for entry in runs if meets_assumptions(report, *entry)]
-    for sizes, values in covered:
+    return report, [trial for trial in runs if meets_assumptions(report, trial)]
+
+
+def check_shapes(path, options, runs):
+    report, covered = ask("infer", path, options, runs)
+    for sizes, _, values in covered:
         assert_run_matches(report, values, sizes, exact=False)
-    return covered
+        for name, items in values.items():
+            if isinstance(items, list):
+                stated = report["values"][name]
+                assert evaluate(stated["length"], sizes) in (len(items), None), f"{name} at {sizes}"
+                for item, array in zip(stated.get("items", ()), items):
+                    claims = Report(values={name: item}, symbols={}, requires=[])
+                    assert_run_matches(claims, {name: array}, sizes, exact=False)
+    return len(covered)
 
 
-def find_fault(model, trials):
+def check_bounds(path, options, runs):
+    report, covered = ask("bound", path, options, runs)
+    for sizes, _, values in covered:
+        for name, value in values.items():
+            bound = report["values"][name].get("max_shape")
+            if isinstance(value, np.ndarray) and bound is not None:
+                pairs = zip(value.shape, bound)
+                fits = len(bound) == value.ndim and all(b is None or n <= b for n, b in pairs)
+                assert fits, f"{name} is bounded by {bound}, but {value.shape} at {sizes}"
+
+
+def are_equal(a, b):
+    if isinstance(a, list):
+        return len(a) == len(b) and all(map(are_equal, a, b))
+    return a.dtype == b.dtype and np.array_equal(a, b, equal_nan=True)
+
+
+def check_specialized(path, options, runs, random_outputs):
+    output = path.with_name("specialized.onnx")
+    _, covered = ask("specialize", path, ["-o", output, *options], runs)
+    if not covered:
+        return
+    try:
+        session = runtime_session(output)
+        wanted = {info.name for info in session.get_inputs()}
+        results = [outputs_of(session, {name: r.feeds[name] for name in wanted}) for r in covered]
+    except Exception as error:
+        raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
+    for (sizes, _, values), result in zip(covered, results):
+        for name in values.keys() - random_outputs:
+            assert are_equal(values[name], result[name]), f"specialize {options}: {name} at {sizes}"
+
+
+def dim_options(sizes, form):
+    return [f"--dim={name}={form.format(sizes[name])}" for name in SYMBOLS if name in sizes]
+
+
+def check(model, runs, choice):
+    """Asks about all sizes, and about those of one run. Gives the number of runs compared."""
+    chosen = runs[choice // 2 % len(runs)]
+    pinned = dim_options(chosen.sizes, "{}")
+    random_outputs = {node.output[0] for node in model.graph.node if "Random" in node.op_type}
+    with as_file(model) as path:
+        compared = check_shapes(path, [], runs) + check_shapes(path, pinned, [chosen])
+        if HAS_BOUND:
+            check_bounds(path, dim_options(chosen.sizes, f"..{LARGEST}"), runs)
+        if choice % 2:
+            check_specialized(path, [], runs, random_outputs)
+        else:
+            check_specialized(path, pinned, [chosen], random_outputs)
+    return compared
+
+
+HAS_BOUND = run("bound", "--help", status=None).returncode == 0
+
+
+def find_fault(model, trials, choice=0):
     """What is wrong, or None, and how many runs were compared."""
     runs = completed_runs(model, trials)
-    if not runs:
-        return None, 0
     try:
-        with as_file(model) as path:
-            covered = check_shapes(path, runs)
+        return None, check(model, runs, choice) if runs else 0
     except (AssertionError, ZeroDivisionError) as error:
         return str(error) or type(error).__name__, len(runs)
-    return None, len(covered)
 
 
 def with_nodes(model, nodes):
@@ -144,11 +212,11 @@ def smaller_models(model, index):
         yield with_nodes(model, nodes)
 
 
-def shrink(model, trials):
+def shrink(model, trials, choice=0):
     """A smaller model that still shows a fault."""
     for index in reversed(range(len(model.graph.node))):
         for candidate in smaller_models(model, index):
-            if find_fault(candidate, trials)[0]:
+            if find_fault(candidate, trials, choice)[0]:
                 model = candidate
                 break
     return model
