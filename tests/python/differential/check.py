@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,9 @@ def completed_runs(model, trials):
     runs = []
     for sizes in map(dict, distinct):
         feeds = feeds_at(model, sizes)
-        integers = {name: x.item() for name, x in feeds.items() if x.size == 1 and x.dtype.kind == "i"}
+        integers = {
+            name: x.item() for name, x in feeds.items() if x.size == 1 and x.dtype.kind == "i"
+        }
         with contextlib.suppress(Exception):
             runs.append(Run(sizes | integers, feeds, outputs_of(session, feeds)))
     return runs
@@ -94,7 +97,9 @@ def ask(command, path, options, runs):
     done = run(command, path, "--json", *options, status=None)
     if done.returncode == 1 and "assum" in done.stderr:
         return None, []
-    assert done.returncode == 0, f"{command} {options} fails, but {runs[0].sizes} runs: {done.stderr}"
+    assert done.returncode == 0, (
+        f"{command} {options} fails, but {runs[0].sizes} runs: {done.stderr}"
+    )
     report = Report(json.loads(done.stdout))
     return report, [trial for trial in runs if meets_assumptions(report, trial)]
 
@@ -146,6 +151,24 @@ def check_specialized(path, options, runs, random_outputs):
             assert are_equal(values[name], result[name]), f"specialize {options}: {name} at {sizes}"
 
 
+def is_unspecified(model, trial):
+    """Whether the run takes a path that ONNX leaves open, where annotations or constants may change
+    what the runtime does: parts that do not match, a loop without trips, or 0 beside -1."""
+    arrays = {name: x for name, x in (trial.feeds | trial.values).items() if hasattr(x, "shape")}
+    for node in model.graph.node:
+        parts = [arrays[name] for name in node.input if name in arrays]
+        results = [arrays[name] for name in node.output if name in arrays]
+        if node.op_type == "Concat":
+            axis = node.attribute[0].i
+            if len({tuple(np.delete(part.shape, axis)) for part in parts}) > 1:
+                return True
+        if node.op_type == "Loop" and any(not len(result) for result in results[1:]):
+            return True
+        if node.op_type == "Reshape" and node.attribute and not results[0].size:
+            return True
+    return False
+
+
 def dim_options(sizes, form):
     return [f"--dim={name}={form.format(sizes[name])}" for name in SYMBOLS if name in sizes]
 
@@ -159,10 +182,10 @@ def check(model, runs, choice):
         compared = check_shapes(path, [], runs) + check_shapes(path, pinned, [chosen])
         if HAS_BOUND:
             check_bounds(path, dim_options(chosen.sizes, f"..{LARGEST}"), runs)
-        if choice % 2:
-            check_specialized(path, [], runs, random_outputs)
-        else:
-            check_specialized(path, pinned, [chosen], random_outputs)
+        options, covered = ([], runs) if choice % 2 else (pinned, [chosen])
+        if not is_unspecified(model, covered[0]):
+            covered = [trial for trial in covered if not is_unspecified(model, trial)]
+            check_specialized(path, options, covered, random_outputs)
     return compared
 
 
@@ -212,11 +235,17 @@ def smaller_models(model, index):
         yield with_nodes(model, nodes)
 
 
+def kind_of(fault):
+    """A fault's first words, without the names and numbers in them."""
+    return re.findall(r"\b[a-z]{2,}\b", fault or "none")[:4]
+
+
 def shrink(model, trials, choice=0):
-    """A smaller model that still shows a fault."""
+    """A smaller model that shows the same kind of fault."""
+    kind = kind_of(find_fault(model, trials, choice)[0])
     for index in reversed(range(len(model.graph.node))):
         for candidate in smaller_models(model, index):
-            if find_fault(candidate, trials, choice)[0]:
+            if kind_of(find_fault(candidate, trials, choice)[0]) == kind:
                 model = candidate
                 break
     return model

@@ -152,8 +152,10 @@ def convert(g):
 @recipe(1)
 def quantized(g):
     x = g.floats(1)
-    small, scale, zero = g.op("DynamicQuantizeLinear", x, outputs=3)
-    weight = g.weights(x.shape[-1], 3, dtype="uint8")
+    # ONNX Runtime leaves a product over an empty axis unwritten.
+    wider = g.op("Pad", x, [0] * (2 * x.rank - 1) + [1])
+    small, scale, zero = g.op("DynamicQuantizeLinear", wider, outputs=3)
+    weight = g.weights(x.shape[-1] + 1, 3, dtype="uint8")
     way = g.between(0, 2)
     if way == 0:
         return g.op("MatMulInteger", small, weight)
@@ -454,8 +456,8 @@ def recur(g):
     x = g.floats(3, 3)
     op, gates = g.one_of(("RNN", 1), ("GRU", 3), ("LSTM", 4))
     direction, count = g.one_of(("forward", 1), ("bidirectional", 2))
-    # ONNX Runtime aborts on an empty batch or input.
-    x_padded = g.op("Pad", x, [0, 0, 0, 0, 1, 1])
+    # ONNX Runtime aborts on empty inputs, or leaves its results unwritten.
+    x_padded = g.op("Pad", x, [0, 0, 0, 1, 1, 1])
     weights = g.weights(count, gates * 2, x.shape[2] + 1), g.weights(count, gates * 2, 2)
     state = g.one_of(None, g.like(x, [count, x.shape[1] + 1, 2]))
     options = {"hidden_size": 2, "direction": direction, "outputs": 2 + (op == "LSTM")}
@@ -470,8 +472,10 @@ def attend(g):
         ids = g.op(
             "Expand", g.op("Range", 0, g.scalar(tokens), 1), g.vector([g.size_of(x, 0), [1]])
         )
-        cache = g.weights(7, x.shape[-1] // 2)
-        return g.op("RotaryEmbedding", x, cache, cache, ids, num_heads=int(x.rank == 3), since=23)
+        even, cache = g.op("Concat", x, x, axis=-1), g.weights(7, x.shape[-1])
+        return g.op(
+            "RotaryEmbedding", even, cache, cache, ids, num_heads=int(x.rank == 3), since=23
+        )
     shape = list(x.shape)
     shape[-2] = g.between(1, 5)
     key = g.like(x, shape)
