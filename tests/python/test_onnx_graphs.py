@@ -36,7 +36,7 @@ def assert_shape(report, name, expected):
         ),
         ("a = Equal(s, one) v = Where(a, two, s)", "2 if n == 1 else n, 2 if m == 1 else m"),
         ("v = Clip(s, one, two)", "min(max(n, 1), 2), min(max(m, 1), 2)"),
-        ("a = Sub(s, two) v = Relu(a)", "max(n - 2, 0), max(m - 2, 0)"),
+        ("a = Sub(s, two) b = Cast<to = 6>(a) c = Relu(b) v = CastLike(c, s)", "max(n - 2, 0), max(m - 2, 0)"),
         ("v = Pow(s, two)", "n*n, m*m"),
         ("v = Max(s, row, one)", "max(n, 1), max(m, 2)"),
         ("v = ReduceProd(s)", "n*m"),

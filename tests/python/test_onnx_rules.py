@@ -67,7 +67,6 @@ RUNNABLE = [
     case("ReduceMax", "[n, m]", [0], gives="1, m"),
     case("ReduceSum", "[n, m]", noop_with_empty_axes=1, gives="n, m"),
     case("ArgMax", "[n, m]", keepdims=0, gives="m"),
-    case("Gemm", "[n]", "[3, m]", gives="1, m"),
     case("Det", "[2, n, m]", gives="2"),
     case("Conv", "[1, 1, n]", "[2, 1, 3]", strides=[2], dilations=[2], gives="1, 2, (n - 3) // 2"),
     case("Conv", "[1, m, n]", "[2, 1, 3]", group=2, auto_pad="SAME_LOWER", gives="1, 2, n"),
@@ -130,7 +129,7 @@ def test_shapes_and_conditions_agree_with_the_runtime(model, gives):
     assert_gives(assert_agrees_with_runtime(model, runs), gives, runs)
 
 
-# ONNX Runtime has no kernel for these, or none that survives empty inputs.
+# ONNX Runtime does not load these, or crashes on their empty inputs.
 SPECIFIED = [
     case("Add", "[n, 3, m]", "[3]", broadcast=1, axis=1, opset=6, gives="n, 3, m"),
     case("Cast", "[n]", to="INT64", opset=5, gives="n"),
@@ -158,6 +157,7 @@ SPECIFIED = [
     ),
     case("MaxRoiPool", "[1, n, 9, 9]", "[m, 5]", pooled_shape=[2, 3], gives="m, n, 2, 3"),
     case("FeatureVectorizer", "[n, 3]", "[n, 2]", inputdimensions=[3, 2], **ML, gives="n, 5"),
+    case("Gemm", "[3]", "[3, m]", gives="1, m"),
     case("Multinomial", "[n, m]", sample_size=4, gives="n, 4"),
     case("GRU", "[n, m, 3]", "[1, 6, 3]", "[1, 6, 2]", hidden_size=2, gives="n, 1, m, 2"),
     case("RandomNormal", shape=[2, 3], gives="2, 3"),

@@ -5,8 +5,8 @@
 
 static Expr others_agree(Sym *sym, Shape a, Shape b, int axis)
 {
-    Expr agree = EXPR_TRUE;
-    for (int i = 0; i < a.rank; i++)
+    Expr agree = a.rank == b.rank ? EXPR_TRUE : EXPR_FALSE;
+    for (int i = 0; i < a.rank && i < b.rank; i++)
         if (i != axis && a.sizes[i] != b.sizes[i])
             agree = expr_and(sym, agree, expr_eq(sym, a.sizes[i], b.sizes[i]));
     return agree;
@@ -31,8 +31,8 @@ static Shape leading_shape(Sym *sym, const Shape *shapes, size_t count)
 static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool is_first)
 {
     Sym *sym = rule->sym;
-    Expr agree = shape.rank == leader.rank ? others_agree(sym, leader, shape, axis) : EXPR_TRUE;
-    if (sym_holds(sym, agree))
+    Expr agree = others_agree(sym, leader, shape, axis);
+    if (!shape_has_rank(shape) || sym_holds(sym, agree))
         return shape;
     Expr is_empty = shape_is_empty(sym, shape);
     bool is_ignored = is_empty == EXPR_TRUE;
@@ -43,7 +43,9 @@ static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool
         rule_assume(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
                     "empty inputs match the others, though the runtime does not check them");
     }
-    return is_ignored ? shape_with(rule, leader, axis, shape.sizes[axis]) : shape;
+    return is_ignored && shape.rank >= leader.rank
+               ? shape_with(rule, leader, axis, shape.sizes[axis])
+               : shape;
 }
 
 void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
@@ -57,7 +59,7 @@ void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t c
         return;
     }
     int along = rule_axis(rule, axis, leader.rank);
-    for (size_t i = 0; leader.rank > 1 && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         shapes[i] = checked_shape(rule, leader, shapes[i], along, i == 0);
     Abstract *output = rule_set_tensor(rule, 0, dtype, shape_concat(rule, shapes, count, along));
     contents_concat(rule, output, parts, count, along);
