@@ -195,16 +195,12 @@ Expr expr_absorb_into_choice(Sym *sym, Expr sum)
     if (terms.count == 1 && affine.offset == 0)
         return sum;
     size_t at = 0;
-    size_t choices = 0;
-    for (size_t i = 0; i < terms.count; i++) {
-        if (expr_has(sym, terms.monomials[i], HAS_CHOICE)) {
-            at = i;
-            choices++;
-        }
-    }
+    for (size_t i = 0; i < terms.count; i++)
+        if (expr_has(sym, terms.monomials[i], HAS_CHOICE))
+            at = i; /* The newest, which may hold the others. */
     const Form *choice = form_of(sym, terms.monomials[at]);
     size_t first = choice->kind == FORM_SELECT;
-    if (choices != 1 || choice->count != first + 2 || !(first || kind_is_extremum(choice->kind)))
+    if (choice->count != first + 2 || !(first || kind_is_extremum(choice->kind)))
         return sum;
 
     int64_t factor = affine.scale * terms.coefficients[at];

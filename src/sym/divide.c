@@ -332,18 +332,6 @@ static Expr product_without_quotient(Sym *sym, Expr monomial, int64_t coefficien
     return EXPR_UNKNOWN;
 }
 
-Expr term_without_division(Sym *sym, Expr monomial, int64_t coefficient)
-{
-    const Form *form = form_of(sym, monomial);
-    if (form->kind == FORM_PRODUCT && (form->flags & HAS_QUOTIENT))
-        return product_without_quotient(sym, monomial, coefficient);
-    int64_t common = form->kind == FORM_DIV ? int_gcd(coefficient, form->constant) : 1;
-    if (common == 1)
-        return EXPR_UNKNOWN;
-    Expr larger = divide_by_constant(sym, exact_numerator(sym, monomial), form->constant / common);
-    return expr_affine(sym, larger, coefficient / common, 0);
-}
-
 static Expr clear_monomial(Sym *sym, Expr monomial, int64_t *denominator)
 {
     Factors factors = factors_of(sym, &monomial);
@@ -358,6 +346,25 @@ static Expr clear_monomial(Sym *sym, Expr monomial, int64_t *denominator)
         product = expr_mul(sym, product, numerator);
     }
     return product;
+}
+
+Expr term_without_division(Sym *sym, Expr monomial, int64_t coefficient)
+{
+    const Form *form = form_of(sym, monomial);
+    if (form->kind == FORM_PRODUCT && (form->flags & HAS_QUOTIENT))
+        return product_without_quotient(sym, monomial, coefficient);
+    if (form->kind == FORM_PRODUCT && (form->flags & HAS_DIV) && llabs(coefficient) != 1) {
+        int64_t denominator;
+        Expr cleared = clear_monomial(sym, monomial, &denominator);
+        bool cancels =
+            cleared != EXPR_UNKNOWN && denominator != 1 && coefficient % denominator == 0;
+        return cancels ? expr_affine(sym, cleared, coefficient / denominator, 0) : EXPR_UNKNOWN;
+    }
+    int64_t common = form->kind == FORM_DIV ? int_gcd(coefficient, form->constant) : 1;
+    if (common == 1)
+        return EXPR_UNKNOWN;
+    Expr larger = divide_by_constant(sym, exact_numerator(sym, monomial), form->constant / common);
+    return expr_affine(sym, larger, coefficient / common, 0);
 }
 
 Expr expr_clear_denominators(Sym *sym, Expr expr, int64_t *denominator)

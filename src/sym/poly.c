@@ -200,6 +200,11 @@ Expr poly_core(Poly *poly, int64_t *scale)
         remove_exact_divisions(poly);
     if (poly->count > 1)
         poly_join_halves(poly);
+    return poly_plain_core(poly, scale);
+}
+
+Expr poly_plain_core(Poly *poly, int64_t *scale)
+{
     *scale = poly->count ? poly->coefficients[0] : 0;
     if (poly->failed)
         return EXPR_UNKNOWN;
@@ -216,7 +221,7 @@ Expr poly_core(Poly *poly, int64_t *scale)
                        (FormKey){FORM_SUM, poly->count, poly->monomials, poly->coefficients, 0});
 }
 
-static Expr affine_form(Sym *sym, Expr core, int64_t scale, Wide constant)
+Expr affine_form(Sym *sym, Expr core, int64_t scale, Wide constant)
 {
     if (core == EXPR_UNKNOWN || !wide_fits(constant))
         return EXPR_UNKNOWN;

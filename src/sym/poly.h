@@ -22,7 +22,11 @@ void poly_add_term(Poly *poly, Expr monomial, Wide coefficient);
 int64_t poly_coefficient(const Poly *poly, Expr monomial);
 /* The terms without the constant are `scale` times the result. Spoils the polynomial. */
 Expr poly_core(Poly *poly, int64_t *scale);
+Expr poly_plain_core(Poly *poly, int64_t *scale); /* The same, with the terms left as they are. */
 Expr poly_finish(Poly *poly);
+
+/* `scale*core + constant`, as it stands. */
+Expr affine_form(Sym *sym, Expr core, int64_t scale, Wide constant);
 
 /* `factor*expr + offset` */
 Expr expr_affine(Sym *sym, Expr expr, int64_t factor, Wide offset);
@@ -70,5 +74,16 @@ typedef struct {
 void poly_join_halves(Poly *poly);
 /* Finds a remainder, and subtracts it. */
 bool poly_take_remainder(Poly *poly, Remainder *remainder);
+
+/* The coefficient times the factors, plus the leftover. */
+typedef struct {
+    int64_t coefficient;
+    Wide leftover;
+    size_t count;
+    Expr factors[8];
+} Factored;
+
+/* False if no factor shows. */
+bool poly_factor(const Poly *poly, Factored *factored);
 
 #endif

@@ -35,6 +35,7 @@ typedef struct {
 } Summands;
 
 static Phrase size_phrase(Sym *sym, Expr expr);
+static Phrase product_phrase(Sym *sym, const Expr *factors, size_t count);
 static Phrase condition_phrase(Sym *sym, Expr expr);
 
 static Text new_text(const Sym *sym)
@@ -191,6 +192,13 @@ static Summands summands_of(Sym *sym, Expr expr, int64_t sign)
     Summands sum = {0};
     for (Remainder found; poly_take_remainder(&poly, &found);)
         VEC_PUSH(scratch, &sum.terms, remainder_summand(sym, found, &poly.constant));
+    Factored factored;
+    if (poly.count > 1 && poly_factor(&poly, &factored)) {
+        Phrase product = product_phrase(sym, factored.factors, factored.count);
+        VEC_PUSH(scratch, &sum.terms, (Summand){product, factored.coefficient, factored.count});
+        sum.constant = factored.leftover;
+        return sum;
+    }
     for (size_t i = 0; i < poly.count; i++)
         VEC_PUSH(scratch, &sum.terms,
                  (Summand){size_phrase(sym, poly.monomials[i]), poly.coefficients[i],
@@ -224,11 +232,13 @@ static Phrase *operand_phrases(Sym *sym, const Form *form, Phrase (*phrase_of)(S
     return phrases;
 }
 
-static Phrase product_phrase(Sym *sym, const Form *form)
+static Phrase product_phrase(Sym *sym, const Expr *factors, size_t count)
 {
-    Phrase *factors = operand_phrases(sym, form, size_phrase);
-    qsort(factors, form->count, sizeof *factors, compare_phrases);
-    return joined(sym, factors, form->count, "*", LEVEL_ATOM, LEVEL_PRODUCT);
+    Phrase *phrases = NEW_ARRAY(&sym_context(sym)->scratch, Phrase, count);
+    for (size_t i = 0; i < count; i++)
+        phrases[i] = size_phrase(sym, factors[i]);
+    qsort(phrases, count, sizeof *phrases, compare_phrases);
+    return joined(sym, phrases, count, "*", LEVEL_PRODUCT, LEVEL_PRODUCT);
 }
 
 static Phrase extremum_phrase(Sym *sym, const Form *form)
@@ -273,7 +283,7 @@ static Phrase size_phrase(Sym *sym, Expr expr)
     case FORM_SUM:
         return affine_phrase(sym, expr);
     case FORM_PRODUCT:
-        return product_phrase(sym, form);
+        return product_phrase(sym, form->operands, form->count);
     case FORM_SYMBOL:
         return (Phrase){sym->symbols.items[form->constant].identifier, LEVEL_ATOM};
     case FORM_DIV:

@@ -311,7 +311,8 @@ static bool refute(Refuter *refuter, Allowance left)
         return true;
     if (is_counterexample(refuter))
         return false;
-    for (size_t i = 0; i < problem->size.open_claims; i++)
+    /* The newest first: it may be the very alternative that is to mend an older one. */
+    for (size_t i = problem->size.open_claims; i-- > 0;)
         if (problem_breaks(problem, problem->open_claims[i]))
             return refute_alternatives(refuter, problem->open_claims[i], left);
     for (size_t v = 0; v < problem->size.variables; v++)

@@ -15,6 +15,8 @@ typedef struct {
     SymbolId symbol;
     TidyConditions conditions;
     Estimate estimate;
+    Expr division; /* Of the symbol, if a congruence of that is worth stating; else EXPR_UNKNOWN. */
+    Congruence of_division;
 } Group;
 
 typedef struct {
@@ -108,14 +110,44 @@ static const TidyCondition *refusal(const Sym *sym, const Group *group, Wide siz
     return NULL;
 }
 
-static Expr congruence_condition(Sym *sym, Expr symbol, Congruence congruence)
+static Expr congruence_condition(Sym *sym, Expr size, Congruence congruence)
 {
-    Expr remainder = expr_mod(sym, symbol, expr_const(sym, congruence.modulus));
+    Expr remainder = expr_mod(sym, size, expr_const(sym, congruence.modulus));
     return expr_compare(sym, FORM_EQ, remainder, congruence.residue);
 }
 
+/* Finds the divisions by the least and by the greatest divisor. */
+static void find_divisions(const Sym *sym, Expr expr, Expr ends[2])
+{
+    const Form *form = form_of(sym, expr);
+    for (size_t i = 0; i < form->count; i++)
+        find_divisions(sym, form->operands[i], ends);
+    if (form->kind != FORM_DIV)
+        return;
+    if (ends[0] == EXPR_UNKNOWN || form->constant < form_of(sym, ends[0])->constant)
+        ends[0] = expr;
+    if (form->constant > form_of(sym, ends[1])->constant)
+        ends[1] = expr;
+}
+
+/* `(h // 8) % 2 == 0` and `(h // 16) % 2 == 0` come to `(h // 8) % 4 == 0`. */
+static void summarize_division(Sym *sym, Group *group, int64_t passing_size)
+{
+    Expr ends[2] = {EXPR_UNKNOWN, EXPR_UNKNOWN};
+    for (size_t i = 0; i < group->conditions.count; i++)
+        find_divisions(sym, group->conditions.items[i].condition, ends);
+    int64_t value;
+    sym->trial_sizes.items[group->symbol] = passing_size;
+    if (ends[0] == ends[1] || !expr_evaluate(sym, ends[0], sym->trial_sizes.items, &value))
+        return;
+    int64_t modulus = form_of(sym, ends[1])->constant / form_of(sym, ends[0])->constant;
+    group->of_division = (Congruence){modulus, int_floor_mod(value, modulus)};
+    if (sym_holds(sym, congruence_condition(sym, ends[0], group->of_division)))
+        group->division = ends[0];
+}
+
 /* Guesses from the first sizes that pass, and keeps what the prover confirms. */
-static Estimate summarize(Sym *sym, const Group *group)
+static void summarize(Sym *sym, Group *group)
 {
     Expr symbol = sym_symbol(sym, group->symbol)->expr;
     Estimate known = expr_estimate(sym, symbol);
@@ -139,7 +171,9 @@ static Estimate summarize(Sym *sym, const Group *group)
         sym_holds(sym, congruence_condition(sym, symbol, pattern)))
         known.congruence = pattern;
     known.range.max = int_min(known.range.max, sym_maximum(sym, symbol));
-    return known;
+    group->estimate = known;
+    if (found && known.congruence.modulus == 1 && group->conditions.count > 1)
+        summarize_division(sym, group, first);
 }
 
 /* `refused` is a size that breaks the condition, and so shows which one to blame for it. */
@@ -174,6 +208,12 @@ static void propose_summary(Tidier *tidier, const Group *group)
     Wide allowed = range.min != INT64_MIN ? range.min : congruence.residue;
     if (step > 1)
         propose(tidier, group, congruence_condition(sym, symbol, congruence), allowed + step / 2);
+    if (group->division != EXPR_UNKNOWN) {
+        Wide half_period =
+            (Wide)form_of(sym, group->division)->constant * (group->of_division.modulus / 2);
+        propose(tidier, group, congruence_condition(sym, group->division, group->of_division),
+                allowed + half_period);
+    }
 }
 
 /* False if they turn out to contradict each other. */
@@ -226,7 +266,7 @@ TidyConditions conditions_tidy(Sym *sym, Arena *arena, const Expr *conditions, s
     if (!tidier.is_contradictory)
         form_groups(&tidier);
     for (size_t i = 0; i < tidier.groups.count; i++)
-        tidier.groups.items[i].estimate = summarize(sym, &tidier.groups.items[i]);
+        summarize(sym, &tidier.groups.items[i]);
     nesting_undo(&nesting);
     if (tidier.is_contradictory || tidier.list.count == 0)
         return tidier.list;

@@ -22,10 +22,11 @@ typedef struct {
     Arena *arena;
     uint64_t seed, random;
     bool is_linear;
+    bool is_whole; /* The grid holds every size that the symbols can take. */
     Expr symbols[SYMBOLS];
     int64_t points[POINTS][SYMBOLS];
-    bool is_live[POINTS]; /* Whether the point meets the facts. */
-    size_t proofs;
+    bool is_live[POINTS];    /* Whether the point meets the facts. */
+    size_t theorems, misses; /* Among the conditions of a whole, linear world. */
 } World;
 
 typedef enum {
@@ -186,18 +187,21 @@ static void create_symbols(World *world)
     static const char *const names[] = {"a", "b", "z"};
     const Interval grid[] = {{0, 12}, {0, 4}, {-2, 2}};
     for (size_t i = 0; i < COUNT_OF(grid); i++) {
-        Interval range = below(world, 2) ? grid[i] : i == 2 ? INTERVAL_ANY : INTERVAL_SIZE;
+        Interval range = world->is_whole || below(world, 2) ? grid[i]
+                         : i == 2                           ? INTERVAL_ANY
+                                                            : INTERVAL_SIZE;
         world->symbols[i] = sym_add_symbol(world->sym, SYMBOL_INPUT, str_of(names[i]), range);
     }
-    bool starts_at_z = below(world, 2);
-    world->symbols[3] = sym_add_bounded(
-        world->sym, SYMBOL_DATA, starts_at_z ? world->symbols[2] : EXPR_ZERO, world->symbols[1]);
+    bool starts_at_z = !world->is_whole && below(world, 2);
+    Expr half = expr_floor_div(world->sym, world->symbols[1], EXPR_SMALL(2));
+    world->symbols[3] =
+        sym_add_bounded(world->sym, SYMBOL_DATA, starts_at_z ? world->symbols[2] : EXPR_ZERO, half);
     sym_name_symbol(world->sym, 3, STR("u"));
     for (int64_t p = 0; p < POINTS; p++) {
         int64_t *at = world->points[p];
         memcpy(at, (int64_t[]){p % 13, p / 13 % 5, p / 65 % 5 - 2, p / 325}, sizeof *world->points);
         int64_t lower = starts_at_z ? at[2] : 0;
-        world->is_live[p] = at[3] >= lower && at[3] <= int_max(lower, at[1]);
+        world->is_live[p] = at[3] >= lower && at[3] <= int_max(lower, at[1] / 2);
     }
 }
 
@@ -227,7 +231,13 @@ static void check_condition(World *world)
     Proof proof = sym_prove(sym, condition->expr);
     if (proof != PROOF_UNKNOWN)
         check_equal(world, condition, proof == PROOF_TRUE ? EXPR_TRUE : EXPR_FALSE, text.data);
-    world->proofs += proof != PROOF_UNKNOWN && condition->expr > EXPR_TRUE;
+    bool occurs[2] = {false, false};
+    for (size_t p = 0; p < POINTS; p++)
+        occurs[condition->at[p] != 0] |= world->is_live[p];
+    if (world->is_whole && world->is_linear && occurs[0] != occurs[1]) {
+        world->theorems++;
+        world->misses += proof == PROOF_UNKNOWN;
+    }
     check_equal(world, condition, sym_simplify(sym, condition->expr), "simplify condition");
 }
 
@@ -297,7 +307,8 @@ static void test_every_answer_holds_on_the_grid(void **state)
     uint64_t seeds = setting ? strtoull(setting, NULL, 10) : DEFAULT_SEEDS;
     Context context;
     context_init(&context, NULL, NULL);
-    size_t proofs = 0;
+    size_t theorems = 0;
+    size_t misses = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         Arena arena;
         arena_init(&arena, &context);
@@ -306,14 +317,17 @@ static void test_every_answer_holds_on_the_grid(void **state)
                          .arena = &arena,
                          .seed = seed,
                          .random = seed * 0x9E3779B97F4A7C15U,
-                         .is_linear = seed % 2};
+                         .is_linear = seed % 2,
+                         .is_whole = seed % 4 < 2};
         create_symbols(world);
         explore(world, 2);
-        proofs += world->proofs;
+        theorems += world->theorems;
+        misses += world->misses;
         arena_free(&arena);
     }
     context_destroy(&context);
-    assert_true(proofs > seeds / 10); /* Or the prover was hardly tested. */
+    assert_true(theorems > seeds / 2);
+    assert_in_range(misses, 0, theorems / 100);
 }
 
 int main(void)
