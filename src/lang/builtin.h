@@ -26,6 +26,8 @@ typedef struct {
 extern const Builtin python_builtins[], list_builtins[], tensor_builtins[], knowledge_builtins[],
     shape_builtins[], axis_builtins[], element_builtins[], torch_builtins[];
 
+bool changes_list(const Builtin *builtin); /* Only those of list_builtins may. */
+
 /* The rule itself is at fault. Fails with the place in its source. */
 _Noreturn void eval_fail(Eval *eval, const char *format, ...) PRINTF_LIKE(2, 3);
 

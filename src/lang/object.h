@@ -108,14 +108,20 @@ Object object_list(Eval *eval, Object *items, size_t count); /* Keeps the array.
 Object object_tuple(Eval *eval, Object *items, size_t count);
 Object object_uniform_list(Eval *eval, Expr length, Object member);
 Object object_of_shape(Eval *eval, Shape shape);
+Object object_sizes(Eval *eval, Object tensor);
 Object object_of_abstract(Eval *eval, const Abstract *value);
 Object object_of_element(Eval *eval, DType dtype, Element element);
+Object object_of_elements(Eval *eval, DType dtype, const Element *elements, size_t count);
+Object number_as_tensor(Eval *eval, Object number);
 
 /* Each of these accepts OBJECT_UNKNOWN, and fails with the place in the source on a wrong type. */
 Expr object_as_int(Eval *eval, Object object);
 Expr object_truth(Eval *eval, Object object);
 Element object_as_element(Eval *eval, Object number, DType dtype);
-Str object_as_string(Eval *eval, Object object); /* `data` is NULL if it is unknown. */
+Str object_as_string(Eval *eval, Object object);       /* `data` is NULL if it is unknown. */
+const char *object_as_text(Eval *eval, Object object); /* Of any type, for a message. */
+/* The position of a string among `names`, which end with NULL. -1 if it is unknown. */
+int object_as_choice(Eval *eval, Object object, const char *const *names);
 DType object_as_dtype(Eval *eval, Object object);
 Device object_as_device(Eval *eval, Object object);
 const Abstract *object_as_tensor(Eval *eval, Object object); /* Never a choice. */
@@ -123,6 +129,7 @@ Items object_items(Eval *eval, Object sequence);
 Ints object_as_ints(Eval *eval, Object sequence);
 Shape object_as_shape(Eval *eval, Object object); /* Of a tensor, or from a list of sizes. */
 
+DType number_dtype(Object number); /* bool, int64 or float64. */
 const char *object_kind_name(ObjectKind kind);
 
 #endif
