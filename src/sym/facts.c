@@ -196,19 +196,19 @@ static bool has_only_positive_terms(const Sym *sym, Expr expr)
 static int replacement_merit(const Sym *sym, Expr monomial, Expr equal)
 {
     const Form *old = form_of(sym, monomial);
-    const Form *new = form_of(sym, equal);
-    if (equal == EXPR_UNKNOWN ||
-        (new->flags & ~old->flags &(HAS_DERIVED | HAS_QUOTIENT)) == HAS_QUOTIENT ||
-        expr_contains(sym, equal, monomial))
+    const Form *other = form_of(sym, equal);
+    /* A condition has to stay one, and what always has a value must keep it. */
+    if (equal == EXPR_UNKNOWN || kind_is_condition(old->kind) ||
+        (other->flags & ~old->flags & HAS_QUOTIENT) || expr_contains(sym, equal, monomial))
         return 0;
     bool is_derived = old->flags & HAS_DERIVED;
-    if ((new->flags &HAS_DERIVED) && (!is_derived || new->symbol_end > old->symbol_end))
+    if ((other->flags & HAS_DERIVED) && (!is_derived || other->symbol_end > old->symbol_end))
         return 0;
     if (old->kind != FORM_SYMBOL)
-        return new->weight <= old->weight &&has_only_positive_terms(sym, equal) ? 3 : 0;
+        return other->weight <= old->weight && has_only_positive_terms(sym, equal) ? 3 : 0;
     if (is_derived)
         return 4;
-    if ((new->flags &(HAS_DIV | HAS_CHOICE)) || !has_only_positive_terms(sym, equal))
+    if ((other->flags & (HAS_DIV | HAS_CHOICE)) || !has_only_positive_terms(sym, equal))
         return 0;
     return affine_of(sym, equal).offset >= 0 ? 2 : 1;
 }
