@@ -273,6 +273,8 @@ Expr expr_compare(Sym *sym, FormKind kind, Expr expr, Wide bound)
 /* Compares a - b with `gap`. */
 static Expr compare_difference(Sym *sym, FormKind kind, Expr a, Expr b, int gap)
 {
+    if (expr_is_small(a) && expr_is_small(b))
+        return EXPR_SMALL(literal_accepts((Literal){kind, gap}, small_value(a) - small_value(b)));
     if (expr_is_small(b))
         return expr_compare(sym, kind, a, small_value(b) + gap);
     if (a == b && a != EXPR_UNKNOWN)

@@ -5,7 +5,7 @@
 /* A symbol's bounds may name symbols with bounds of their own, in chains of any length. */
 enum { MOST_DEPTH_FOR_BOUNDS = 24 };
 
-static Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth);
+static void refresh(Sym *sym, Form *form, unsigned depth);
 
 static Estimate estimate_of_constant(int64_t value)
 {
@@ -15,6 +15,18 @@ static Estimate estimate_of_constant(int64_t value)
 static Estimate only_range(Interval range)
 {
     return (Estimate){range, CONGRUENCE_ANY};
+}
+
+static inline Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth)
+{
+    if (expr_is_small(expr))
+        return estimate_of_constant(small_value(expr));
+    if (expr == EXPR_UNKNOWN)
+        return only_range(INTERVAL_ANY);
+    Form *form = form_of(sym, expr);
+    if (form->estimated_in != sym->epoch)
+        refresh(sym, form, depth);
+    return form->estimate;
 }
 
 static Estimate add_term(Estimate sum, Estimate term, int64_t coefficient)
@@ -203,29 +215,23 @@ static Estimate estimate_from_operands(Sym *sym, const Form *form, unsigned dept
 /* If the two contradict each other, so do the facts; it is not for an estimate to report that. */
 static Estimate refined(Estimate estimate, Estimate known)
 {
-    Estimate both;
-    if (!congruence_meet(estimate.congruence, known.congruence, &both.congruence))
+    Estimate both = {interval_meet(estimate.range, known.range), estimate.congruence};
+    if (known.congruence.modulus != 1 &&
+        !congruence_meet(estimate.congruence, known.congruence, &both.congruence))
         return estimate;
-    both.range = interval_align(interval_meet(estimate.range, known.range), both.congruence);
+    if (both.congruence.modulus != 1)
+        both.range = interval_align(both.range, both.congruence);
     if (interval_is_point(both.range))
         both.congruence = congruence_at(both.range.min);
     return both.range.min <= both.range.max ? both : estimate;
 }
 
-static Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth)
+static void refresh(Sym *sym, Form *form, unsigned depth)
 {
-    if (expr_is_small(expr))
-        return estimate_of_constant(small_value(expr));
-    if (expr == EXPR_UNKNOWN)
-        return only_range(INTERVAL_ANY);
-    Form *form = form_of(sym, expr);
-    if (form->estimated_in != sym->epoch) {
-        bool has_facts = sym->epoch != EPOCH_WITHOUT_FACTS;
-        form->estimate = refined(estimate_from_operands(sym, form, depth + 1),
-                                 has_facts ? form->known.estimate : only_range(INTERVAL_ANY));
-        form->estimated_in = sym->epoch;
-    }
-    return form->estimate;
+    bool has_facts = sym->epoch != EPOCH_WITHOUT_FACTS;
+    form->estimate = refined(estimate_from_operands(sym, form, depth + 1),
+                             has_facts ? form->known.estimate : only_range(INTERVAL_ANY));
+    form->estimated_in = sym->epoch;
 }
 
 Estimate expr_estimate(Sym *sym, Expr expr)
