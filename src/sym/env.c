@@ -78,7 +78,7 @@ void env_check(Env *env, Expr condition)
     Sym *sym = env->sym;
     if (condition == EXPR_UNKNOWN)
         fail(sym_context(sym), ERROR_USAGE, "an unknown condition cannot be checked");
-    Expr simple = sym_simplify(sym, expr_truth(sym, condition));
+    Expr simple = condition_minimized(sym, sym_simplify(sym, expr_truth(sym, condition)));
     if (simple == EXPR_TRUE)
         return;
     ExprVec parts = conjuncts_of(sym, &simple);

@@ -209,6 +209,8 @@ Expr expr_settle(Sym *sym, Expr expr);
 Expr expr_simplify(Sym *sym, Expr expr);
 /* An `and` or `or` without the operands that the prover shows to make no difference. */
 Expr condition_pruned(Sym *sym, Expr condition);
+/* The same for the operands, at any depth, that their neighbours make needless. */
+Expr condition_minimized(Sym *sym, Expr condition);
 
 /* The same operation on other operands. */
 Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands);

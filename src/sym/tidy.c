@@ -7,7 +7,7 @@
 enum {
     MOST_SIZES_TO_SCAN = 2100,
     SIZES_TO_FIND = 4,
-    MOST_ALTERNATIVES_TO_COMPARE = 8,
+    MOST_OPERANDS_TO_COMPARE = 8,
 };
 
 /* The conditions that are about one symbol alone, and what they come to. */
@@ -28,28 +28,33 @@ typedef struct {
     Table group_index;
 } Tidier;
 
-/* Drops each alternative that the others cover. One that guards a division has to stay. */
-static Expr without_covered(Sym *sym, Expr condition)
+Expr condition_minimized(Sym *sym, Expr condition)
 {
     const Form *form = form_of(sym, condition);
-    if (form->kind != FORM_OR || form->count > MOST_ALTERNATIVES_TO_COMPARE)
+    if ((form->kind != FORM_OR && form->kind != FORM_AND) || form->count > MOST_OPERANDS_TO_COMPARE)
         return condition;
+    bool is_or = form->kind == FORM_OR;
+    Expr operands[MOST_OPERANDS_TO_COMPARE];
+    for (size_t i = 0; i < form->count; i++)
+        operands[i] = condition_minimized(sym, form->operands[i]);
     for (size_t i = form->count; i-- > 0;) {
-        Expr others[MOST_ALTERNATIVES_TO_COMPARE];
-        memcpy(others, form->operands, form->count * sizeof(Expr));
-        others[i] = EXPR_FALSE;
-        Expr rest = expr_junction(sym, FORM_OR, others, form->count);
-        if (rest != EXPR_UNKNOWN && !expr_has(sym, rest, HAS_QUOTIENT) &&
-            sym_holds(sym, expr_or(sym, expr_not(sym, form->operands[i]), rest)))
-            return without_covered(sym, rest);
+        Expr operand = operands[i];
+        operands[i] = is_or ? EXPR_FALSE : EXPR_TRUE;
+        Expr rest = expr_junction(sym, form->kind, operands, form->count);
+        /* An operand may be what guards a division in the rest. */
+        if (expr_has(sym, rest, HAS_QUOTIENT) ||
+            !sym_holds(
+                sym, expr_or(sym, expr_not(sym, is_or ? operand : rest), is_or ? rest : operand)) ||
+            rest == EXPR_UNKNOWN)
+            operands[i] = operand;
     }
-    return condition;
+    return expr_junction(sym, form->kind, operands, form->count);
 }
 
 static void add_conjuncts(Tidier *tidier, TidyCondition item)
 {
     Sym *sym = tidier->sym;
-    Expr simple = without_covered(sym, sym_simplify(sym, expr_truth(sym, item.condition)));
+    Expr simple = condition_minimized(sym, sym_simplify(sym, expr_truth(sym, item.condition)));
     const Form *form = form_of(sym, simple);
     if (simple == EXPR_UNKNOWN || simple == EXPR_TRUE || tidier->is_contradictory)
         return;
