@@ -254,6 +254,7 @@ def test_zip_map_gives_one_map_for_each_row():
         (node_model("GatherND", "[n]", [[0, 0]]), 1, "names 2 axes"),
         (node_model("Pad", "[n]", [1, 1, 1]), 1, "needs 2 pads"),
         (node_model("Range", 0.0, 1.0, 0.0), 1, "step is 0"),
+        (node_model("ReduceSum", "[n]", keepdims=2), 2, "must be 0 or 1"),
         (node_model("Resize", "[n]"), 2, "either scales or sizes"),
         (node_model("Resize", "[n]", None, [-1.0]), 1, "must be positive"),
         (node_model("Slice", "[n]", [0, 0], [1, 1], [0, -1]), 1, "listed twice"),

@@ -32,7 +32,10 @@ DType onnx_common_dtype(Rule *rule, size_t first, size_t end)
 
 bool onnx_flag(Rule *rule, const char *name, bool otherwise)
 {
-    return rule_int_attribute(rule, name, otherwise) != 0;
+    int64_t flag = rule_int_attribute(rule, name, otherwise);
+    if (flag != 0 && flag != 1)
+        rule_invalid(rule, "attribute \"%s\" is %" PRId64 ", but must be 0 or 1", name, flag);
+    return flag;
 }
 
 Expr onnx_count_attribute(Rule *rule, const char *name, int64_t otherwise)

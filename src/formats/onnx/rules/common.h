@@ -14,6 +14,7 @@ DType onnx_dtype_attribute(Rule *rule, const char *name, DType otherwise);
 /* The type of the inputs from `first` up to `end`, which must all have the same. */
 DType onnx_common_dtype(Rule *rule, size_t first, size_t end);
 
+/* 0 or 1. Runtimes read any other number now as true and now as false. */
 bool onnx_flag(Rule *rule, const char *name, bool otherwise);
 /* An attribute that must be at least 1. With `otherwise` 0 it must also be there. */
 Expr onnx_count_attribute(Rule *rule, const char *name, int64_t otherwise);
