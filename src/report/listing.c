@@ -3,7 +3,7 @@
 #include "infer/merge.h"
 #include "sym/facts.h"
 
-enum { MOST_SUGGESTIONS = 4 };
+enum { MOST_SUGGESTIONS = 4, MOST_SEARCHED_CHECKS = 1024 };
 
 /* Interning adds to the pool, but changes nothing that the analysis says. */
 static Pool *pool_of(const Analysis *analysis)
@@ -200,6 +200,24 @@ static Expr limit_of(Sym *sym, Expr bound, int64_t number, int64_t unlimited)
     return number == unlimited ? EXPR_UNKNOWN : expr_const(sym, number);
 }
 
+/* A bound over older symbols that a requirement gives: TopK's `k <= n`, where k comes from data. */
+static Expr required_upper(const Analysis *analysis, SymbolId id)
+{
+    Sym *sym = analysis->sym;
+    Expr symbol = sym_symbol(sym, id)->expr;
+    for (uint32_t i = 0; i < analysis->checks.count && i < MOST_SEARCHED_CHECKS; i++) {
+        Expr holds = analysis->checks.items[i].holds;
+        Expr margin;
+        if (!expr_has_symbol_from(sym, holds, id) || expr_has_symbol_from(sym, holds, id + 1) ||
+            !expr_as_at_least_zero(sym, holds, &margin))
+            continue;
+        Expr upper = expr_add(sym, margin, symbol);
+        if (upper != EXPR_UNKNOWN && !expr_has_symbol_from(sym, upper, id))
+            return upper;
+    }
+    return EXPR_UNKNOWN;
+}
+
 void listing_symbol_limits(const Analysis *analysis, SymbolId id, Expr *min, Expr *max)
 {
     Sym *sym = analysis->sym;
@@ -208,6 +226,8 @@ void listing_symbol_limits(const Analysis *analysis, SymbolId id, Expr *min, Exp
     Expr upper = symbol.upper;
     if (upper != EXPR_UNKNOWN && symbol.lower != EXPR_UNKNOWN)
         upper = expr_max(sym, symbol.lower, upper);
+    if (upper == EXPR_UNKNOWN && symbol.kind != SYMBOL_INPUT)
+        upper = required_upper(analysis, id);
     *min = limit_of(sym, symbol.lower, range.min, INT64_MIN);
     *max = limit_of(sym, upper, range.max, INT64_MAX);
 }

@@ -96,6 +96,8 @@ bool expr_as_const(const Sym *sym, Expr expr, int64_t *value);
 bool expr_as_symbol(const Sym *sym, Expr expr, SymbolId *id);
 /* Whether the whole expression is one select; if so, gives its condition and both arms. */
 bool expr_as_select(const Sym *sym, Expr expr, Expr *condition, Expr *then, Expr *otherwise);
+/* Whether the condition is one inequality; if so, it means `margin >= 0`. */
+bool expr_as_at_least_zero(Sym *sym, Expr condition, Expr *margin);
 
 /* These three take constant time. */
 uint32_t expr_weight(const Sym *sym, Expr expr); /* Leaves and operators when written out. */

@@ -148,6 +148,16 @@ bool expr_as_select(const Sym *sym, Expr expr, Expr *condition, Expr *then, Expr
     return true;
 }
 
+bool expr_as_at_least_zero(Sym *sym, Expr condition, Expr *margin)
+{
+    const Form *form = form_of(sym, condition);
+    if (form->kind != FORM_GE && form->kind != FORM_LE)
+        return false;
+    Expr excess = expr_sub(sym, form->operands[0], expr_const(sym, form->constant));
+    *margin = form->kind == FORM_GE ? excess : expr_neg(sym, excess);
+    return *margin != EXPR_UNKNOWN;
+}
+
 uint32_t expr_weight(const Sym *sym, Expr expr)
 {
     return form_of(sym, expr)->weight;

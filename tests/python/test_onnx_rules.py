@@ -176,6 +176,13 @@ def test_shapes_follow_the_specification(model, gives):
     assert_gives(infer(model), gives, grid(n=[1, 4], m=[2, 3]))
 
 
+def cast_input(model):
+    """Makes the second input come from floats. An input of one integer would be a symbol itself."""
+    model.graph.node[0].input[1] = "integers"
+    model.graph.node.insert(0, helper.make_node("Cast", ["x1"], ["integers"], to=TensorProto.INT64))
+    return model
+
+
 @pytest.mark.parametrize(
     ("model", "axis", "least", "most"),
     [
@@ -183,8 +190,8 @@ def test_shapes_follow_the_specification(model, gives):
         (node_model("Unique", "[n, m]", outputs=4), 0, "min(n*m, 1)", "n*m"),
         (node_model("Unique", "[n, m]", axis=1), 1, "min(m, 1)", "m"),
         (node_model("Compress", "[n]", "bool[m]"), 0, "0", "min(n, m)"),
-        (node_model("TopK", "[n]", "int64[1]", outputs=2), 0, "0", "n"),
-        (node_model("Slice", "[n]", "int64[1]", "int64[1]"), 0, "0", "n"),
+        (cast_input(node_model("TopK", "[n]", "[1]", outputs=2)), 0, "0", "n"),
+        (cast_input(node_model("Slice", "[n]", "[1]", [5])), 0, "0", "n"),
         (node_model("Slice", "[n, m]", [0], [1], "int64[1]"), 1, "0", "m"),
         (node_model("Split", "[n]", "int64[2]", outputs=2), 0, "0", "n"),
         (node_model("NonMaxSuppression", "[1, n, 4]", "[1, m, n]", [3]), 0, "0", "m*min(n, 3)"),

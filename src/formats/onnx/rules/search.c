@@ -1,13 +1,23 @@
 /* Operators whose results have as many elements as they find. */
 #include "formats/onnx/rules/common.h"
 
+/* Old exporters spell a range as the positions in a tensor of ones. */
+static Expr nonzero_count(Rule *rule)
+{
+    const Abstract *input = rule_tensor(rule, 0);
+    if (shape_has_rank(input->shape) &&
+        sym_holds(rule->sym, expr_gt(rule->sym, input->least, EXPR_ZERO)))
+        return shape_count(rule->sym, input->shape);
+    return rule_nonzero_count(rule, 0);
+}
+
 static void infer_non_zero(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
     /* ONNX Runtime treats a scalar as a vector of one. */
     Expr axes =
         shape_has_rank(shape) ? expr_const(rule->sym, shape.rank ? shape.rank : 1) : EXPR_UNKNOWN;
-    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(axes, rule_nonzero_count(rule, 0)));
+    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(axes, nonzero_count(rule)));
 }
 
 /* The input as one vector, unless the node names an axis. Gives the axis to search along. */

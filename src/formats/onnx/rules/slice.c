@@ -116,6 +116,9 @@ static const Expr *listed_pieces(Rule *rule, Expr size, Ints listed)
     }
     if (open >= 0)
         pieces[open] = rest;
+    for (int i = 0; i < count; i++) /* The sum implies it, but this form bounds a data symbol. */
+        if (expr_has_kind(rule->sym, pieces[i], SYMBOL_DATA))
+            rule_require(rule, expr_le(rule->sym, pieces[i], size), "a piece must fit the axis");
     split_require_sum(rule, size, (Ints){count, pieces});
     return pieces;
 }
