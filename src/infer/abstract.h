@@ -50,6 +50,7 @@ typedef struct Abstract {
     Device device;
     Tristate requires_grad;
     bool is_optional; /* Its ONNX type is optional(...). A none's `member` says of what. */
+    bool is_open;     /* It has unknowns that the walk turns into symbols. Set by interning. */
     uint32_t id;      /* Dense, for side tables. Set by interning. */
     uint32_t count;   /* Of `contents` or `items`, whichever is not NULL. */
 
@@ -81,6 +82,12 @@ typedef struct {
 
 /* Copies all that the draft points at, except `items` and `member`, which are interned already. */
 const Abstract *abstract_intern(Pool *pool, const Abstract *draft);
+
+/* The number of elements if unknown ones get symbols, and otherwise 0. They do in a few integers
+ * or one boolean, so that all who read those as sizes or as a condition agree. */
+int abstract_symbolic_element_count(const Pool *pool, const Abstract *value);
+/* Whether it is unknown, or so long that carrying it on would make the walk quadratic. */
+bool abstract_needs_symbol(const Pool *pool, Expr expr);
 
 const Abstract *abstract_plain(Pool *pool, AbstractKind kind); /* Unknown, none or never. */
 const Abstract *abstract_tensor(Pool *pool, DType dtype, Shape shape);

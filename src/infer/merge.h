@@ -13,7 +13,8 @@ const Abstract *abstract_common(Pool *pool, const Abstract *a, const Abstract *b
 /* What holds for every item of a list; never, for an empty one. */
 const Abstract *abstract_member(Pool *pool, const Abstract *list);
 
-/* A choice as what its alternatives share; any other value as it is. */
+/* A choice as what its alternatives share, and marked optional if one of them is none. Any other
+ * value as it is. */
 const Abstract *abstract_without_choice(Pool *pool, const Abstract *value);
 
 typedef enum {
@@ -39,5 +40,7 @@ typedef struct {
 
 /* Visits expressions in a fixed order. A float that depends on a changed one becomes unknown. */
 const Abstract *abstract_rewrite(Pool *pool, const Abstract *value, Rewriter rewriter);
+/* With the facts now in scope. */
+const Abstract *abstract_simplify(Pool *pool, const Abstract *value);
 
 #endif

@@ -47,7 +47,10 @@ struct Rule {
     const Abstract *const *inputs; /* NULL where one is left out. */
     const Attribute *attributes;   /* With references to the caller's resolved. */
     uint32_t input_count, output_count, attribute_count;
-    Abstract *drafts; /* Of the outputs, and a spare for those that the node lacks. */
+    /* Each output is NULL, an interned value, or its draft. A spare draft follows the others. */
+    const Abstract **outputs;
+    Abstract *drafts;
+    const Rule *caller; /* For a function call: the call that it is inside. */
 };
 
 /* Inputs. An index past the end is an input that is left out. */
@@ -112,6 +115,8 @@ void rule_require(Rule *rule, Expr condition, const char *reason);
  * Point into the inputs' own shapes where possible, so that an error can say where each came from.
  */
 Expr rule_require_equal(Rule *rule, const char *what, const Expr *a, const Expr *b);
+/* Of two sizes that are equal, the one that says more to a person. */
+Expr rule_simpler_size(const Rule *rule, Expr a, Expr b);
 /* The same error for another condition on two sizes. `problem` reads "sizes do not broadcast". */
 void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
                            const Expr *b);

@@ -1,8 +1,8 @@
-/* Adding, dropping, moving and joining axes. Axes may be negative, and are checked. */
+/* Adding, dropping and moving axes. Axes may be negative, and are checked. */
 #ifndef SHAPEC_INFER_MATH_LAYOUT_H
 #define SHAPEC_INFER_MATH_LAYOUT_H
 
-#include "infer/rule.h"
+#include "infer/math/concat.h"
 
 typedef uint64_t AxisSet; /* Bit i is axis i. */
 #define ALL_AXES UINT64_MAX
@@ -21,11 +21,5 @@ Shape shape_unsqueeze(Rule *rule, Shape shape, const int64_t *axes, size_t count
 Shape shape_transpose(Rule *rule, Shape shape, const int64_t *order, size_t count);
 /* Two axes: the product of those before `cut` (in -rank..rank), and that of the others. */
 Shape shape_fold(Rule *rule, Shape shape, int64_t cut);
-
-/* The other axes must agree. An error names both operands. */
-Shape shape_concat(Rule *rule, const Shape *shapes, size_t count, int64_t axis);
-Shape shape_stack(Rule *rule, const Shape *shapes, size_t count, int64_t axis);
-/* Either of the two for a list value, also one of symbolic length. Gives the items' type too. */
-Abstract list_join(Rule *rule, const Abstract *list, int64_t axis, bool stack);
 
 #endif

@@ -1,0 +1,69 @@
+#include "infer/walk.h"
+
+#include "base/limits.h"
+
+static void require_constraints(Walk *walk)
+{
+    const Model *model = walk->analysis->model;
+    for (uint32_t i = 0; i < model->constraints.count; i++) {
+        const Constraint *constraint = &model->constraints.items[i];
+        Expr holds = walk_parse_over_inputs(walk, constraint->condition);
+        if (holds == EXPR_FALSE || sym_prove(walk->analysis->sym, holds) == PROOF_FALSE)
+            fail(walk->context, ERROR_CONFLICT, "%s: %.*s needs %.*s, which cannot hold",
+                 model->path.data, STR_ARG(constraint->origin), STR_ARG(constraint->condition));
+        walk_require(walk, (Condition){holds, NULL, constraint->origin});
+    }
+}
+
+Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
+                  const InferOptions *options)
+{
+    Context *context = arena->context;
+    ArenaMark mark = arena_mark(&context->scratch);
+    Analysis *analysis = NEW(arena, Analysis);
+    analysis->arena = arena;
+    analysis->model = model;
+    analysis->sym = sym_new(arena);
+    analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
+    analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
+
+    Walk walk = {
+        .analysis = analysis,
+        .context = context,
+        .arena = arena,
+        .dialect = dialect,
+        .options = options,
+        .values = NEW_ARRAY(arena, const Abstract *, model->values.count),
+        .rules = NEW_ARRAY(arena, const OpRule *, model->ops.count),
+        .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count,
+    };
+    walk_bind_inputs(&walk);
+    /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
+    sym_push_scope(analysis->sym);
+    require_constraints(&walk);
+    walk_graph(&walk);
+    walk_finish(&walk);
+    arena_release(&context->scratch, mark);
+    return analysis;
+}
+
+static bool is_derived_size(const Analysis *analysis, Expr size)
+{
+    return size != EXPR_UNKNOWN && !expr_has_kind(analysis->sym, size, SYMBOL_OPAQUE);
+}
+
+bool analysis_is_derived(const Analysis *analysis, const Abstract *value)
+{
+    if (value->kind == ABSTRACT_UNKNOWN || !shape_has_rank(value->shape))
+        return false;
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        if (!is_derived_size(analysis, value->shape.sizes[axis]))
+            return false;
+    for (uint32_t i = 0; value->items && i < value->count; i++)
+        if (!analysis_is_derived(analysis, value->items[i]))
+            return false;
+    if (value->kind != ABSTRACT_LIST || value->items)
+        return true;
+    return is_derived_size(analysis, value->length) && value->member &&
+           analysis_is_derived(analysis, value->member);
+}

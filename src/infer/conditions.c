@@ -1,0 +1,287 @@
+/* Requirements and assumptions, and the errors for those that cannot hold. */
+#include "infer/walk.h"
+
+#include "infer/origin.h"
+#include "sym/print.h"
+
+enum {
+    HEAVIEST_CONDITION = 1000, /* A longer one is of no use to a person, and slows every proof. */
+    MOST_NOTES = 6,
+    ORDINARY_SIZE = 1 << 6,  /* No assumption may exclude this size, */
+    GENEROUS_SIZE = 1 << 15, /* and a limit on a symbol alone is at least this one. */
+};
+
+/* False if the condition is refuted. */
+static bool record(Walk *walk, ConditionVec *list, Condition condition)
+{
+    Sym *sym = walk->analysis->sym;
+    if (condition.holds == EXPR_TRUE || condition.holds == EXPR_UNKNOWN)
+        return true;
+    Proof proof = sym_prove(sym, condition.holds);
+    if (proof != PROOF_UNKNOWN)
+        return proof == PROOF_TRUE;
+    if (list == &walk->checks && expr_weight(sym, condition.holds) > HEAVIEST_CONDITION)
+        return true;
+    if (!sym_assume(sym, condition.holds))
+        return false;
+    condition.reason = arena_str(walk->arena, condition.reason);
+    VEC_PUSH(walk->arena, list, condition);
+    return true;
+}
+
+static bool share_a_symbol(const Sym *sym, Arena *scratch, Expr a, Expr b)
+{
+    SymbolIdVec in_a = {0};
+    SymbolIdVec in_b = {0};
+    expr_collect_symbols(sym, a, scratch, &in_a);
+    expr_collect_symbols(sym, b, scratch, &in_b);
+    uint32_t apart = in_a.count + in_b.count;
+    expr_collect_symbols(sym, b, scratch, &in_a);
+    return in_a.count < apart;
+}
+
+/* The earlier requirements that may be the other half of the contradiction. */
+static void note_earlier_checks(Walk *walk, Text *notes, Expr a, Expr b)
+{
+    const Analysis *analysis = walk->analysis;
+    Sym *sym = analysis->sym;
+    int noted = 0;
+    for (uint32_t i = walk->checks.count; i-- > 0 && noted < MOST_NOTES / 2;) {
+        const Condition *check = &walk->checks.items[i];
+        if (!check->node || (!share_a_symbol(sym, notes->arena, a, check->holds) &&
+                             !share_a_symbol(sym, notes->arena, b, check->holds)))
+            continue;
+        text_add(notes, "\n  note: ");
+        node_print(notes, analysis->model, check->node);
+        text_format(notes, " needs %s", condition_text(sym, check->holds).data);
+        noted++;
+    }
+}
+
+static void note_inputs(Rule *rule, Text *notes)
+{
+    for (uint32_t i = 0; i < rule->input_count && i < MOST_NOTES; i++) {
+        if (!rule->inputs[i])
+            continue;
+        Str name = model_value(rule->model, rule->node->inputs[i])->name;
+        text_format(notes, "\n  note: input %u", i);
+        if (name.size)
+            text_format(notes, ", \"%.*s\",", STR_ARG(name));
+        text_add(notes, " is ");
+        abstract_print(notes, rule->pool, rule->inputs[i]);
+    }
+}
+
+static _Noreturn void fail_with(Rule *rule, ErrorKind kind, Text *message)
+{
+    const char *text = text_view(message).data;
+    if (rule->node)
+        node_fail(rule->model, rule->node, kind, "%s", text);
+    fail(rule->walk->context, kind, "%s: %s", rule->model->path.data, text);
+}
+
+static _Noreturn void refuse_condition(Rule *rule, Condition condition)
+{
+    Text message = {.arena = rule->scratch};
+    text_str(&message, condition.reason);
+    if (condition.holds != EXPR_FALSE)
+        text_format(&message, ": needs %s, which cannot hold",
+                    condition_text(rule->sym, condition.holds).data);
+    note_inputs(rule, &message);
+    note_earlier_checks(rule->walk, &message, condition.holds, EXPR_ZERO);
+    fail_with(rule, ERROR_CONFLICT, &message);
+}
+
+void walk_require(Walk *walk, Condition condition)
+{
+    Rule rule = walk_rule(walk, condition.node);
+    if (!record(walk, &walk->checks, condition))
+        refuse_condition(&rule, condition);
+}
+
+bool walk_assume(Walk *walk, Condition condition)
+{
+    return record(walk, &walk->assumptions, condition);
+}
+
+void rule_require(Rule *rule, Expr condition, const char *reason)
+{
+    if (condition == EXPR_TRUE)
+        return;
+    Condition check = {condition, rule->node, str_of(reason)};
+    if (!record(rule->walk, &rule->walk->checks, check))
+        refuse_condition(rule, check);
+}
+
+bool rule_assume(Rule *rule, Expr condition, const char *reason)
+{
+    return condition != EXPR_UNKNOWN &&
+           walk_assume(rule->walk, (Condition){condition, rule->node, str_of(reason)});
+}
+
+static bool find_in(const Expr *items, int count, const Expr *size, bool by_address, int *index)
+{
+    for (*index = 0; *index < count; ++*index)
+        if (by_address ? &items[*index] == size : items[*index] == *size)
+            return true;
+    return false;
+}
+
+/* Finds a size among the inputs: by its address, else by its value. Inputs of one type share their
+ * sizes, so the second size is looked for from the back. */
+static bool locate(Rule *rule, const Expr *size, bool from_back, SizePlace *place)
+{
+    for (int by_address = 1; by_address >= 0; by_address--) {
+        for (uint32_t step = 0; step < rule->input_count; step++) {
+            uint32_t i = from_back ? rule->input_count - 1 - step : step;
+            const Abstract *input = rule->inputs[i];
+            if (!input)
+                continue;
+            *place = (SizePlace){.value = rule->node->inputs[i]};
+            if (find_in(input->shape.sizes, input->shape.rank, size, by_address, &place->index))
+                return true;
+            place->is_element = true;
+            if (input->contents && dtype_family(input->dtype) == FAMILY_INTEGER &&
+                find_in(input->contents, (int)input->count, size, by_address, &place->index))
+                return true;
+        }
+    }
+    return false;
+}
+
+static _Noreturn void refuse_sizes(Rule *rule, const char *problem, const Expr *a, const Expr *b)
+{
+    Text message = {.arena = rule->scratch};
+    text_format(&message, "%s: %s and %s", problem, expr_text(rule->sym, *a).data,
+                expr_text(rule->sym, *b).data);
+    /* Values have not been copied to the analysis yet. */
+    Analysis so_far = *rule->walk->analysis;
+    so_far.values = rule->walk->values;
+    for (int side = 0; side < 2; side++) {
+        const Expr *size = side ? b : a;
+        SizePlace place;
+        if (locate(rule, size, side, &place)) {
+            text_format(&message, "\n  note: %s is ", expr_text(rule->sym, *size).data);
+            origin_print(&message, &so_far, place);
+        }
+    }
+    note_inputs(rule, &message);
+    note_earlier_checks(rule->walk, &message, *a, *b);
+    fail_with(rule, ERROR_CONFLICT, &message);
+}
+
+void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
+                           const Expr *b)
+{
+    Text reason = {.arena = rule->scratch};
+    text_add(&reason, "otherwise ");
+    text_add(&reason, problem);
+    if (!record(rule->walk, &rule->walk->checks,
+                (Condition){condition, rule->node, text_view(&reason)}))
+        refuse_sizes(rule, problem, a, b);
+}
+
+/* Lower is better: constants, then input symbols, then short expressions. */
+static uint64_t obscurity(const Sym *sym, Expr size)
+{
+    uint64_t kinds = 4U * expr_has_kind(sym, size, SYMBOL_OPAQUE) +
+                     2U * expr_has_kind(sym, size, SYMBOL_DATA) +
+                     expr_has_kind(sym, size, SYMBOL_INPUT);
+    return kinds << 32 | expr_weight(sym, size);
+}
+
+Expr rule_simpler_size(const Rule *rule, Expr a, Expr b)
+{
+    if (a == EXPR_UNKNOWN || b == EXPR_UNKNOWN)
+        return a ? a : b;
+    return obscurity(rule->sym, b) < obscurity(rule->sym, a) ? b : a;
+}
+
+Expr rule_require_equal(Rule *rule, const char *what, const Expr *a, const Expr *b)
+{
+    if (*a == *b)
+        return *a;
+    Text problem = {.arena = rule->scratch};
+    text_add(&problem, what);
+    text_add(&problem, " differ");
+    rule_require_of_sizes(rule, expr_eq(rule->sym, *a, *b), text_view(&problem).data, a, b);
+    return rule_simpler_size(rule, *a, *b);
+}
+
+static bool stays_within(Rule *rule, Expr expr, int64_t limit, SymbolIdVec symbols, int64_t most)
+{
+    Sym *sym = rule->sym;
+    bool is_possible = true;
+    Scope scope = scope_enter(rule->walk);
+    for (uint32_t i = 0; i < symbols.count; i++) {
+        Expr symbol = sym_symbol(sym, symbols.items[i])->expr;
+        is_possible &= sym_assume(sym, expr_le(sym, symbol, expr_const(sym, most)));
+    }
+    Interval range = sym_range(sym, expr);
+    scope_abandon(rule->walk, scope);
+    return is_possible && range.min >= -limit && range.max <= limit;
+}
+
+/* The greatest power of two that, given to every symbol, keeps the expression within the limit. */
+static int64_t estimate_most(Rule *rule, Expr expr, int64_t limit, SymbolIdVec symbols)
+{
+    int64_t *values = arena_alloc(rule->scratch, sym_symbol_count(rule->sym) * sizeof(int64_t));
+    int64_t most = (int64_t)1 << (63 - __builtin_clzll((uint64_t)limit));
+    for (; most > 1; most /= 2) {
+        for (uint32_t i = 0; i < symbols.count; i++)
+            values[symbols.items[i]] = most;
+        int64_t value;
+        if (expr_evaluate(rule->sym, expr, values, &value) && value >= -limit && value <= limit)
+            break;
+    }
+    return most;
+}
+
+bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit)
+{
+    Sym *sym = rule->sym;
+    Walk *walk = rule->walk;
+    if (expr == EXPR_UNKNOWN)
+        return false;
+    Interval range = sym_range(sym, expr);
+    if (range.min >= -limit && range.max <= limit)
+        return true;
+    SymbolIdVec symbols = {0};
+    expr_collect_symbols(sym, expr, rule->scratch, &symbols);
+
+    int64_t most = estimate_most(rule, expr, limit, symbols);
+    while (most >= ORDINARY_SIZE && !stays_within(rule, expr, limit, symbols, most))
+        most /= 4;
+    if (most < ORDINARY_SIZE)
+        return false;
+    if (most < GENEROUS_SIZE) {
+        VEC_PUSH(walk->arena, &walk->magnitudes,
+                 (Magnitude){expr_abs(sym, expr), limit, rule->node});
+        return true;
+    }
+    for (uint32_t i = 0; i < symbols.count; i++)
+        VEC_PUSH(walk->arena, &walk->magnitudes,
+                 (Magnitude){sym_symbol(sym, symbols.items[i])->expr, most, rule->node});
+    return true;
+}
+
+void rule_refuse(Rule *rule, const char *format, ...)
+{
+    Text message = {.arena = rule->scratch};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&message, format, arguments);
+    va_end(arguments);
+    note_inputs(rule, &message);
+    fail_with(rule, ERROR_CONFLICT, &message);
+}
+
+void rule_invalid(Rule *rule, const char *format, ...)
+{
+    Text message = {.arena = rule->scratch};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&message, format, arguments);
+    va_end(arguments);
+    fail_with(rule, ERROR_MALFORMED, &message);
+}

@@ -1,0 +1,176 @@
+#include "infer/declared.h"
+
+#include "base/limits.h"
+#include "infer/walk.h"
+#include "sym/parse.h"
+
+#include <assert.h>
+
+static bool is_letter(char c)
+{
+    return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+static bool is_word(Str text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_letter(text.data[i]) && (i == 0 || text.data[i] < '0' || text.data[i] > '9'))
+            return false;
+    return text.size > 0;
+}
+
+/* `batch-size` is a name, unless `batch` is one too. */
+static bool is_hyphenated_name(const Sym *sym, Str text)
+{
+    for (;;) {
+        size_t hyphen = str_find(text, '-');
+        Str word = str_slice(text, 0, hyphen);
+        if (!is_word(word) || sym_find_symbol(sym, word) != EXPR_UNKNOWN)
+            return false;
+        if (hyphen == text.size)
+            return true;
+        text = str_slice(text, hyphen + 1, text.size);
+    }
+}
+
+bool is_symbol_name(Sym *sym, Str text)
+{
+    if (!str_trim(text).size || str_is(text, "?"))
+        return false;
+    return is_word(text) || is_hyphenated_name(sym, text) || !expr_is_parsable(sym, text);
+}
+
+typedef struct {
+    Pool *pool;
+    SizeReader reader;
+    bool is_shared;
+} Declaration;
+
+static const Abstract *convert(Declaration declaration, const Type *type);
+
+static const Abstract *convert_tensor(Declaration d, const Type *type, Abstract *value)
+{
+    assert(type->rank <= LIMIT_RANK);
+    Expr sizes[LIMIT_RANK];
+    value->shape = (Shape){d.reader.read ? type->rank : RANK_UNKNOWN, sizes};
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        sizes[axis] = d.reader.read(d.reader.user, &type->sizes[axis], axis, d.is_shared);
+    value->kind = ABSTRACT_TENSOR;
+    value->requires_grad = type->requires_grad;
+    value->device = type->device;
+    return abstract_intern(d.pool, value);
+}
+
+static const Abstract *convert_optional(Declaration d, const Type *type)
+{
+    Abstract present = *convert(d, type->members);
+    present.is_optional = true;
+    Abstract none = {
+        .kind = ABSTRACT_NONE, .is_optional = true, .member = convert(d, type->members)};
+    Abstract choice = {.kind = ABSTRACT_CHOICE, .count = 2};
+    choice.items =
+        (const Abstract *[]){abstract_intern(d.pool, &present), abstract_intern(d.pool, &none)};
+    return abstract_intern(d.pool, &choice);
+}
+
+static const Abstract *convert_tuple(Declaration d, const Type *type)
+{
+    const Abstract **items =
+        NEW_ARRAY(&d.pool->arena->context->scratch, const Abstract *, type->member_count);
+    for (uint32_t i = 0; i < type->member_count; i++)
+        items[i] = convert(d, &type->members[i]);
+    return abstract_tuple(d.pool, items, type->member_count);
+}
+
+static const Abstract *convert(Declaration d, const Type *type)
+{
+    Abstract value = {.dtype = type->dtype};
+    Element element = ELEMENT_UNKNOWN;
+    switch (type->kind) {
+    case TYPE_TENSOR:
+        return convert_tensor(d, type, &value);
+    case TYPE_SCALAR:
+        if (d.reader.read && type->rank == 1 &&
+            (type->dtype == DTYPE_INT64 || type->dtype == DTYPE_BOOL))
+            element = d.reader.read(d.reader.user, type->sizes, -1, d.is_shared);
+        return abstract_scalar(d.pool, type->dtype, element);
+    case TYPE_STRING:
+        return abstract_plain(d.pool, ABSTRACT_STRING);
+    case TYPE_DEVICE:
+        return abstract_plain(d.pool, ABSTRACT_DEVICE);
+    case TYPE_NONE:
+        return abstract_plain(d.pool, ABSTRACT_NONE);
+    case TYPE_LIST:
+    case TYPE_MAP:
+        d.is_shared = false;
+        value.kind = type->kind == TYPE_LIST ? ABSTRACT_LIST : ABSTRACT_MAP;
+        value.member = type->member_count ? convert(d, type->members)
+                                          : abstract_plain(d.pool, ABSTRACT_UNKNOWN);
+        return abstract_intern(d.pool, &value);
+    case TYPE_OPTIONAL:
+        if (!type->member_count)
+            break;
+        return convert_optional(d, type);
+    case TYPE_TUPLE:
+        return convert_tuple(d, type);
+    case TYPE_ANY:
+        break;
+    }
+    return abstract_plain(d.pool, ABSTRACT_UNKNOWN);
+}
+
+const Abstract *abstract_of_declaration(Pool *pool, const Type *type, SizeReader reader)
+{
+    return type ? convert((Declaration){pool, reader, true}, type)
+                : abstract_plain(pool, ABSTRACT_UNKNOWN);
+}
+
+const Abstract *abstract_of_type(Rule *rule, const Type *type)
+{
+    return abstract_of_declaration(rule->pool, type, (SizeReader){0});
+}
+
+/* A new name is an opaque symbol. Only at the top level does it mean one size throughout a run. */
+static Expr trusted_name(void *user, Str name)
+{
+    Rule *rule = user;
+    Expr symbol = sym_find_symbol(rule->sym, name);
+    SymbolId id;
+    if (symbol != EXPR_UNKNOWN)
+        return symbol;
+    symbol = rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO, EXPR_UNKNOWN);
+    if (!rule->walk->position.block_depth && expr_as_symbol(rule->sym, symbol, &id))
+        sym_name_symbol(rule->sym, id, name);
+    return symbol;
+}
+
+static Expr trusted_size(void *user, const DeclaredSize *size, int axis, bool is_shared)
+{
+    Rule *rule = user;
+    if (axis < 0 || (size->size < 0 && !is_shared))
+        return EXPR_UNKNOWN;
+    if (size->size >= 0)
+        return expr_const(rule->sym, size->size);
+    if (is_symbol_name(rule->sym, size->text))
+        return trusted_name(rule, size->text);
+    if (!expr_is_parsable(rule->sym, size->text))
+        return EXPR_UNKNOWN;
+    Expr expr = expr_parse(rule->sym, size->text, trusted_name, rule);
+    return expr && sym_range(rule->sym, expr).max >= 0 ? expr : EXPR_UNKNOWN;
+}
+
+void walk_trust_declarations(Rule *rule)
+{
+    Walk *walk = rule->walk;
+    for (uint32_t i = 0; i < rule->output_count; i++) {
+        const Value *output = model_value(rule->model, rule->node->outputs[i]);
+        const Abstract *value =
+            abstract_of_declaration(rule->pool, output->declared, (SizeReader){trusted_size, rule});
+        rule_set_value(rule, i, value);
+        if (value->kind == ABSTRACT_TENSOR && shape_has_rank(value->shape)) {
+            Str reason =
+                arena_format(walk->arena, "\"%.*s\" has its declared shape", STR_ARG(output->name));
+            VEC_PUSH(walk->arena, &walk->assumptions, (Condition){EXPR_TRUE, rule->node, reason});
+        }
+    }
+}

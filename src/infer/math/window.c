@@ -1,0 +1,53 @@
+#include "infer/math/window.h"
+
+Expr window_extent(Sym *sym, Window window)
+{
+    return expr_add(sym, expr_mul(sym, window.dilation, expr_sub(sym, window.kernel, EXPR_ONE)),
+                    EXPR_ONE);
+}
+
+/* How far the window can move. */
+static Expr travel(Sym *sym, Expr size, Window window)
+{
+    Expr padded = expr_add(sym, size, expr_add(sym, window.pad_before, window.pad_after));
+    return expr_sub(sym, padded, window_extent(sym, window));
+}
+
+Expr window_fits(Sym *sym, Expr size, Window window)
+{
+    return expr_ge(sym, travel(sym, size, window), EXPR_ZERO);
+}
+
+static void require_positive(Rule *rule, Window window)
+{
+    rule_require(rule, expr_gt(rule->sym, window.kernel, EXPR_ZERO),
+                 "the kernel must not be empty");
+    rule_require(rule, expr_gt(rule->sym, window.stride, EXPR_ZERO), "the stride must be positive");
+    rule_require(rule, expr_gt(rule->sym, window.dilation, EXPR_ZERO),
+                 "the dilation must be positive");
+}
+
+Expr window_count(Rule *rule, Expr size, Window window, WindowRounding rounding)
+{
+    Sym *sym = rule->sym;
+    require_positive(rule, window);
+    Expr distance = travel(sym, size, window);
+    Expr moves =
+        (rounding == WINDOW_FLOOR ? expr_floor_div : expr_ceil_div)(sym, distance, window.stride);
+    Expr count = expr_add(sym, moves, EXPR_ONE);
+    if (rounding != WINDOW_CEIL)
+        return count;
+
+    Expr starts = expr_ceil_div(sym, expr_add(sym, size, window.pad_before), window.stride);
+    /* Only one window is dropped, however wide the trailing padding. */
+    return expr_min(sym, count, expr_max(sym, starts, moves));
+}
+
+Expr window_transposed_size(Rule *rule, Expr size, Window window, Expr output_padding)
+{
+    Sym *sym = rule->sym;
+    require_positive(rule, window);
+    Expr spread = expr_mul(sym, expr_sub(sym, size, EXPR_ONE), window.stride);
+    Expr full = expr_add(sym, expr_add(sym, spread, window_extent(sym, window)), output_padding);
+    return expr_sub(sym, full, expr_add(sym, window.pad_before, window.pad_after));
+}

@@ -1,0 +1,95 @@
+/* The state of a walk, shared by the files of this folder. */
+#ifndef SHAPEC_INFER_WALK_H
+#define SHAPEC_INFER_WALK_H
+
+#include "base/strmap.h"
+#include "infer/cache.h"
+#include "infer/control.h"
+
+typedef struct {
+    ValueId mask;
+    Expr count;
+} NonzeroCount;
+
+/* An assumption that `expr <= most`. It is no fact, or every size would seem to have a bound. */
+typedef struct {
+    Expr expr;
+    int64_t most;
+    const Node *node;
+} Magnitude;
+
+/* Where in the nested blocks and calls the walk is. */
+typedef struct {
+    const Rule *caller; /* Of the function whose body is being walked. */
+    uint32_t block_depth;
+} Position;
+
+struct Walk {
+    Analysis *analysis;
+    Context *context;
+    Arena *arena;
+    const Dialect *dialect;
+    const InferOptions *options;
+
+    const Abstract **values; /* By ValueId, as later nodes see them. */
+    const OpRule **rules;    /* By Op id, once looked up. */
+    ResultCache cache;
+    ConditionVec checks, assumptions;
+    VEC(Magnitude) magnitudes;
+    VEC(NonzeroCount) counts;
+    StrMap warned;
+
+    Position position;
+    uint32_t scope_depth;
+    size_t fresh_count; /* Of the times that a rule was given a data or opaque symbol. */
+    size_t visits_left; /* Of nodes in nested blocks. */
+};
+
+/* walk.c */
+
+void walk_graph(Walk *walk); /* The top-level nodes, once the inputs have their values. */
+void walk_constants(Walk *walk, const Block *block);
+/* A rule for work that belongs to no operator. `node` may be NULL. */
+Rule walk_rule(Walk *walk, const Node *node);
+
+/* symbols.c */
+
+void walk_note_origin(Walk *walk, Expr symbol, SymbolOrigin origin);
+/* Gives a symbol to each unknown of an open value, and to each expression past the size budget.
+ * Those of elements have the given kind. */
+const Abstract *walk_complete(Rule *rule, const Abstract *value, SymbolKind element_kind);
+
+/* conditions.c */
+
+void walk_require(Walk *walk, Condition condition); /* Fails with ERROR_CONFLICT if refuted. */
+bool walk_assume(Walk *walk, Condition condition);
+
+/* scope.c: facts, conditions and cached results that can be taken back. */
+
+typedef struct {
+    uint32_t depth, checks, assumptions, magnitudes, counts, visits, cached;
+    Position position;
+} Scope;
+
+/* What was required and assumed in a scope, in scratch memory. */
+typedef struct {
+    ConditionVec checks, assumptions;
+} Findings;
+
+Scope scope_enter(Walk *walk);
+/* Keeps what its blocks saw, and hands its conditions to the caller. */
+Findings scope_leave(Walk *walk, Scope scope);
+/* As if it had never been entered. Also ends inner scopes that a failure left open. */
+void scope_abandon(Walk *walk, Scope scope);
+/* Takes findings into the current scope, as holding where `guard` does. */
+void scope_adopt(Walk *walk, Findings findings, Expr guard);
+
+/* inputs.c, declared.c and finish.c */
+
+void walk_bind_inputs(Walk *walk);
+/* A condition of the file, or EXPR_UNKNOWN if it names what is no input symbol. */
+Expr walk_parse_over_inputs(Walk *walk, Str text);
+void walk_trust_declarations(Rule *rule); /* The outputs of a node that has no rule. */
+void walk_finish(Walk *walk);             /* Ends the scope of what the walk learnt. */
+
+#endif
