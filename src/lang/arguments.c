@@ -31,7 +31,9 @@ int schema_argument_of(const Schema *schema, const Node *node, size_t input)
     for (uint32_t i = 0; keyword.size && i < schema->arguments.count; i++)
         if (str_equal(schema->arguments.items[i].name, keyword))
             return (int)i;
-    return !keyword.size && input < schema->arguments.count ? (int)input : -1;
+    /* A twin calls its first argument `self`, even where `dropout` says `input`. */
+    bool is_placed = !keyword.size || (input == 0 && str_is(keyword, "self"));
+    return is_placed && input < schema->arguments.count ? (int)input : -1;
 }
 
 static Fit worse(Fit a, Fit b)

@@ -205,6 +205,30 @@ static Effects candidate_effects(Candidate candidate, const Node *node)
     return effects;
 }
 
+/* Whether some overload takes so many arguments, the last of them perhaps a tensor. */
+static bool takes(const Found *found, uint32_t count, bool ends_in_tensor)
+{
+    for (uint32_t i = 0; i < found->candidates.count; i++) {
+        const Schema *schema = found->candidates.items[i].binding->declaration->schema;
+        if (schema->is_open)
+            return true;
+        if (schema->arguments.count != count)
+            continue;
+        HintKind last = hint_unwrapped(VEC_LAST(&schema->arguments).type)->kind;
+        if (!ends_in_tensor || last == HINT_TENSOR || last == HINT_ANY)
+            return true;
+    }
+    return false;
+}
+
+bool registry_has_out_arguments(const OpRule *rule, const Node *node)
+{
+    const Found *found = rule->data;
+    return node->output_count && node->input_count > node->output_count &&
+           !takes(found, node->input_count, true) &&
+           takes(found, node->input_count - node->output_count, false);
+}
+
 Effects registry_effects(const OpRule *rule, const Node *node)
 {
     const Found *found = rule->data;

@@ -48,6 +48,9 @@ typedef struct {
 bool registry_apply(const OpRule *found, Rule *rule, Effects *effects);
 /* The effects of all the overloads that could take the node, without a walk. */
 Effects registry_effects(const OpRule *found, const Node *node);
+/* For a node whose last inputs are tensors, one for each output: whether an overload takes it only
+ * without them, so that they must be what Python passes as `out=`. */
+bool registry_has_out_arguments(const OpRule *found, const Node *node);
 
 /* Adds a rule to fill in, for the warning about a node that has none. Its lines are indented. */
 void registry_print_skeleton(Text *text, RuleStyle style, const Model *model, const Node *node);

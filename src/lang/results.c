@@ -142,7 +142,9 @@ static const Abstract *written_in_place(Run *run, const Abstract *result)
     if (draft.dtype != self->dtype)
         draft = (Abstract){ABSTRACT_TENSOR, self->dtype, .requires_grad = draft.requires_grad,
                            .shape = draft.shape};
-    draft.shape = shape_unify(rule, self->shape, draft.shape);
+    /* The twin of a view, such as `unsqueeze_`, changes the shape itself. */
+    if (!run->schema->arguments.items[0].is_aliased)
+        draft.shape = shape_unify(rule, self->shape, draft.shape);
     draft.device = self->device;
     return abstract_intern(rule->pool, &draft);
 }
