@@ -10,6 +10,7 @@
 #include <shapec/model.h>
 #include <shapec/passes.h>
 #include <shapec/plan.h>
+#include <shapec/rules.h>
 #include <shapec/specialize.h>
 
 #endif

@@ -24,6 +24,7 @@ static const Format formats[] = {
         .detect = detect_onnx,
         .read = onnx_read,
         .dialect = dialect_of_onnx,
+        .visit_operators = onnx_visit_operators,
         .write = onnx_write,
         .save = onnx_save,
         .editor = &onnx_editor,
@@ -53,4 +54,11 @@ const Format *format_of(Context *context, ModelFile file)
     for (size_t i = COUNT_OF(formats); i-- > 0;)
         error_append(context, " %s (%s)%s", formats[i].title, formats[i].extension, i ? "," : "");
     fail_again(context);
+}
+
+void formats_visit_operators(OperatorVisitor visit, void *user)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].visit_operators)
+            formats[i].visit_operators(visit, user);
 }

@@ -3,6 +3,7 @@
 #define SHAPEC_API_FORMATS_H
 
 #include "api/api.h"
+#include "lang/registry.h"
 
 typedef struct {
     Str path; /* Terminated. "<bytes>" for input from memory. */
@@ -20,6 +21,8 @@ typedef struct Format {
     Model *(*read_with_init)(Arena *arena, ModelFile file, ModelFile init);
     /* For one analysis, whose arena may hold its state. */
     Dialect (*dialect)(Arena *arena, struct Registry *registry);
+    /* The operators whose rules are tables in C. May be NULL. */
+    void (*visit_operators)(OperatorVisitor visit, void *user);
     /* The annotated model. NULL for a format that is read-only. */
     Rope (*write)(Arena *arena, const Analysis *analysis);
     /* NULL where saving is no more than writing those bytes to the file. */
@@ -29,5 +32,6 @@ typedef struct Format {
 
 /* By the extension in any letter case, or else by content. Fails if neither tells. */
 const Format *format_of(Context *context, ModelFile file);
+void formats_visit_operators(OperatorVisitor visit, void *user);
 
 #endif

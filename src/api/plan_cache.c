@@ -16,6 +16,7 @@ struct shapec_plan_cache {
     VEC(Entry) entries;
     Table index;
     shapec_plan_counters counters;
+    uint32_t generation; /* Of the rules that the plans were made with. */
 };
 
 static void release_plans(Handle *handle)
@@ -87,6 +88,18 @@ static Entry *add_entry(shapec_plan_cache *cache, uint64_t hash)
     return &cache->entries.items[place];
 }
 
+static void drop_stale_plans(shapec_plan_cache *cache)
+{
+    uint32_t generation = registry_generation(api_registry(cache->handle.context));
+    if (cache->generation == generation)
+        return;
+    release_plans(&cache->handle);
+    for (uint32_t i = 0; i < cache->entries.count; i++)
+        table_remove(&cache->index, cache->entries.items[i].hash, i);
+    cache->entries.count = 0;
+    cache->generation = generation;
+}
+
 static Entry *find_entry(shapec_plan_cache *cache, size_t count)
 {
     uint64_t hash = hash_bytes(cache->key, count * sizeof *cache->key);
@@ -107,6 +120,7 @@ shapec_status shapec_plan_cache_get(shapec_plan_cache *cache, const shapec_argum
     *plan = NULL;
     API_BEGIN(cache->handle.context);
     plan_make_key(cache->model, cache->default_device, arguments, count, cache->key);
+    drop_stale_plans(cache);
     Entry *entry = find_entry(cache, count);
     entry->last_use = cache->counters.hits + cache->counters.misses;
     plan_bind(entry->plan, arguments);

@@ -96,6 +96,11 @@ static ExitStatus apply_freeze(Invocation *invocation, const char *argument)
         invocation, shapec_options_set(invocation->options, SHAPEC_OPTION_FREEZE_INITIALIZERS, 1));
 }
 
+static ExitStatus apply_rules(Invocation *invocation, const char *argument)
+{
+    return cli_status(invocation, shapec_rules_load(invocation->context, argument));
+}
+
 static ExitStatus apply_init(Invocation *invocation, const char *argument)
 {
     return cli_status(invocation, shapec_options_set_init(invocation->options, argument));
@@ -134,7 +139,7 @@ const Option cli_options[OPTION_COUNT] = {
     [OPTION_FREEZE_INITIALIZERS] = {"freeze-initializers", 0, NULL,
                                     "Take initializers that are also inputs as constants",
                                     apply_freeze},
-    [OPTION_RULES] = {"rules", 0, "FILE", "Load more shape functions", NULL},
+    [OPTION_RULES] = {"rules", 0, "FILE", "Load more shape functions", apply_rules},
     [OPTION_INIT] = {"init", 0, "FILE", "Caffe2: the init net", apply_init},
     [OPTION_MAX_BATCH_SIZE] = {"max-batch-size", 0, "N", "Caffe2: the largest batch",
                                apply_max_batch_size},

@@ -102,7 +102,7 @@ static Scope *library_scope(Registry *registry, RuleStyle style)
     return registry->library[style];
 }
 
-LoadSummary registry_load(Registry *registry, Source source)
+void registry_load(Registry *registry, Source source)
 {
     Cleanup cleanup;
     Scope *scope = begin_scope(registry, builtin_scope(registry), &cleanup);
@@ -113,13 +113,6 @@ LoadSummary registry_load(Registry *registry, Source source)
     scope->older = registry->newest;
     registry->newest = scope;
     registry->generation++;
-
-    LoadSummary summary = {.skipped = scope->skipped_statements};
-    for (uint32_t i = 0; i < scope->routines.count; i++)
-        summary.functions += !scope->routines.items[i]->is_constant;
-    for (uint32_t i = 0; i < scope->bindings.count; i++)
-        summary.operators += scope->bindings.items[i]->declaration->has_twin ? 2 : 1;
-    return summary;
 }
 
 uint32_t registry_generation(const Registry *registry)
@@ -331,10 +324,10 @@ static void visit_scope(const Scope *scope, OperatorVisitor visit, void *user)
         const Binding *binding = scope->bindings.items[i];
         const Declaration *declaration = binding->declaration;
         Op op = {binding->domain, binding->name, binding->overload, .version = declaration->since};
-        visit(user, declaration->reader.style, &op);
+        visit(user, &op);
         if (declaration->has_twin) {
             op.name = twin_name(&scope->arena.context->scratch, op.name);
-            visit(user, declaration->reader.style, &op);
+            visit(user, &op);
         }
     }
 }
@@ -345,8 +338,14 @@ void registry_visit_library(Registry *registry, OperatorVisitor visit, void *use
         visit_scope(library_scope(registry, (RuleStyle)style), visit, user);
 }
 
-void registry_visit_loaded(const Registry *registry, OperatorVisitor visit, void *user)
+LoadSummary registry_visit_loaded(const Registry *registry, OperatorVisitor visit, void *user)
 {
-    for (const Scope *scope = registry->newest; scope; scope = scope->older)
+    LoadSummary summary = {0};
+    for (const Scope *scope = registry->newest; scope; scope = scope->older) {
         visit_scope(scope, visit, user);
+        summary.skipped += scope->skipped_statements;
+        for (uint32_t i = 0; i < scope->routines.count; i++)
+            summary.functions += !scope->routines.items[i]->is_constant;
+    }
+    return summary;
 }

@@ -17,13 +17,8 @@ typedef enum { STYLE_TORCH, STYLE_ONNX, STYLE_CAFFE2, STYLE_COUNT } RuleStyle;
 Registry *registry_new(Context *context);
 void registry_free(Registry *registry); /* Accepts NULL. */
 
-typedef struct {
-    size_t functions, operators;
-    size_t skipped; /* Top-level statements that only Python can run. */
-} LoadSummary;
-
 /* Copies and checks a file. If that fails, with ERROR_MALFORMED, the registry is as it was. */
-LoadSummary registry_load(Registry *registry, Source source);
+void registry_load(Registry *registry, Source source);
 /* Counts successful loads. Whatever was derived under another count may be stale. */
 uint32_t registry_generation(const Registry *registry);
 
@@ -56,9 +51,15 @@ bool registry_has_out_arguments(const OpRule *found, const Node *node);
 void registry_print_skeleton(Text *text, RuleStyle style, const Model *model, const Node *node);
 
 /* Visits each bound operator, twins too. `op->version` is the first that the rule serves. */
-typedef void (*OperatorVisitor)(void *user, RuleStyle style, const Op *op);
+typedef void (*OperatorVisitor)(void *user, const Op *op);
 void registry_visit_library(Registry *registry, OperatorVisitor visit, void *user);
-void registry_visit_loaded(const Registry *registry, OperatorVisitor visit, void *user);
+
+typedef struct {
+    size_t functions;
+    size_t skipped; /* Top-level statements that only Python can run. */
+} LoadSummary;
+
+LoadSummary registry_visit_loaded(const Registry *registry, OperatorVisitor visit, void *user);
 
 /* Parses and checks all of the library, as loading does for a user's file. */
 void registry_check_library(Registry *registry);

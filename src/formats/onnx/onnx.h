@@ -3,9 +3,7 @@
 #define SHAPEC_FORMATS_ONNX_ONNX_H
 
 #include "base/file.h"
-#include "infer/analysis.h"
-
-struct Registry;
+#include "lang/registry.h"
 
 /* Borrows `bytes`. A `path` in angle brackets, such as "<bytes>", stands for input from memory,
  * whose external data is never opened.
@@ -22,7 +20,8 @@ Rope onnx_write(Arena *arena, const Analysis *analysis);
 void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
 
 /* `registry` gives the rules of other domains. */
-Dialect onnx_dialect(struct Registry *registry);
+Dialect onnx_dialect(Registry *registry);
+void onnx_visit_operators(OperatorVisitor visit, void *user); /* The standard ones. */
 
 extern const struct Editor onnx_editor;
 

@@ -59,17 +59,44 @@ static const OpRule *find_in_domain(const OnnxDomain *domain, Walk *walk, const 
     return found;
 }
 
-static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *node)
+static const OpRule *find_standard(Walk *walk, const Op *op)
 {
-    (void)dialect;
-    const Op *op = node->op;
     for (size_t i = 0; op->name.size && i < COUNT_OF(domains); i++)
         if (str_is(op->domain, domains[i].name))
             return find_in_domain(&domains[i], walk, op);
     return NULL;
 }
 
-Dialect onnx_dialect(struct Registry *registry)
+/* The runtime prefers its own kernel to a function of the same name. A function of any other domain
+ * is no reason to load the library. */
+static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *node)
 {
-    return (Dialect){.find_rule = find_rule, .state = registry};
+    const Op *op = node->op;
+    if (!registry_overrides(dialect->state, STYLE_ONNX, op)) {
+        const OpRule *found = find_standard(walk, op);
+        if (found || (op->function && !str_is(op->domain, "com.microsoft")))
+            return found;
+    }
+    return registry_find(dialect->state, walk_analysis(walk)->arena, STYLE_ONNX, op);
+}
+
+static void advise(const Dialect *dialect, Text *warning, const Model *model, const Node *node)
+{
+    (void)dialect;
+    registry_print_skeleton(warning, STYLE_ONNX, model, node);
+}
+
+Dialect onnx_dialect(Registry *registry)
+{
+    return (Dialect){.find_rule = find_rule, .advise = advise, .state = registry};
+}
+
+void onnx_visit_operators(OperatorVisitor visit, void *user)
+{
+    for (const OnnxDomain *domain = domains; domain < domains + COUNT_OF(domains); domain++)
+        for (size_t i = 0; i < domain->table_count; i++)
+            for (size_t j = 0; j < domain->tables[i]->count; j++) {
+                const OpRule *row = &domain->tables[i]->rows[j];
+                visit(user, &(Op){str_of(domain->name), str_of(row->name), .version = row->since});
+            }
 }

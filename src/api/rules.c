@@ -1,0 +1,56 @@
+#include "api/formats.h"
+#include "report/coverage.h"
+
+static void close_file(void *file)
+{
+    file_close(file);
+}
+
+shapec_status shapec_rules_load(shapec_context *context, const char *path)
+{
+    API_BEGIN(context);
+    Str name = api_text(context, path, "the path");
+    InputFile file = file_open(&context->base.scratch, path);
+    Cleanup cleanup;
+    cleanup_push(&context->base, &cleanup, close_file, &file);
+    registry_load(api_registry(context), (Source){name, file.bytes});
+    cleanup_pop(&context->base);
+    return API_END();
+}
+
+shapec_status shapec_rules_load_text(shapec_context *context, const char *name, const char *text,
+                                     size_t size)
+{
+    API_BEGIN(context);
+    if (!text && size)
+        fail(&context->base, ERROR_USAGE, "the text is NULL");
+    Str title = api_text(context, name, "the name");
+    registry_load(api_registry(context),
+                  (Source){title.size ? title : STR("<text>"), {text, size}});
+    return API_END();
+}
+
+static void add_operator(void *coverage, const Op *op)
+{
+    coverage_add(coverage, op);
+}
+
+shapec_status shapec_rules_view(shapec_context *context, shapec_rule_set set, unsigned flags,
+                                shapec_string *view)
+{
+    *view = (shapec_string){"", 0};
+    API_BEGIN(context);
+    Registry *registry = api_registry(context);
+    Coverage coverage = {.view = api_view(context, flags), .is_loaded = set == SHAPEC_RULES_LOADED};
+    if (coverage.is_loaded) {
+        LoadSummary summary = registry_visit_loaded(registry, add_operator, &coverage);
+        coverage.functions = summary.functions;
+        coverage.skipped = summary.skipped;
+    } else {
+        formats_visit_operators(add_operator, &coverage);
+        registry_visit_library(registry, add_operator, &coverage);
+    }
+    coverage_write(&coverage);
+    *view = api_string(text_view(&coverage.view->out));
+    return API_END();
+}
