@@ -42,6 +42,8 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     sym_push_scope(analysis->sym);
     require_constraints(&walk);
     walk_graph(&walk);
+    if (dialect->end)
+        dialect->end(dialect, &walk);
     walk_finish(&walk);
     arena_release(&context->scratch, mark);
     return analysis;

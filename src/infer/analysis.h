@@ -6,6 +6,7 @@
 #include "ir/graph.h"
 
 typedef struct OpRule OpRule;
+typedef struct Rule Rule;
 typedef struct Walk Walk;
 
 /* A format's operators. Only `find_rule` is required. */
@@ -17,6 +18,10 @@ typedef struct Dialect {
                    const Node *node);
     /* Runs once the inputs have their values, and before `dims` and `assumptions` apply. */
     void (*begin)(const struct Dialect *dialect, Walk *walk);
+    /* Runs after each node, even one whose result was cached, and may replace its outputs. */
+    void (*adjust)(const struct Dialect *dialect, Rule *rule, const Abstract **outputs);
+    /* Runs after the last node. */
+    void (*end)(const struct Dialect *dialect, Walk *walk);
     void *state;
     Device default_device; /* For an input whose specification names none. */
 } Dialect;

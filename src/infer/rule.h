@@ -9,8 +9,6 @@
 #include "infer/analysis.h"
 #include "sym/facts.h"
 
-typedef struct Rule Rule;
-
 enum { MANY = UINT16_MAX };
 
 typedef struct {

@@ -235,6 +235,18 @@ static void apply(Rule *rule, const Abstract **outputs, int splits_left)
         outputs[i] = finish_output(rule, i);
 }
 
+static Rule node_rule(Walk *walk, const Node *node, const OpRule *op, const Abstract *const *inputs)
+{
+    Rule rule = walk_rule(walk, node);
+    rule.op = op;
+    rule.inputs = inputs;
+    rule.input_count = node->input_count;
+    rule.output_count = node->output_count;
+    rule.attributes = node->attributes;
+    rule.attribute_count = node->attribute_count;
+    return rule;
+}
+
 static const Abstract *const *infer_node(Walk *walk, const Node *node, const OpRule *op,
                                          const Abstract *const *inputs)
 {
@@ -244,13 +256,7 @@ static const Abstract *const *infer_node(Walk *walk, const Node *node, const OpR
     if (found)
         return found;
 
-    Rule rule = walk_rule(walk, node);
-    rule.op = op;
-    rule.inputs = inputs;
-    rule.input_count = node->input_count;
-    rule.output_count = node->output_count;
-    rule.attributes = node->attributes;
-    rule.attribute_count = node->attribute_count;
+    Rule rule = node_rule(walk, node, op, inputs);
     check_arity(&rule);
     if (node->flags & NODE_HAS_REFERENCES)
         resolve_references(&rule);
@@ -263,6 +269,18 @@ static const Abstract *const *infer_node(Walk *walk, const Node *node, const OpR
             cache_truncate(&walk->cache, 0);
         cache_store(walk->arena, &walk->cache, hash, node, inputs, outputs);
     }
+    return outputs;
+}
+
+static const Abstract *const *adjusted(Rule rule, const Abstract *const *found)
+{
+    const Dialect *dialect = rule.walk->dialect;
+    const Abstract **outputs =
+        arena_copy(rule.scratch, found, rule.output_count * sizeof(Abstract *));
+    dialect->adjust(dialect, &rule, outputs);
+    for (uint32_t i = 0; i < rule.output_count; i++)
+        if (outputs[i]->is_open && rule.node->outputs[i] != NO_VALUE)
+            outputs[i] = walk_complete(&rule, outputs[i], SYMBOL_OPAQUE);
     return outputs;
 }
 
@@ -281,6 +299,8 @@ static void walk_node(Walk *walk, const Node *node)
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] = walk->values[node->inputs[i]];
     const Abstract *const *outputs = infer_node(walk, node, *op, inputs);
+    if (walk->dialect->adjust)
+        outputs = adjusted(node_rule(walk, node, *op, inputs), outputs);
     for (uint32_t i = 0; i < node->output_count; i++)
         define(walk, node->outputs[i], outputs[i]);
     arena_release(scratch, mark);
