@@ -7,6 +7,8 @@ enum {
     LIMIT_NESTING = 100,             /* Subgraphs, calls, types, and brackets in any text. */
     LIMIT_REVISITED_NODES = 4000000, /* Nodes walked again for function calls and loops. */
     LIMIT_RULE_STEPS = 1000000,      /* Of one call of a shape function. */
+    LIMIT_ALIASES = 16000000,        /* Values that changes in place reach, over all such nodes. */
+    LIMIT_CONTAINER_PARTS = 1000000, /* Of a list or tuple inside another. */
     LIMIT_INFLATED_BYTES = 1 << 26,  /* A zip entry that unpacks to more than this */
     LIMIT_INFLATION = 200,           /* may grow by at most this factor. */
 };
