@@ -25,4 +25,8 @@ def serialized(model: object) -> bytes | None:
 
 def _module_graph(torch: Any, module: Any) -> Any:
     """The graph of `forward` with the module's attributes as constants."""
-    return torch._C._freeze_module(module._c).forward.inlined_graph
+    graph = torch._C._freeze_module(module._c).forward.inlined_graph
+    for node in graph.findAllNodes("prim::Constant"):  # Freezing a trace erases these types.
+        if node.hasAttribute("value") and node.kindOf("value") == "t":
+            node.output().inferTypeFrom(node.t("value"))
+    return graph

@@ -1,6 +1,9 @@
 #include "api/formats.h"
 
 #include "formats/onnx/onnx.h"
+#include "formats/pt2/pt2.h"
+#include "formats/torch/archive.h"
+#include "formats/torchscript/torchscript.h"
 
 /* Protobuf has no signature. These are the tags that a ModelProto can start with. */
 static bool detect_onnx(Str bytes)
@@ -17,6 +20,24 @@ static Dialect dialect_of_onnx(Arena *arena, struct Registry *registry)
 
 /* ONNX comes last, since its test is the loosest. */
 static const Format formats[] = {
+    {
+        .name = "torchscript",
+        .title = "TorchScript IR",
+        .extension = ".ir",
+        .detect = torchscript_detect,
+        .read = torchscript_read,
+        .dialect = torchscript_dialect,
+        .write = torchscript_write,
+        .editor = &torchscript_editor,
+    },
+    {
+        .name = "pt2",
+        .title = "torch.export",
+        .extension = ".pt2",
+        .detect = archive_detect,
+        .read = pt2_read,
+        .dialect = pt2_dialect,
+    },
     {
         .name = "onnx",
         .title = "ONNX",

@@ -1,0 +1,62 @@
+/* What the parts of the .pt2 reader share. */
+#ifndef SHAPEC_FORMATS_PT2_READER_H
+#define SHAPEC_FORMATS_PT2_READER_H
+
+#include "base/strmap.h"
+#include "formats/pt2/json.h"
+#include "formats/torch/archive.h"
+#include "ir/graph.h"
+
+typedef struct {
+    Model *model;
+    Arena *temporary; /* Lasts while the file is read. */
+    const Archive *archive;
+    Str folder; /* The archive's top folder, with its slash. */
+    Str name;   /* The program's name among the archive's models. */
+    JsonFile json;
+    StrMap words;        /* Targets and keywords, each copied once. */
+    Table literal_index; /* Of the nameless constants, by ValueId. */
+    StrMap size_index;   /* From SymPy's text to a place in `sizes`. */
+    VEC(Str) sizes;
+    ValueIdVec user_inputs; /* In the order of the flattened arguments, constant ones too. */
+} Reader;
+
+/* One graph. Subgraphs see none of the outer names. */
+typedef struct {
+    Reader *reader;
+    Block *block;
+    StrMap values;
+} Scope;
+
+/* read.c */
+
+/* False if the archive has no such entry. The caller sets `skips`. */
+bool pt2_open_json(Reader *reader, const char *entry, JsonFile *file);
+
+/* records.c: what the archive says about types. */
+
+DType pt2_dtype(int64_t number);
+Device pt2_device(const JsonFile *file, const Json *device);
+/* Gives the scope's values the types that the graph records for them. */
+void pt2_read_records(Scope *scope, const Json *graph);
+
+/* nodes.c */
+
+/* Its inputs are all in `block->inputs`. */
+void pt2_read_graph(Scope *scope, const Json *graph);
+
+/* literals.c */
+
+/* The constant that an argument's variant spells; LITERAL_OTHER for a kind that shapec ignores. */
+Literal pt2_literal(Reader *reader, const Json *variant);
+
+/* signature.c */
+
+/* Tells the weights from the caller's inputs. */
+void pt2_read_signature(Reader *reader, const Json *signature);
+
+/* constraints.c */
+
+void pt2_read_constraints(Reader *reader, const Json *program);
+
+#endif

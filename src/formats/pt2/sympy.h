@@ -1,0 +1,11 @@
+/* SymPy's expressions, as a .pt2 records them, in the syntax of sym/parse.h. */
+#ifndef SHAPEC_FORMATS_PT2_SYMPY_H
+#define SHAPEC_FORMATS_PT2_SYMPY_H
+
+#include "base/text.h"
+
+/* Takes both `Add(Symbol('s0', integer=True), Integer(1))` and `Max(s0 + 1, 2)`. Gives an empty
+ * text for what has no integer meaning. */
+Str sympy_translate(Arena *arena, Str text);
+
+#endif

@@ -1,0 +1,25 @@
+/* TorchScript graphs, in the text that `str(graph)` gives. */
+#ifndef SHAPEC_FORMATS_TORCHSCRIPT_TORCHSCRIPT_H
+#define SHAPEC_FORMATS_TORCHSCRIPT_TORCHSCRIPT_H
+
+#include "base/file.h"
+#include "infer/analysis.h"
+
+struct Registry;
+
+bool torchscript_detect(Str bytes);
+
+/* Borrows `bytes`. Every value has its declared type, and a node's blocks are its last attributes.
+ * The text names no overloads, so only an operator on numbers, lists, dictionaries, strings or
+ * devices gets one, from its operands' types. A constant tuple becomes a prim::TupleConstruct.
+ * A node's `source` is only its comment. */
+Model *torchscript_read(Arena *arena, Str path, Str bytes);
+
+/* The analysis's model with refined types, as torch._C.parse_ir reads it. */
+Rope torchscript_write(Arena *arena, const Analysis *analysis);
+
+Dialect torchscript_dialect(Arena *arena, struct Registry *registry);
+
+extern const struct Editor torchscript_editor;
+
+#endif
