@@ -168,6 +168,16 @@ static void resolve_references(Rule *rule)
     rule->attribute_count = count;
 }
 
+/* An unknown element depends on data, unless it may come from a shape that was not derived. */
+static SymbolKind kind_of_unknown_elements(const Rule *rule)
+{
+    for (uint32_t i = 0; i < rule->input_count; i++)
+        if (rule->inputs[i] && rule->inputs[i]->dtype == DTYPE_INT64 &&
+            !analysis_is_derived(rule->walk->analysis, rule->inputs[i]))
+            return SYMBOL_OPAQUE;
+    return rule->op == &missing_rule ? SYMBOL_OPAQUE : SYMBOL_DATA;
+}
+
 static const Abstract *finish_output(Rule *rule, uint32_t index)
 {
     const Abstract *output = rule->outputs[index];
@@ -176,7 +186,7 @@ static const Abstract *finish_output(Rule *rule, uint32_t index)
     if (output == &rule->drafts[index])
         output = abstract_intern(rule->pool, output);
     if (output->is_open && rule->node->outputs[index] != NO_VALUE)
-        return walk_complete(rule, output, rule->op == &missing_rule ? SYMBOL_OPAQUE : SYMBOL_DATA);
+        return walk_complete(rule, output, kind_of_unknown_elements(rule));
     return output;
 }
 
