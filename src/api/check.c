@@ -21,7 +21,8 @@ shapec_status shapec_check(const shapec_model *model, const shapec_options *opti
     API_BEGIN(model->handle.context);
     shapec_verdict *result = API_NEW(shapec_verdict);
     InferOptions infer = api_infer_options(options);
-    result->verdict = check_sizes(&result->handle.arena, (Analyzer){analyze_model, model}, &infer);
+    result->verdict =
+        check_sizes(&result->handle.arena, (Analyzer){model->model, analyze_model, model}, &infer);
     *verdict = result;
     return API_END();
 }

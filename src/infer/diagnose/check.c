@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "infer/diagnose/gaps.h"
+#include "infer/diagnose/input_dims.h"
 #include "sym/copy.h"
 #include "sym/facts.h"
 #include "sym/parse.h"
@@ -173,7 +174,7 @@ static Outcome outcome_of(Arena *arena, const Analysis *pinned)
     return is_open ? OUTCOME_DEPENDS : OUTCOME_RUNS;
 }
 
-Verdict *check_sizes(Arena *arena, Analyzer analyzer, const InferOptions *options)
+static Verdict *check_dims(Arena *arena, Analyzer analyzer, const InferOptions *options)
 {
     Verdict *verdict = NEW(arena, Verdict);
     InferOptions given = *options;
@@ -194,4 +195,29 @@ Verdict *check_sizes(Arena *arena, Analyzer analyzer, const InferOptions *option
     }
     verdict->outcome = outcome_of(arena, verdict->pinned);
     return verdict;
+}
+
+typedef struct {
+    Arena *arena;
+    Analyzer analyzer;
+    InferOptions options;
+    Verdict *verdict;
+} Restatement;
+
+static void check_restated(void *argument)
+{
+    Restatement *restated = argument;
+    if (input_dims_restate(restated->arena, restated->analyzer.model, &restated->options))
+        restated->verdict = check_dims(restated->arena, restated->analyzer, &restated->options);
+}
+
+Verdict *check_sizes(Arena *arena, Analyzer analyzer, const InferOptions *options)
+{
+    Verdict *verdict = check_dims(arena, analyzer, options);
+    if (verdict->general)
+        return verdict;
+    Restatement restated = {arena, analyzer, *options, NULL};
+    if (attempt(arena->context, check_restated, &restated) == ERROR_MEMORY)
+        fail_again(arena->context);
+    return restated.verdict && restated.verdict->failure ? restated.verdict : verdict;
 }

@@ -7,6 +7,7 @@
 
 /* Analyses one model, each time with a dialect of its own. */
 typedef struct {
+    const Model *model;
     Analysis *(*run)(const void *user, Arena *arena, const InferOptions *options);
     const void *user;
 } Analyzer;
