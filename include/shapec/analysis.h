@@ -100,6 +100,10 @@ SHAPEC_API shapec_status shapec_analysis_view(shapec_analysis *analysis, unsigne
 SHAPEC_API shapec_status shapec_analysis_explain(shapec_analysis *analysis, const char *name,
                                                  unsigned flags, shapec_string *view);
 
+/* One web page that needs no network, as a view or in a file that appears whole or not at all. */
+SHAPEC_API shapec_status shapec_analysis_html(shapec_analysis *analysis, shapec_string *view);
+SHAPEC_API shapec_status shapec_analysis_save_html(shapec_analysis *analysis, const char *path);
+
 /* Is told how many bytes have been written, at least every 16 MB. */
 typedef void (*shapec_progress)(void *user, uint64_t done, uint64_t total);
 

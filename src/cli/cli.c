@@ -14,6 +14,7 @@ static const Command *const commands[] = {
     &check_command,
     &explain_command,
     &specialize_command,
+    &report_command,
     &rules_command,
 };
 

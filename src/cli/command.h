@@ -107,6 +107,7 @@ extern const Command infer_command;
 extern const Command check_command;
 extern const Command explain_command;
 extern const Command specialize_command;
+extern const Command report_command;
 extern const Command rules_command;
 
 #endif

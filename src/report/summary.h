@@ -24,7 +24,7 @@ typedef struct {
 
 /* Writes the members of `shapec infer --json` into the open object. */
 void summary_write_json(Json *json, const Analysis *analysis, ValueExtras extras);
-/* Only `symbols`, `requires`, `assumes`, `gaps` and `warnings`. */
+/* Only `requires`, `assumes`, `gaps` and `warnings`. */
 void summary_write_conditions(Json *json, const Analysis *analysis);
 void summary_write_condition_list(Json *json, const char *key, const Analysis *analysis,
                                   const ConditionVec *conditions);
@@ -33,6 +33,7 @@ void summary_write_gaps(Json *json, const Analysis *analysis); /* As items of th
 
 /* These add members to the open object. A NULL node adds none. */
 void summary_write_condition(Json *json, const Analysis *analysis, const Condition *condition);
+void summary_write_symbol(Json *json, const Analysis *analysis, SymbolId id);
 void summary_write_node(Json *json, const Analysis *analysis, const Node *node);
 void summary_write_type(Json *json, const Analysis *analysis, const Abstract *type);
 

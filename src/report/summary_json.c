@@ -5,14 +5,12 @@
 /* Deeper items are left to the type's text, since JSON readers limit their nesting. */
 enum { DEEPEST_ITEM = 8 };
 
-static void write_symbol(Json *json, const Analysis *analysis, SymbolId id)
+void summary_write_symbol(Json *json, const Analysis *analysis, SymbolId id)
 {
     Expr min;
     Expr max;
     listing_symbol_limits(analysis, id, &min, &max);
     Symbol symbol = *sym_symbol(analysis->sym, id);
-    json_key(json, symbol.name);
-    json_object(json, NULL);
     json_size(json, "min", analysis->sym, min);
     json_size(json, "max", analysis->sym, max);
     json_string(json, "kind", symbol.kind == SYMBOL_INPUT ? STR("input") : STR("data"));
@@ -22,7 +20,6 @@ static void write_symbol(Json *json, const Analysis *analysis, SymbolId id)
         json_string(json, "node", listing_symbol_node(analysis, id));
     if (!str_equal(symbol.name, symbol.identifier))
         json_string(json, "identifier", symbol.identifier);
-    json_object_end(json);
 }
 
 void summary_write_node(Json *json, const Analysis *analysis, const Node *node)
@@ -148,10 +145,6 @@ static void write_values(Json *json, const Analysis *analysis, ValueExtras extra
 
 void summary_write_conditions(Json *json, const Analysis *analysis)
 {
-    json_object(json, "symbols");
-    for (uint32_t i = 0; i < analysis->symbols.count; i++)
-        write_symbol(json, analysis, analysis->symbols.items[i]);
-    json_object_end(json);
     summary_write_condition_list(json, "requires", analysis, &analysis->requires);
     summary_write_condition_list(json, "assumes", analysis, &analysis->assumes);
     json_array(json, "gaps");
@@ -166,6 +159,14 @@ void summary_write_conditions(Json *json, const Analysis *analysis)
 void summary_write_json(Json *json, const Analysis *analysis, ValueExtras extras)
 {
     const Model *model = analysis->model;
+    json_object(json, "symbols");
+    for (uint32_t i = 0; i < analysis->symbols.count; i++) {
+        json_key(json, sym_symbol(analysis->sym, analysis->symbols.items[i])->name);
+        json_object(json, NULL);
+        summary_write_symbol(json, analysis, analysis->symbols.items[i]);
+        json_object_end(json);
+    }
+    json_object_end(json);
     summary_write_conditions(json, analysis);
     write_names(json, "inputs", model, &model->graph->inputs);
     write_names(json, "outputs", model, &model->graph->outputs);

@@ -1,0 +1,31 @@
+#include "cli/command.h"
+
+static ExitStatus run_report(Invocation *invocation)
+{
+    CLI_TRY(cli_analyze(invocation));
+    CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
+    CLI_CALL(invocation,
+             shapec_analysis_save_html(invocation->analysis, invocation->given[OPTION_OUTPUT]));
+    shapec_string view;
+    CLI_CALL(invocation,
+             shapec_analysis_view(invocation->analysis, cli_view_flags(invocation), &view));
+    cli_print(view);
+    return EXIT_DONE;
+}
+
+const Command report_command = {
+    .name = "report",
+    .usage = "MODEL -o OUT.html",
+    .summary = "Write one web page with the shapes, conditions and memory",
+    .description =
+        "Writes one HTML file that needs no network: the signature, the accepted sizes, a\n"
+        "searchable table of values, where knowledge ends, and live memory over the\n"
+        "nodes. Changing a size on the page updates all of them.\n",
+    .examples = "  shapec report model.onnx -o report.html\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        TAKES_MODEL_OPTIONS | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .required_options = TAKES(OPTION_OUTPUT),
+    .run = run_report,
+};

@@ -1,0 +1,237 @@
+// Builds the page. A model's text enters it only through textContent, so it stays text.
+
+const ROWS_AT_ONCE = 100;
+const MOST_LISTED = 500; // Conditions, symbols and the like.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const sizes = new Sizes(data);
+const plot = new Plot(byId("plot"));
+const fieldUpdaters = [];
+let markedNode = null; // Null follows the peak.
+let matches = [];
+let searchTexts = null;
+
+function element(tag, className, ...children) {
+  const result = Object.assign(document.createElement(tag), { className });
+  result.append(...children);
+  return result;
+}
+
+const cell = (className, text) => element("td", className, text);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const operatorOf = (node) => data.operators[data.nodes[node][1]];
+
+function fill(id, items, render) {
+  const list = byId(id);
+  list.replaceChildren(...items.slice(0, MOST_LISTED).map(render));
+  if (items.length > MOST_LISTED)
+    list.append(element("p", "note", `and ${items.length - MOST_LISTED} more`));
+}
+
+// Sizes and conditions
+
+function choose(symbol, text) {
+  if (/^-?\d+$/.test(text)) sizes.chosen.set(symbol.identifier, BigInt(text));
+  else if (symbol.kind === "data") sizes.chosen.delete(symbol.identifier);
+  update();
+}
+
+function slider(symbol) {
+  const min = symbol.min ?? 0;
+  const start = Number(sizes.chosen.get(symbol.identifier));
+  const max = Math.min(symbol.max ?? Infinity, Math.max(16 * start, 64));
+  return Object.assign(element("input", ""), { type: "range", min, max, tabIndex: -1 });
+}
+
+function symbolField(symbol) {
+  const limits = `${symbol.min ?? ""}..${symbol.max ?? ""}`;
+  const name = element("span", "code", symbol.name, element("span", "aside", limits === "0.." ? "" : limits));
+  const number = Object.assign(element("input", ""), { type: "number", name: symbol.name });
+  const fields = symbol.kind === "input" && symbol.min !== symbol.max ? [number, slider(symbol)] : [number];
+  for (const field of fields) field.addEventListener("input", () => choose(symbol, field.value));
+  fieldUpdaters.push(() => {
+    for (const field of fields)
+      if (field !== document.activeElement) field.value = sizes.chosen.get(symbol.identifier) ?? "";
+    number.placeholder = sizes.assumed.get(symbol.identifier) ?? "no limit";
+  });
+  return element("label", "", name, ...fields);
+}
+
+function conditionItem({ condition, node, reason }) {
+  const holds = sizes.evaluate(condition);
+  const text = condition === "True" ? (reason ?? node) : condition;
+  const item = element("li", holds === null ? "" : holds ? "holds" : "broken");
+  item.append(element("div", "code", text), element("div", "note", node));
+  item.title = reason ?? "";
+  return item;
+}
+
+function currentStatus() {
+  const outside = sizes.symbols.find((symbol) => !sizes.isInRange(symbol));
+  if (sizes.countBroken(data.assumes)) return ["bad", "These sizes are outside the assumptions."];
+  if (sizes.countBroken(data.requires)) return ["bad", "These sizes do not run."];
+  if (outside) return ["bad", `${outside.name} is outside its range.`];
+  if (data.gaps.length) return ["warning", "These sizes break no known condition."];
+  if (data.requires.some(({ condition }) => sizes.evaluate(condition) === null))
+    return ["warning", "These sizes run, if the data allows."];
+  return ["good", "These sizes run."];
+}
+
+function showConditions() {
+  fill("requires", data.requires, conditionItem);
+  fill("assumes", data.assumes, conditionItem);
+  if (!data.requires.length) byId("requires").append(element("p", "faint", "No condition was found."));
+  const [className, textContent] = currentStatus();
+  Object.assign(byId("status"), { className, textContent });
+  byId("repair").hidden = className !== "bad";
+  document.body.classList.toggle("is-invalid", className === "bad");
+}
+
+// Values
+
+function typeCells(type) {
+  const shape = sizes.shapes[type];
+  const bytes = sizes.bytes[type];
+  return [
+    cell(data.types[type].known === "unknown" ? "code warning" : "code type", data.types[type].text),
+    cell("code concrete", shape ? `[${shape.map((size) => size ?? "?").join(", ")}]` : ""),
+    cell("bytes concrete", bytes === null ? "" : formatBytes(bytes)),
+  ];
+}
+
+function originOf(index) {
+  const node = data.values[index][2];
+  if (node !== NO_NODE) return operatorOf(node);
+  return data.inputs.includes(index) ? "input" : "weight";
+}
+
+function valueRow(index) {
+  const [name, type, node] = data.values[index];
+  const row = element("tr", "", cell("code", name), cell("faint", originOf(index)), ...typeCells(type));
+  row.title = node === NO_NODE ? "" : `node ${data.nodes[node][0]}`;
+  return row;
+}
+
+function showSignature() {
+  const rows = ["input", "output"].flatMap((role) => data[`${role}s`].map((index) => [role, index]));
+  fill("signature", rows, ([role, index]) => {
+    const [name, type] = data.values[index];
+    return element("tr", "", cell("faint", role), cell("code", name), ...typeCells(type));
+  });
+}
+
+function matchingValues() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length)
+    searchTexts ??= data.values.map(([name, type, node], index) =>
+      [name, data.types[type].text, originOf(index), data.nodes[node]?.[0]].join(" ").toLowerCase(),
+    );
+  const node = markedNode ?? sizes.peakNode;
+  const accepts = {
+    all: () => true,
+    live: ([, , first, last]) => first <= node && node <= last,
+    inexact: ([, type]) => data.types[type].known !== "exact",
+  }[byId("filter").value];
+  const found = [...data.values.keys()].filter(
+    (index) => accepts(data.values[index]) && words.every((word) => searchTexts[index].includes(word)),
+  );
+  const bytesOf = (index) => sizes.bytes[data.values[index][1]] ?? -1;
+  return byId("order").value === "bytes" ? found.sort((a, b) => bytesOf(b) - bytesOf(a)) : found;
+}
+
+// Rows are made as the reader scrolls to them.
+function showMoreValues(count = ROWS_AT_ONCE) {
+  const shown = byId("values").childElementCount;
+  const rows = document.createDocumentFragment();
+  for (const index of matches.slice(shown, shown + count)) rows.append(valueRow(index));
+  byId("values").append(rows);
+}
+
+function showValues(count) {
+  matches = matchingValues();
+  byId("match-count").textContent = matches.length.toLocaleString("en");
+  byId("values").replaceChildren();
+  showMoreValues(count);
+}
+
+function showValuesFromTop() {
+  byId("values-scroll").scrollTop = 0;
+  showValues();
+}
+
+// Memory
+
+function showPlot(node = markedNode ?? sizes.peakNode) {
+  plot.draw(sizes.live, node);
+  if (!data.nodes.length) return;
+  const missing = sizes.unmeasured ? `, without ${counted(sizes.unmeasured, "value")} of unknown size` : "";
+  byId("peak").textContent = `peak ${formatBytes(sizes.live[sizes.peakNode])}${missing}`;
+  byId("plot-caption").textContent =
+    `${formatBytes(sizes.live[node])} at ${data.nodes[node][0]} (${operatorOf(node)}). ` +
+    "Inputs and weights are not counted. Click a node to list what is live there.";
+}
+
+function update() {
+  sizes.measure();
+  for (const updateField of fieldUpdaters) updateField();
+  showConditions();
+  showSignature();
+  showPlot();
+  showValues(Math.max(ROWS_AT_ONCE, byId("values").childElementCount));
+}
+
+// What does not change
+
+function showOverview() {
+  document.title = `${data.name} - shapec report`;
+  byId("title").textContent = data.name;
+  const count = (known) => data.values.filter(([, type]) => data.types[type].known === known).length;
+  const parts = [["exact", "exact"], ["data", "sized by data"], ["unknown", "unknown"]]
+    .filter(([known]) => count(known))
+    .map(([known, words]) => `${count(known).toLocaleString("en")} ${words}`);
+  byId("tally").textContent =
+    `${counted(data.nodes.length, "node")}, ${counted(data.values.length, "value")}: ` +
+    (count("exact") === data.values.length ? "every shape is exact" : parts.join(", "));
+
+  fill("input-symbols", sizes.inputSymbols, symbolField);
+  fill("data-symbols", sizes.dataSymbols, symbolField);
+  for (const [id, items, noun] of [
+    ["data-section", sizes.dataSymbols, "data-dependent size"],
+    ["assumes-section", data.assumes, "assumption"],
+  ]) {
+    byId(id).hidden = !items.length;
+    byId(id).querySelector("summary").textContent = counted(items.length, noun);
+  }
+  byId("gaps-section").hidden = !data.gaps.length;
+  fill("gaps", data.gaps, ({ node, value, operator, reason, affected }) =>
+    element("tr", "", cell("code warning", node ?? value), cell("faint", operator ?? "input"),
+      cell("", reason), cell("bytes", counted(affected, "value"))),
+  );
+}
+
+function listen() {
+  const on = (id, type, listener) => byId(id).addEventListener(type, listener);
+  for (const id of ["search", "filter", "order"]) on(id, "input", showValuesFromTop);
+  on("values-scroll", "scroll", ({ target }) => {
+    if (target.scrollTop + 2 * target.clientHeight > target.scrollHeight) showMoreValues();
+  });
+  on("repair", "click", () => {
+    sizes.repair();
+    update();
+  });
+  on("plot", "pointermove", (event) => showPlot(plot.nodeAt(sizes.live, event)));
+  on("plot", "pointerleave", () => showPlot());
+  on("plot", "click", (event) => {
+    markedNode = plot.nodeAt(sizes.live, event);
+    byId("filter").value = "live";
+    byId("order").value = "bytes";
+    showValuesFromTop();
+  });
+  addEventListener("resize", () => showPlot());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => showPlot());
+}
+
+showOverview();
+listen();
+update();

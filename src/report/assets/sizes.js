@@ -1,0 +1,100 @@
+// The report's data at the sizes that the reader has chosen. Nothing here touches the page.
+
+const NO_NODE = -1;
+const FARTHEST_REPAIR = 4096n;
+
+class Sizes {
+  constructor(data) {
+    this.data = data;
+    this.symbols = data.symbols.map((symbol) => ({ identifier: symbol.name, ...symbol }));
+    this.inputSymbols = this.symbols.filter((symbol) => symbol.kind === "input");
+    this.dataSymbols = this.symbols.filter((symbol) => symbol.kind === "data" && !symbol.opaque);
+    // A symbol that stands alone goes by its name, which may be any text.
+    this.compiled = new Map(
+      this.symbols.map(({ name, identifier }) => [name, compileExpression(identifier)]),
+    );
+    this.chosen = new Map();
+    for (const symbol of this.inputSymbols) {
+      const typical = /batch|^[bn]$|_0$/i.test(symbol.name) ? 1n : 128n;
+      this.chosen.set(symbol.identifier, this.clamped(symbol, typical));
+    }
+    this.repair();
+  }
+
+  // A size is a number, an expression's text, or null.
+  evaluate(size, symbols = this.chosen) {
+    if (typeof size !== "string") return size === null ? null : BigInt(size);
+    if (!this.compiled.has(size)) this.compiled.set(size, compileExpression(size));
+    return this.compiled.get(size)(symbols);
+  }
+
+  clamped(symbol, value) {
+    const min = this.evaluate(symbol.min) ?? value;
+    const max = this.evaluate(symbol.max) ?? value;
+    return value < min ? min : value > max ? max : value;
+  }
+
+  isInRange(symbol) {
+    const value = this.chosen.get(symbol.identifier);
+    return value === undefined || this.clamped(symbol, value) === value;
+  }
+
+  countBroken(conditions) {
+    return conditions.filter((entry) => this.evaluate(entry.condition) === 0n).length;
+  }
+
+  // Moves one symbol at a time to the nearest value that breaks fewer conditions.
+  repair() {
+    const conditions = [...this.data.requires, ...this.data.assumes];
+    for (const symbol of this.symbols.filter(({ identifier }) => this.chosen.has(identifier))) {
+      const name = symbol.identifier;
+      const start = this.clamped(symbol, this.chosen.get(name));
+      const own = conditions.filter((entry) => entry.condition.match(/\w+/g).includes(name));
+      let best = { value: start, broken: Infinity };
+      for (let step = 0n; step <= FARTHEST_REPAIR && best.broken; step++) {
+        for (const value of start - step > 0n ? [start + step, start - step] : [start + step]) {
+          this.chosen.set(name, value);
+          const broken = this.isInRange(symbol) ? this.countBroken(own) : Infinity;
+          if (broken < best.broken) best = { value, broken };
+        }
+      }
+      this.chosen.set(name, best.value);
+    }
+  }
+
+  // Computes `shapes` and `bytes` for each type, and `live` for each node.
+  measure() {
+    const symbols = new Map(this.chosen);
+    for (const { identifier, max } of this.dataSymbols)
+      if (!symbols.has(identifier)) symbols.set(identifier, this.evaluate(max, symbols));
+    this.assumed = symbols;
+    this.shapes = this.data.types.map(({ shape }) => shape?.map((size) => this.evaluate(size, symbols)));
+    this.bytes = this.data.types.map(({ bits }, index) => {
+      const shape = this.shapes[index];
+      if (!bits || !shape || shape.some((size) => size === null || size < 0n)) return null;
+      return Number((shape.reduce((a, b) => a * b, BigInt(bits)) + 7n) / 8n);
+    });
+
+    const live = new Float64Array(this.data.nodes.length + 1);
+    this.unmeasured = 0;
+    for (const [, type, first, last] of this.data.values) {
+      if (last === NO_NODE) continue;
+      if (this.bytes[type] === null) this.unmeasured++;
+      live[first] += this.bytes[type] ?? 0;
+      live[last + 1] -= this.bytes[type] ?? 0;
+    }
+    this.peakNode = 0;
+    for (let node = 1; node < this.data.nodes.length; node++) {
+      live[node] += live[node - 1];
+      if (live[node] > live[this.peakNode]) this.peakNode = node;
+    }
+    this.live = live.subarray(0, this.data.nodes.length);
+  }
+}
+
+function formatBytes(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+  let unit = 0;
+  for (; bytes >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
+  return `${Number(bytes.toFixed(bytes < 10 ? 2 : bytes < 100 ? 1 : 0))} ${units[unit]}`;
+}

@@ -1,0 +1,10 @@
+/* What `shapec report` writes: one HTML file that needs nothing else. assets/ holds its parts. */
+#ifndef SHAPEC_REPORT_PAGE_H
+#define SHAPEC_REPORT_PAGE_H
+
+#include "base/text.h"
+#include "infer/analysis.h"
+
+void page_write(Text *out, const Analysis *analysis);
+
+#endif

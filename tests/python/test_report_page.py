@@ -1,0 +1,151 @@
+"""`shapec report`, and its page in a real browser."""
+
+import contextlib
+import html
+import json
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from onnx import helper
+
+from support import evaluate, make_model, parse_model, run, save
+
+BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+needs_browser = pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
+
+MODEL = """
+g (float[batch, seq] x) => (y, found, lost) <int64[2] pairs = {-1, 6}> {
+    doubled = Concat <axis = 0> (x, x)
+    [pair] y = Reshape(x, pairs)
+    found = NonZero(doubled)
+    [odd] lost = acme.Mystery(y)
+}
+"""
+HOSTILE = "</script><b id=injected><!--<script>{{data}}"
+
+DRIVER = """
+<script>
+const text = (selector) => document.querySelector(selector).textContent;
+const rows = (id) => [...document.getElementById(id).rows].map(
+    (row) => [...row.cells].map((cell) => cell.textContent));
+function type(selector, value) {
+  const field = document.querySelector(selector);
+  field.value = value;
+  field.dispatchEvent(new Event("input"));
+}
+const seen = {};
+try { %s } catch (error) { seen.error = error.stack; }
+document.documentElement.dataset.seen = JSON.stringify(seen);
+</script>
+"""
+
+
+def browse(model, steps):
+    """Opens the model's report, runs JavaScript in it, and gives what that put in `seen`."""
+    run("report", model, "-o", "report.html")
+    page = Path("report.html").resolve()
+    page.write_text(page.read_text() + DRIVER % steps)
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={page.parent}/profile"]
+    command = [BROWSER, *flags, "--dump-dom", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    seen = json.loads(html.unescape(re.search(r'data-seen="([^"]*)"', dom)[1]))
+    assert "error" not in seen, seen["error"]
+    return seen
+
+
+def test_the_page_refers_to_nothing_outside(workdir):
+    run("report", parse_model(MODEL, domains=["acme"]), "-o", "report.html")
+    assert not re.search(r"https?:|src=|href=|url\(|\{\{", Path("report.html").read_text())
+
+
+def test_the_report_never_replaces_its_model(workdir):
+    model = save(parse_model(MODEL, domains=["acme"]), "m.onnx")
+    before = model.read_bytes()
+    assert "replace the model" in run("report", model, "-o", "./m.onnx", status=2).stderr
+    assert model.read_bytes() == before
+
+
+def random_expression(rng, depth):
+    if not depth:
+        return rng.choice(["a", "b", "3", "7", "-2", "0"])
+    forms = ["{} + {}", "{} - {}", "{}*{}", "{} // {}", "{} % {}", "({})", "-{}", "min({}, {}, {})"]
+    forms += ["max({}, {})", "abs({})", "({} if {} <= {} or not {} == {} and a < b < 9 else {})"]
+    return rng.choice(forms).format(
+        *(random_expression(rng, rng.randrange(depth)) for _ in range(6))
+    )
+
+
+@needs_browser
+def test_changing_a_size_updates_the_page(workdir):
+    rng = random.Random(0)
+    expected = {}
+    while len(expected) < 300:
+        expression = random_expression(rng, 4)
+        with contextlib.suppress(ZeroDivisionError):
+            expected[expression] = str(evaluate(expression, {"a": 5, "b": 11}))
+    seen = browse(
+        parse_model(MODEL, domains=["acme"]),
+        f"const expressions = {json.dumps(list(expected))};"
+        """
+        const symbols = new Map([["a", 5n], ["b", 11n]]);
+        seen.values = expressions.map((e) => String(compileExpression(e)(symbols)));
+        seen.first = text("#status");
+        type("[name=batch]", 4);
+        type("[name=seq]", 48);
+        seen.signature = rows("signature");
+        seen.peak = text("#peak");
+        const picture = plot.canvas.toDataURL();
+        type("[name=u0]", 0);
+        seen.redrawn = picture !== plot.canvas.toDataURL();
+        type("[name=seq]", 47);
+        seen.broken = [text("#status"), text("#requires .broken")];
+        document.getElementById("repair").click();
+        seen.repaired = [text("#status"), document.querySelector("#requires .broken")];
+        seen.gaps = rows("gaps");
+        type("#search", "CONCAT");
+        seen.found = rows("values").map(([name]) => name);
+        type("#search", "");
+        type("#filter", "inexact");
+        seen.inexact = rows("values").map(([name]) => name);
+        """,
+    )
+    assert dict(zip(expected, seen["values"])) == expected
+    assert seen["first"] == "These sizes break no known condition."
+    assert [row[3:] for row in seen["signature"][:3]] == [
+        ["[4, 48]", "768 B"],
+        ["[32, 6]", "768 B"],
+        ["[2, 384]", "6 KiB"],
+    ]
+    assert seen["peak"].startswith("peak 8.25 KiB") and seen["redrawn"]
+    assert seen["broken"][0] == "These sizes do not run." and seen["broken"][1].endswith("pair")
+    assert seen["repaired"] == [seen["first"], None]
+    assert seen["gaps"][0][:2] == ["odd", "acme::Mystery"]
+    assert (seen["found"], seen["inexact"]) == (["doubled"], ["found", "lost"])
+
+
+@needs_browser
+def test_a_large_graph_with_hostile_names(workdir):
+    nodes = [helper.make_node("Relu", [f"v{i}"], [f"v{i + 1}"]) for i in range(20000)]
+    nodes.append(helper.make_node(HOSTILE, ["v20000"], [HOSTILE], name=HOSTILE))
+    model = make_model(nodes, {"v0": f"[{HOSTILE}]"}, [HOSTILE])
+    seen = browse(
+        model,
+        """
+        seen.elements = document.querySelectorAll("*").length;
+        type("#search", "injected script unknown_word");
+        seen.none = rows("values").length;
+        type("#search", "v19999");
+        seen.found = rows("values");
+        seen.signature = rows("signature");
+        seen.injected = document.getElementById("injected");
+        """,
+    )
+    assert seen["elements"] < 2000
+    assert seen["none"] == 0
+    assert seen["found"] == [["v19999", "Relu", f"float32[{HOSTILE}]", "[128]", "512 B"]]
+    assert seen["signature"][1][1] == HOSTILE and seen["injected"] is None
