@@ -6,10 +6,12 @@
 #include <shapec/analysis.h>
 #include <shapec/check.h>
 #include <shapec/context.h>
+#include <shapec/env.h>
 #include <shapec/expr.h>
 #include <shapec/model.h>
 #include <shapec/passes.h>
 #include <shapec/plan.h>
+#include <shapec/prove.h>
 #include <shapec/rules.h>
 #include <shapec/specialize.h>
 
