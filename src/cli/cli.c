@@ -15,6 +15,7 @@ static const Command *const commands[] = {
     &explain_command,
     &specialize_command,
     &report_command,
+    &prove_command,
     &rules_command,
 };
 

@@ -31,6 +31,7 @@ typedef enum {
     OPTION_SKIP,
     OPTION_INLINE_FUNCTIONS,
     OPTION_LOG_PASSES,
+    OPTION_QUERIES,
     OPTION_ALL,
     OPTION_STRICT,
     OPTION_JSON,
@@ -108,6 +109,7 @@ extern const Command check_command;
 extern const Command explain_command;
 extern const Command specialize_command;
 extern const Command report_command;
+extern const Command prove_command;
 extern const Command rules_command;
 
 #endif

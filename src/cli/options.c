@@ -150,6 +150,7 @@ const Option cli_options[OPTION_COUNT] = {
     [OPTION_INLINE_FUNCTIONS] = {"inline-functions", 0, NULL,
                                  "Replace calls by the function's body", NULL},
     [OPTION_LOG_PASSES] = {"log-passes", 0, NULL, "Show each pass and its time", NULL},
+    [OPTION_QUERIES] = {"queries", 0, "FILE", "Answer a file of questions, one on each line", NULL},
     [OPTION_ALL] = {"all", 'a', NULL, "Leave nothing out of the listing", NULL},
     [OPTION_STRICT] = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown", NULL},
     [OPTION_JSON] = {"json", 0, NULL, "Print one JSON object", NULL},

@@ -1,0 +1,86 @@
+"""`shapec prove`."""
+
+import json
+
+import pytest
+from support import run, run_json
+
+
+@pytest.mark.parametrize(
+    ("arguments", "answer"),
+    [
+        (["8*((n + 7) // 8) >= n"], "true"),
+        (["n % 4 == 5"], "false"),
+        (["n % 4 == 0"], "unknown"),
+        (["n // (n // 4) == 4", "--dim", "n=4..", "--assume", "n % 4 == 0"], "true"),
+        (["n >= 0", "--dim", "n=..5"], "true"),
+        (["n >= 0", "--dim", "n=-5..5"], "unknown"),
+        (["a < c", "--assume", "a < b", "--assume", "b <= c"], "true"),
+        (["n // 0 == 1"], "unknown"),
+        (["n*9223372036854775807*2 < 0"], "unknown"),
+    ],
+)
+def test_condition(arguments, answer):
+    assert run("prove", *arguments).stdout == answer + "\n"
+    assert run_json("prove", *arguments)["answers"] == [answer]
+
+
+def test_a_malformed_condition_gets_a_caret():
+    lines = run("prove", "n / 2 == 1", status=2).stderr.splitlines()
+    assert "//" in lines[0]
+    assert lines[1:] == ["  n / 2 == 1", "    ^"]
+
+
+def test_deep_nesting_is_a_limit():
+    assert "nested" in run("prove", "(" * 5000 + "n" + ")" * 5000, status=3).stderr
+
+
+def test_contradictory_facts_prove_nothing():
+    result = run("prove", "a == 7", "--assume", "a < b", "--assume", "b < a", status=1)
+    assert "contradict" in result.stderr
+    assert not result.stdout
+
+
+def test_a_misspelt_symbol_lists_the_real_ones():
+    assert "the symbols are: seq" in run("prove", "seq > 0", "--dim", "sq=1", status=2).stderr
+
+
+def test_needs_a_condition_or_a_file():
+    run("prove", status=2)
+    run("prove", "n > 0", "--queries", "questions.jsonl", status=2)
+
+
+def query(text, *facts):
+    return json.dumps({"symbols": {"n": [1, None]}, "assume": facts, "query": text})
+
+
+def test_queries(tmp_path):
+    lines = [query("n > 0"), "", query("n == 1", "n % 2 == 0"), query("n > 1")]
+    lines.append(query("n > 0", "n % 2 == 0", "n % 4 == 1"))
+    path = tmp_path / "questions.jsonl"
+    path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    assert run_json("prove", "--queries", path) == {
+        "answers": ["true", "false", "unknown", "unknown"],
+        "contradictory": [3],
+    }
+    assert run("prove", "--queries", path).stdout.splitlines()[2:] == [
+        "unknown",
+        "unknown (the facts contradict each other)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("{", "JSON"),
+        ('{"symbols": {}}', "query"),
+        ('{"symbols": {"n": 3}, "query": "n"}', "[min, max]"),
+        (query("m > 0"), "no symbol `m`"),
+    ],
+)
+def test_a_bad_query_names_its_line(tmp_path, line, cause):
+    path = tmp_path / "questions.jsonl"
+    path.write_text(query("n > 0") + "\n" + line)
+    message = run("prove", "--queries", path, status=2).stderr
+    assert "questions.jsonl, line 2" in message
+    assert cause in message
