@@ -5,7 +5,6 @@ install(TARGETS shapec)
 install(TARGETS shapec_shared shapec_static EXPORT shapec
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/shapec TYPE INCLUDE)
-install(FILES docs/shapec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES LICENSE TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/shapec)
@@ -18,3 +17,11 @@ install(FILES cmake/shapecConfig.cmake ${PROJECT_BINARY_DIR}/shapecConfigVersion
 file(RELATIVE_PATH pc_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/shapec.pc.in shapec.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/shapec.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/write-man-page)
+  add_custom_command(OUTPUT shapec.1 COMMAND sh ${script} $<TARGET_FILE:shapec> shapec.1
+                     DEPENDS shapec ${script} VERBATIM)
+  add_custom_target(man_page ALL DEPENDS shapec.1)
+  install(FILES ${PROJECT_BINARY_DIR}/shapec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
