@@ -6,9 +6,6 @@
 
 /* The other axes must agree. An error names both operands. */
 Shape shape_concat(Rule *rule, const Shape *shapes, size_t count, int64_t axis);
-/* ONNX Runtime's: an empty operand adds to `axis`, but its other sizes are not checked. They are
- * assumed to agree unless they cannot. */
-Shape shape_concat_lax(Rule *rule, const Shape *shapes, size_t count, int64_t axis);
 Shape shape_stack(Rule *rule, const Shape *shapes, size_t count, int64_t axis);
 /* Either of the two for a list value, also one of symbolic length. Gives the items' type too. */
 Abstract list_join(Rule *rule, const Abstract *list, int64_t axis, bool stack);
