@@ -235,6 +235,7 @@ static void apply_facts(Walk *walk)
 {
     const InferOptions *options = walk->options;
     Analysis *analysis = walk->analysis;
+    analysis->is_narrowed = options->input_count || options->dim_count || options->assumption_count;
     for (size_t i = 0; i < options->dim_count; i++)
         apply_dim(walk, &options->dims[i]);
     for (size_t i = 0; i < options->assumption_count; i++)

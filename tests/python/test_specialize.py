@@ -214,7 +214,7 @@ def test_optional_inputs():
 
 
 def test_loops_keep_what_changes_between_trips():
-    body = """ y = Loop(S1, , x) <body = l (i, go, h) => (on, out) {
+    body = """ y = Loop(S1, , x) <body = l (int64 i, bool go, float[?, ?, ?] h) => (on, out) {
         on = Identity(go)  t = Shape(h)  r = Reshape(h, t)  n = Shape(x)  e = Expand(x, n)
         out = Concat<axis=1>(r, e) }>"""
     assert "Expand" not in operators(specialize(graph(S + body)).graph)
