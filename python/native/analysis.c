@@ -15,11 +15,6 @@ BINDING(analyze)
     return handle_new(&analysis_kind, analysis, model, NULL);
 }
 
-static PyObject *expr_at(const void *exprs, size_t index)
-{
-    return PyLong_FromUnsignedLong(((const shapec_expr *)exprs)[index]);
-}
-
 static PyObject *type_at(const void *types, size_t index)
 {
     const shapec_type *type = ((const shapec_type *const *)types)[index];
@@ -113,17 +108,30 @@ BINDING(analysis_warnings)
     return list_of(analysis->pointer, count, warning_at);
 }
 
-BINDING(analysis_view)
+VIEW_BINDING(analysis)
+
+BINDING(analysis_explain)
 {
     Handle *analysis;
+    const char *name;
     unsigned flags;
-    if (!PyArg_ParseTuple(arguments, "O&I", as_analysis, &analysis, &flags))
+    if (!PyArg_ParseTuple(arguments, "O&sI", as_analysis, &analysis, &name, &flags))
         return NULL;
     HOLD(analysis);
     shapec_string view;
-    if (!WORK(analysis, shapec_analysis_view(analysis->pointer, flags, &view)))
+    if (!WORK(analysis, shapec_analysis_explain(analysis->pointer, name, flags, &view)))
         return NULL;
     return text_of(view);
+}
+
+BINDING(analysis_html)
+{
+    Handle *analysis;
+    if (!PyArg_ParseTuple(arguments, "O&", as_analysis, &analysis))
+        return NULL;
+    HOLD(analysis);
+    shapec_string view;
+    return WORK(analysis, shapec_analysis_html(analysis->pointer, &view)) ? text_of(view) : NULL;
 }
 
 BINDING(analysis_save)
@@ -166,6 +174,8 @@ PyMethodDef analysis_functions[] = {
     FUNCTION(analysis_unknown_count),
     FUNCTION(analysis_warnings),
     FUNCTION(analysis_view),
+    FUNCTION(analysis_explain),
+    FUNCTION(analysis_html),
     FUNCTION(analysis_save),
     FUNCTION(analysis_serialize),
     {0},

@@ -1,4 +1,4 @@
-/* Contexts, and what needs none. */
+/* Contexts, their rules, and what needs none. */
 #include "handle.h"
 
 #include "cli/cli.h"
@@ -31,6 +31,18 @@ BINDING(context_new)
     return handle_new(&context_kind, shared, NULL, NULL);
 }
 
+BINDING(rules_load_text)
+{
+    Handle *context;
+    const char *name, *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "O&yy#", as_context, &context, &name, &text, &size))
+        return NULL;
+    HOLD(context);
+    return none_if(
+        WORK(context, shapec_rules_load_text(context->shared->context, name, text, (size_t)size)));
+}
+
 /* Takes the words as one bytearray, each terminated. It keeps the GIL, since getopt has state. */
 BINDING(run_command_line)
 {
@@ -50,4 +62,9 @@ BINDING(run_command_line)
     return PyLong_FromLong(status);
 }
 
-PyMethodDef context_functions[] = {FUNCTION(context_new), FUNCTION(run_command_line), {0}};
+PyMethodDef context_functions[] = {
+    FUNCTION(context_new),
+    FUNCTION(rules_load_text),
+    FUNCTION(run_command_line),
+    {0},
+};

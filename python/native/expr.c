@@ -4,6 +4,11 @@
 
 DEFINE_HANDLE(algebra, NULL);
 
+PyObject *expr_at(const void *exprs, size_t index)
+{
+    return PyLong_FromUnsignedLong(((const shapec_expr *)exprs)[index]);
+}
+
 BINDING(expr_constant)
 {
     Handle *algebra;
@@ -69,22 +74,14 @@ BINDING(expr_text)
     return succeeded(algebra, status) ? text_of(text) : NULL;
 }
 
-shapec_binding *bindings_of(PyObject *pairs, size_t *count)
+bool read_binding(PyObject *pair, void *binding)
 {
-    *count = (size_t)PyTuple_Size(pairs);
-    shapec_binding *bindings = PyMem_Calloc(*count, sizeof *bindings);
-    if (!bindings)
-        PyErr_NoMemory();
-    for (size_t i = 0; bindings && i < *count; i++) {
-        long long value;
-        PyObject *pair = PyTuple_GetItem(pairs, (Py_ssize_t)i);
-        if (!PyArg_ParseTuple(pair, "sL", &bindings[i].symbol, &value)) {
-            PyMem_Free(bindings);
-            return NULL;
-        }
-        bindings[i].value = value;
-    }
-    return bindings;
+    const char *symbol;
+    long long value;
+    if (!PyArg_ParseTuple(pair, "sL", &symbol, &value))
+        return false;
+    *(shapec_binding *)binding = (shapec_binding){symbol, value};
+    return true;
 }
 
 BINDING(expr_evaluate)
@@ -92,16 +89,15 @@ BINDING(expr_evaluate)
     Handle *algebra;
     shapec_expr expr;
     PyObject *pairs;
-    if (!PyArg_ParseTuple(arguments, "O&IO!", as_algebra, &algebra, &expr, &PyTuple_Type, &pairs))
+    if (!PyArg_ParseTuple(arguments, "O&IO", as_algebra, &algebra, &expr, &pairs))
         return NULL;
     size_t count;
-    shapec_binding *bindings = bindings_of(pairs, &count);
+    FREED shapec_binding *bindings = array_of(pairs, sizeof *bindings, read_binding, &count);
     if (!bindings)
         return NULL;
     HOLD(algebra);
     int64_t value;
     shapec_status status = shapec_expr_evaluate(algebra->pointer, expr, bindings, count, &value);
-    PyMem_Free(bindings);
     return succeeded(algebra, status) ? PyLong_FromLongLong(value) : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "handle.h"
 
+#include <string.h>
+
 Shared *shared_lock(Shared *shared)
 {
     if (pthread_mutex_trylock(&shared->lock) != 0) {
@@ -132,4 +134,28 @@ PyObject *list_of(const void *items, size_t count, PyObject *(*convert)(const vo
             Py_CLEAR(list);
     }
     return list;
+}
+
+void *array_of(PyObject *tuple, size_t item_size, bool (*read)(PyObject *, void *), size_t *count)
+{
+    if (!PyTuple_Check(tuple))
+        return PyErr_Format(PyExc_TypeError, "expected a tuple");
+    *count = (size_t)PyTuple_Size(tuple);
+    char *array = PyMem_Calloc(*count, item_size);
+    if (!array)
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < *count; i++) {
+        if (!read(PyTuple_GetItem(tuple, (Py_ssize_t)i), array + i * item_size)) {
+            PyMem_Free(array);
+            return NULL;
+        }
+    }
+    return array;
+}
+
+void free_array(void *variable)
+{
+    void *array;
+    memcpy(&array, variable, sizeof array);
+    PyMem_Free(array);
 }

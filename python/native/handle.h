@@ -62,6 +62,11 @@ DECLARE_HANDLE(options)
 DECLARE_HANDLE(model)
 DECLARE_HANDLE(analysis)
 DECLARE_HANDLE(algebra)
+DECLARE_HANDLE(graph_passes)
+DECLARE_HANDLE(plan_cache)
+DECLARE_HANDLE(plan)
+DECLARE_HANDLE(verdict)
+DECLARE_HANDLE(env)
 
 Shared *shared_lock(Shared *shared);
 void shared_unlock(Shared **shared);
@@ -85,16 +90,38 @@ PyObject *truth_of(shapec_truth truth); /* True, False or None. */
 
 /* A list of `convert(items, i)` for each i below `count`. */
 PyObject *list_of(const void *items, size_t count, PyObject *(*convert)(const void *, size_t));
+PyObject *expr_at(const void *exprs, size_t index);
 
-/* From a tuple of (name, value) pairs, whose names it borrows. Free it with PyMem_Free. */
-shapec_binding *bindings_of(PyObject *pairs, size_t *count);
+/* The other way: an array of the items of a tuple, from which they may borrow. NULL on failure. */
+void *array_of(PyObject *tuple, size_t item_size, bool (*read)(PyObject *, void *), size_t *count);
+bool read_binding(PyObject *pair, void *binding); /* (name, value) as a shapec_binding. */
+
+/* Marks a variable that holds such an array, to be freed at the end of its block. */
+#define FREED __attribute__((cleanup(free_array)))
+void free_array(void *variable);
 
 /* Each file's functions. */
-extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[];
+extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[],
+    passes_functions[], specialize_functions[], plan_functions[], check_functions[],
+    env_functions[];
 
 /* clang-format off */
 #define FUNCTION(name) {#name, name, METH_VARARGS, NULL}
 /* clang-format on */
 #define BINDING(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
+
+/* `KIND_view(handle, flags)`, for shapec_KIND_view. */
+#define VIEW_BINDING(kind)                                                                         \
+    BINDING(kind##_view)                                                                           \
+    {                                                                                              \
+        Handle *handle;                                                                            \
+        unsigned flags;                                                                            \
+        if (!PyArg_ParseTuple(arguments, "O&I", as_##kind, &handle, &flags))                       \
+            return NULL;                                                                           \
+        HOLD(handle);                                                                              \
+        shapec_string view;                                                                        \
+        return WORK(handle, shapec_##kind##_view(handle->pointer, flags, &view)) ? text_of(view)   \
+                                                                                 : NULL;           \
+    }
 
 #endif

@@ -13,8 +13,11 @@ static const struct {
     CONSTANT(OPTION_SHAPES_ONLY),
     CONSTANT(OPTION_MAX_BATCH_SIZE),
     CONSTANT(OPTION_MAX_SEQ_SIZE),
+    CONSTANT(KIND_UNKNOWN),
+    CONSTANT(KIND_TENSOR),
+    CONSTANT(KIND_SCALAR),
+    CONSTANT(KIND_NONE),
     CONSTANT(VIEW_JSON),
-    CONSTANT(VIEW_ALL),
     CONSTANT(OP_ADD),
     CONSTANT(OP_SUB),
     CONSTANT(OP_MUL),
@@ -33,10 +36,8 @@ static const struct {
 };
 
 static PyMethodDef *const function_tables[] = {
-    context_functions,
-    model_functions,
-    analysis_functions,
-    expr_functions,
+    context_functions,    model_functions, analysis_functions, expr_functions, passes_functions,
+    specialize_functions, plan_functions,  check_functions,    env_functions,
 };
 
 static int fill_module(PyObject *module)
