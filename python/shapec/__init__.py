@@ -9,7 +9,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._analysis import Analysis, infer
+from ._analysis import Analysis, explain, infer
+from ._check import Verdict, check, prove
+from ._context import load_rules
+from ._env import ShapeEnv
 from ._errors import (
     ConflictError,
     Error,
@@ -21,11 +24,15 @@ from ._errors import (
 )
 from ._expr import Condition, Shape, Size
 from ._options import Options
+from ._plan import Plan, PlanCache, PlanCounters
 from ._records import NodeCondition, Symbol, Type, Value
+from ._report import Report
+from ._specialize import Specialized, specialize
 
 if TYPE_CHECKING:
     from . import onnx as onnx
     from . import onnxruntime as onnxruntime
+    from . import passes as passes
 else:
 
     def __getattr__(name: str) -> object:
@@ -45,12 +52,24 @@ __all__ = [
     "MalformedError",
     "NodeCondition",
     "Options",
+    "Plan",
+    "PlanCache",
+    "PlanCounters",
+    "Report",
     "Shape",
+    "ShapeEnv",
     "Size",
+    "Specialized",
     "Symbol",
     "Type",
     "UndecidedError",
     "UsageError",
     "Value",
+    "Verdict",
+    "check",
+    "explain",
     "infer",
+    "load_rules",
+    "prove",
+    "specialize",
 ]

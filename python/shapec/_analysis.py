@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import functools
+import html
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from . import _core
+from ._context import Path
 from ._errors import UsageError
 from ._expr import Algebra, Claim, Condition, Size
-from ._options import Options, Path
+from ._options import Options
 from ._records import NodeCondition, Symbol, Value, symbol_of, value_of
+from ._report import Report
 from ._source import Model, Source
 
 if TYPE_CHECKING:
@@ -39,18 +42,18 @@ class _Values(Mapping[str, Value]):
         return f"{{{', '.join(map(repr, self.values()))}}}"
 
 
-class Analysis:
+class Analysis(Report):
     """What holds for a model in every run. `print` shows it as `shapec infer` does."""
 
     def __init__(self, source: Source, handle: _core.Handle) -> None:
+        super().__init__(lambda flags: _core.analysis_view(source.verified(handle), flags))
         self._source = source
         self._unverified = handle
         self._algebra = Algebra(_core.analysis_algebra(handle))
 
     @property
     def _handle(self) -> _core.Handle:
-        self._source.verify()
-        return self._unverified
+        return self._source.verified(self._unverified)
 
     @property
     def format(self) -> str:
@@ -108,10 +111,21 @@ class Analysis:
         """True if the condition holds in every run, False if in none, and otherwise None."""
         return Condition(self._algebra, self._algebra.expr_of(condition)).prove()
 
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `shapec infer --json` prints."""
-        report: dict[str, Any] = json.loads(_core.analysis_view(self._handle, _core.VIEW_JSON))
-        return report
+    def explain(self, value: str) -> Report:
+        """Where each size of a value comes from; for an unknown one, where knowledge ends."""
+        view = functools.cache(lambda flags: _core.analysis_explain(self._handle, value, flags))
+        view(0)  # A name that no value has is refused now.
+        return Report(view)
+
+    def to_html(self) -> str:
+        """The page that `shapec report` writes."""
+        return _core.analysis_html(self._handle)
+
+    def _repr_html_(self) -> str:
+        """For notebooks. A frame keeps the page's styles and script to itself."""
+        page = html.escape(self.to_html())
+        style = "width: 100%; height: 640px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def to_bytes(self) -> bytes:
         """The model with annotations, as ONNX or TorchScript IR."""
@@ -138,9 +152,6 @@ class Analysis:
         else:
             _core.analysis_save(self._handle, os.fsencode(path))
 
-    def __repr__(self) -> str:
-        return _core.analysis_view(self._handle, 0).rstrip("\n")
-
 
 def infer(model: Model, **options: Unpack[Options]) -> Analysis:
     """Derives every value's type and shape, and the conditions that the input sizes must meet.
@@ -150,3 +161,8 @@ def infer(model: Model, **options: Unpack[Options]) -> Analysis:
     """
     source = Source(model, options)
     return Analysis(source, _core.analyze(source.handle, source.options))
+
+
+def explain(model: Model, value: str, **options: Unpack[Options]) -> Report:
+    """`infer`, then `Analysis.explain`."""
+    return infer(model, **options).explain(value)

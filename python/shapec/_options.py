@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypedDict
 
 from . import _core
+from ._context import Path, current_context
 from ._errors import UsageError
 from ._expr import Condition
 
-Path: TypeAlias = "str | os.PathLike[str]"
 Limit: TypeAlias = "SupportsIndex | range | Sequence[SupportsIndex | None]"
 
-_NO_MIN, _NO_MAX = -(2**63), 2**63 - 1
+NO_MIN, NO_MAX = -(2**63), 2**63 - 1
 
 
 class Options(TypedDict, total=False):
@@ -27,6 +27,8 @@ class Options(TypedDict, total=False):
     an example array or tensor, None for an absent input, or a value: an int, float or bool."""
     assume: str | Condition | Iterable[str | Condition] | None
     """Facts about the symbols: "height % 32 == 0"."""
+    rules: Path | Iterable[Path] | None
+    """Files of shape functions, for this call alone."""
     freeze_initializers: bool
     """Takes an ONNX initializer that is also an input as a constant."""
     init: Path | None
@@ -42,7 +44,8 @@ _NUMBERS = {
 }
 
 
-def _ends(symbol: str, limit: Any) -> tuple[int, int]:
+def limit_ends(symbol: str, limit: Any) -> tuple[int, int]:
+    """The least and greatest value that a limit allows, as the library takes them."""
     if isinstance(limit, range):
         if limit.step != 1:
             raise UsageError(f"the range of {symbol} has a step; use assume= for a multiple")
@@ -53,8 +56,8 @@ def _ends(symbol: str, limit: Any) -> tuple[int, int]:
         raise TypeError(f"dims[{symbol!r}] must be an integer or (low, high), not {limit!r}")
     low, high = limit
     return (
-        _NO_MIN if low is None else operator.index(low),
-        _NO_MAX if high is None else operator.index(high),
+        NO_MIN if low is None else operator.index(low),
+        NO_MAX if high is None else operator.index(high),
     )
 
 
@@ -62,7 +65,18 @@ def _shape_text(shape: Iterable[object]) -> str:
     return f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
 
 
-def input_spec(given: Any) -> str:
+def tensor_facts(tensor: Any) -> tuple[str, Sequence[int], str | None, bool]:
+    """The dtype, shape, device and requires_grad of a NumPy array or a PyTorch tensor."""
+    if not (hasattr(tensor, "dtype") and hasattr(tensor, "shape")):
+        raise TypeError(f"an input cannot be described by a {type(tensor).__name__}")
+    is_text = getattr(tensor.dtype, "kind", None) in ("O", "S", "U")
+    dtype = "string" if is_text else str(tensor.dtype).removeprefix("torch.")
+    if hasattr(tensor, "requires_grad"):
+        return dtype, tensor.shape, str(tensor.device), tensor.requires_grad
+    return dtype, tensor.shape, None, False
+
+
+def _input_spec(given: Any) -> str:
     """An input's description in the syntax of `--input`."""
     if isinstance(given, str):
         return given
@@ -72,12 +86,8 @@ def input_spec(given: Any) -> str:
         return f"={given}".lower()
     if isinstance(given, tuple | list):
         return _shape_text(given)
-    if not (hasattr(given, "dtype") and hasattr(given, "shape")):
-        raise TypeError(f"an input cannot be described by a {type(given).__name__}")
-    spec = str(given.dtype).removeprefix("torch.") + _shape_text(given.shape)
-    if hasattr(given, "requires_grad"):
-        spec += f"@{given.device}" + "+grad" * given.requires_grad
-    return spec
+    dtype, shape, device, requires_grad = tensor_facts(given)
+    return dtype + _shape_text(shape) + (f"@{device}" if device else "") + "+grad" * requires_grad
 
 
 def _items(name: str, given: object) -> Iterable[tuple[str, Any]]:
@@ -86,16 +96,16 @@ def _items(name: str, given: object) -> Iterable[tuple[str, Any]]:
     return (given or {}).items()
 
 
-def options_handle(context: _core.Handle, options: Options) -> _core.Handle:
+def options_handle(options: Options) -> _core.Handle:
     """The library's form of the options."""
     if unknown := options.keys() - Options.__optional_keys__:
         known = ", ".join(sorted(Options.__optional_keys__))
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the options are {known}")
-    handle = _core.options_new(context)
+    handle = _core.options_new(current_context(options.get("rules")))
     for symbol, limit in _items("dims", options.get("dims")):
-        _core.options_add_dim(handle, symbol, *_ends(symbol, limit))
+        _core.options_add_dim(handle, symbol, *limit_ends(symbol, limit))
     for name, given in _items("inputs", options.get("inputs")):
-        _core.options_add_input(handle, name, input_spec(given))
+        _core.options_add_input(handle, name, _input_spec(given))
     facts = options.get("assume")
     for fact in [facts] if isinstance(facts, str | Condition) else facts or ():
         _core.options_add_assumption(handle, str(fact) if isinstance(fact, Condition) else fact)

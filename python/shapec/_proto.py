@@ -38,8 +38,9 @@ class LightModel:
 
     def __init__(self, model: ModelProto) -> None:
         self._class = type(model)
-        self._weights = {t.name: t for t in model.graph.initializer if _is_heavy(t)}
-        light = self._without_weights(model) if self._weights else model
+        self._weights: dict[str, TensorProto] = {}  # By the location that their stubs name.
+        is_heavy = any(map(_is_heavy, model.graph.initializer))
+        light = self._without_weights(model) if is_heavy else model
         self.data: bytes = light.SerializeToString()
 
     def _without_weights(self, model: ModelProto) -> ModelProto:
@@ -47,11 +48,13 @@ class LightModel:
         _copy_fields(model, light, skipped="graph")
         _copy_fields(model.graph, light.graph, skipped="initializer")
         for tensor in model.graph.initializer:
-            if tensor.name in self._weights:
+            if _is_heavy(tensor):
+                location = f"shapec-weight-{len(self._weights)}"
+                self._weights[location] = tensor
                 stub = light.graph.initializer.add(name=tensor.name, dims=tensor.dims)
                 stub.data_type = tensor.data_type
                 stub.data_location = _EXTERNAL
-                stub.external_data.add(key="location", value="weights")
+                stub.external_data.add(key="location", value=location)
             else:
                 light.graph.initializer.append(tensor)
         return light
@@ -59,8 +62,9 @@ class LightModel:
     def restore(self, data: bytes) -> ModelProto:
         """The ModelProto for bytes derived from these, with the weights put back."""
         model: ModelProto = self._class.FromString(data)
-        if self._weights:
-            for tensor in model.graph.initializer:
-                if tensor.name in self._weights:
-                    tensor.CopyFrom(self._weights[tensor.name])
+        for tensor in model.graph.initializer if self._weights else ():
+            if tensor.external_data and tensor.external_data[0].value in self._weights:
+                name = tensor.name
+                tensor.CopyFrom(self._weights[tensor.external_data[0].value])
+                tensor.name = name
         return model

@@ -6,7 +6,6 @@ import os
 from typing import Any, TypeAlias
 
 from . import _core, _torch
-from ._context import current_context
 from ._errors import FileError
 from ._options import Options, options_handle
 from ._proto import LightModel, is_model_proto
@@ -16,7 +15,7 @@ from ._proto import LightModel, is_model_proto
 Model: TypeAlias = Any
 
 
-def _stamp(path: bytes) -> tuple[int, int, int] | None:
+def _stamp(path: str) -> tuple[int, int, int] | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -28,12 +27,13 @@ class Source:
     """An open model, with the options that it was opened with."""
 
     def __init__(self, model: Model, options: Options) -> None:
-        self.options = options_handle(current_context(), options)
+        self.options = options_handle(options)
         self.proto: LightModel | None = None
-        self._path: bytes | None = None
+        self._path = ""
+        self._opened: tuple[int, int, int] | None = None
         if isinstance(model, str | os.PathLike):
             self.handle = _core.model_open(self.options, os.fsencode(model))
-            self._path = os.path.abspath(os.fsencode(model))
+            self._path = os.path.abspath(os.fsdecode(model))
             self._opened = _stamp(self._path) if os.path.isfile(self._path) else None
         else:
             self.handle = _core.model_from_bytes(self.options, self._bytes_of(model))
@@ -52,13 +52,12 @@ class Source:
             )
         return data
 
-    def verify(self) -> None:
-        """The file is mapped, and reading it after it was overwritten in place could crash.
+    def verified(self, handle: _core.Handle) -> _core.Handle:
+        """Gives back a handle that reads the model, if the file has not been overwritten in place.
 
-        One that was deleted, or replaced by renaming, is still there for the mapping.
+        It is mapped, so that could crash. Deleting it or renaming another over it does no harm.
         """
-        if self._path is None or self._opened is None:
-            return
-        now = _stamp(self._path)
-        if now is not None and now[0] == self._opened[0] and now != self._opened:
-            raise FileError(f"{os.fsdecode(self._path)} was overwritten after it was analysed")
+        now = _stamp(self._path) if self._opened else None
+        if now and self._opened and now[0] == self._opened[0] and now != self._opened:
+            raise FileError(f"{self._path} was overwritten after it was analysed")
+        return handle
