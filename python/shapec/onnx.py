@@ -9,9 +9,9 @@ import sys
 from typing import TYPE_CHECKING, overload
 
 from . import _core
-from ._context import current_context
+from ._check import Verdict
+from ._context import Path, current_context
 from ._errors import ConflictError, Error, FileError, MalformedError
-from ._options import Path
 from ._proto import LightModel, is_model_proto
 
 if TYPE_CHECKING:
@@ -40,12 +40,22 @@ def _options() -> _core.Handle:
     return options
 
 
+def _refuse_stale_annotations(model: _core.Handle) -> None:
+    verdict = _core.check(model, _core.options_new(current_context()))
+    if stale := Verdict(functools.partial(_core.verdict_view, verdict)).stale:
+        message = "{value!r} is declared as {declared}, but is {derived}"
+        raise ConflictError("\n".join(map(message.format_map, stale)))
+
+
 def _analyze(model: _core.Handle, options: _core.Handle, strict: bool) -> _core.Handle | None:
     """None if the graph cannot run, which only strict mode takes as an error."""
     if (found := _core.model_format(model)) != "onnx":
         raise MalformedError(f"this is a {found} model, not an ONNX one")
     try:
-        return _core.analyze(model, options)
+        analysis = _core.analyze(model, options)
+        if strict:
+            _refuse_stale_annotations(model)
+        return analysis
     except ConflictError as error:
         if strict:
             raise _also(error, "onnx.shape_inference", "InferenceError") from None
@@ -68,6 +78,14 @@ def _annotate(data: bytes, check_type: bool, strict: bool) -> bytes:
     return _core.analysis_serialize(analysis) if analysis else data
 
 
+def _copy_whole(source: bytes, target: bytes) -> None:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target) or b".") as folder:
+        os.replace(shutil.copyfile(source, os.path.join(folder, b"copy")), target)
+
+
 @overload
 def infer_shapes(
     model: bytes, check_type: bool = ..., strict_mode: bool = ..., data_prop: bool = ...
@@ -84,9 +102,10 @@ def infer_shapes(
 ) -> ModelProto | bytes:
     """The model with every value's shape in `value_info`: bytes for bytes, else a new ModelProto.
 
-    A graph that cannot run comes back as it was, or with `strict_mode` raises an error that is both
-    a `shapec.ConflictError` and onnx's `InferenceError`. `check_type` also holds each operator's
-    inputs to onnx's schemas. `data_prop` changes nothing: contents are always followed.
+    A graph that cannot run comes back as it was. With `strict_mode` that, or a declared type that
+    is wrong, raises an error that is both a `shapec.ConflictError` and onnx's `InferenceError`.
+    `check_type` also holds each operator's inputs to onnx's schemas. `data_prop` changes nothing:
+    contents are always followed.
     """
     if isinstance(model, bytes):
         return _annotate(model, check_type, strict_mode)
@@ -120,6 +139,4 @@ def infer_shapes_path(
     if analysis:
         _core.analysis_save(analysis, target)
     elif not (os.path.exists(target) and os.path.samefile(source, target)):
-        import shutil
-
-        shutil.copyfile(source, target)
+        _copy_whole(source, target)
