@@ -1,0 +1,43 @@
+"""Runs the examples of the README and of the Python page, and compares what they print."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, run
+
+PAGES = ["README.md", "docs/python.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.fixture(autouse=True)
+def example_model(workdir):
+    subprocess.run([sys.executable, ROOT / "examples/make_model.py", "model.onnx"], check=True)
+
+
+def test_readme_commands():
+    examples = re.findall(
+        r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("README.md", "console")), re.M
+    )
+    assert examples
+    for command, expected in examples:
+        printed = run(*shlex.split(command, comments=True), status=None)
+        actual = printed.stdout + printed.stderr
+        assert doctest.OutputChecker().check_output(expected, actual, doctest.ELLIPSIS), actual
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_python_examples(page):
+    examples = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks(page, "pycon")), {}, page, page, 0
+    )
+    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert results.attempted
+    assert not results.failed
