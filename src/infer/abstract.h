@@ -26,7 +26,7 @@ typedef uint32_t Element;
 
 enum {
     MOST_ELEMENTS = 128,      /* Contents are carried for tensors up to this size, */
-    MOST_FLOAT_ELEMENTS = 16, /* or this one, since most small float tensors are weights. */
+    MOST_FLOAT_ELEMENTS = 10, /* or this one: a region of five axes. Longer ones are weights. */
 };
 
 typedef enum __attribute__((packed)) {

@@ -7,8 +7,6 @@
 enum {
     HEAVIEST_CONDITION = 1000, /* A longer one is of no use to a person, and slows every proof. */
     MOST_NOTES = 6,
-    ORDINARY_SIZE = 1 << 6,  /* No assumption may exclude this size, */
-    GENEROUS_SIZE = 1 << 15, /* and a limit on a symbol alone is at least this one. */
 };
 
 /* False if the condition is refuted. */
@@ -206,63 +204,6 @@ Expr rule_require_equal(Rule *rule, const char *what, const Expr *a, const Expr 
     text_add(&problem, " differ");
     rule_require_of_sizes(rule, expr_eq(rule->sym, *a, *b), text_view(&problem).data, a, b);
     return rule_simpler_size(rule, *a, *b);
-}
-
-static bool stays_within(Rule *rule, Expr expr, int64_t limit, SymbolIdVec symbols, int64_t most)
-{
-    Sym *sym = rule->sym;
-    bool is_possible = true;
-    Scope scope = scope_enter(rule->walk);
-    for (uint32_t i = 0; i < symbols.count; i++) {
-        Expr symbol = sym_symbol(sym, symbols.items[i])->expr;
-        is_possible &= sym_assume(sym, expr_le(sym, symbol, expr_const(sym, most)));
-    }
-    Interval range = sym_range(sym, expr);
-    scope_abandon(rule->walk, scope);
-    return is_possible && range.min >= -limit && range.max <= limit;
-}
-
-/* The greatest power of two that, given to every symbol, keeps the expression within the limit. */
-static int64_t estimate_most(Rule *rule, Expr expr, int64_t limit, SymbolIdVec symbols)
-{
-    int64_t *values = arena_alloc(rule->scratch, sym_symbol_count(rule->sym) * sizeof(int64_t));
-    int64_t most = (int64_t)1 << (63 - __builtin_clzll((uint64_t)limit));
-    for (; most > 1; most /= 2) {
-        for (uint32_t i = 0; i < symbols.count; i++)
-            values[symbols.items[i]] = most;
-        int64_t value;
-        if (expr_evaluate(rule->sym, expr, values, &value) && value >= -limit && value <= limit)
-            break;
-    }
-    return most;
-}
-
-bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit)
-{
-    Sym *sym = rule->sym;
-    Walk *walk = rule->walk;
-    if (expr == EXPR_UNKNOWN)
-        return false;
-    Interval range = sym_range(sym, expr);
-    if (range.min >= -limit && range.max <= limit)
-        return true;
-    SymbolIdVec symbols = {0};
-    expr_collect_symbols(sym, expr, rule->scratch, &symbols);
-
-    int64_t most = estimate_most(rule, expr, limit, symbols);
-    while (most >= ORDINARY_SIZE && !stays_within(rule, expr, limit, symbols, most))
-        most /= 4;
-    if (most < ORDINARY_SIZE)
-        return false;
-    if (most < GENEROUS_SIZE) {
-        VEC_PUSH(walk->arena, &walk->magnitudes,
-                 (Magnitude){expr_abs(sym, expr), limit, rule->node});
-        return true;
-    }
-    for (uint32_t i = 0; i < symbols.count; i++)
-        VEC_PUSH(walk->arena, &walk->magnitudes,
-                 (Magnitude){sym_symbol(sym, symbols.items[i])->expr, most, rule->node});
-    return true;
 }
 
 void rule_refuse(Rule *rule, const char *format, ...)

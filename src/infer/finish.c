@@ -1,7 +1,6 @@
 /* From the end of a walk to an analysis: simplified values, tidy conditions, named symbols. */
 #include "infer/walk.h"
 
-#include "base/hash.h"
 #include "infer/declared.h"
 #include "infer/merge.h"
 #include "sym/tidy.h"
@@ -107,36 +106,6 @@ static ConditionVec tidied(Analysis *analysis, ConditionVec given)
     return result;
 }
 
-/* Each limited expression once, with its lowest limit. */
-static void list_magnitudes(Walk *walk)
-{
-    Analysis *analysis = walk->analysis;
-    Sym *sym = analysis->sym;
-    Magnitude *magnitudes = walk->magnitudes.items;
-    Table index = {0};
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < walk->magnitudes.count; i++) {
-        uint64_t hash = hash_mix(0, magnitudes[i].expr);
-        uint32_t id = count;
-        bool is_listed = false;
-        for (Probe probe = table_probe(&index, hash); !is_listed && table_next(&probe, &id);)
-            is_listed = magnitudes[id].expr == magnitudes[i].expr;
-        if (!is_listed) {
-            table_insert(walk->arena, &index, hash, count);
-            magnitudes[count++] = magnitudes[i];
-        } else if (magnitudes[i].most < magnitudes[id].most) {
-            magnitudes[id] = magnitudes[i];
-        }
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        Expr holds = expr_le(sym, magnitudes[i].expr, expr_const(sym, magnitudes[i].most));
-        Str reason = STR("float and int32 arithmetic on sizes is exact up to here");
-        if (holds != EXPR_UNKNOWN && !sym_holds(sym, holds))
-            VEC_PUSH(walk->arena, &analysis->assumes,
-                     (Condition){holds, magnitudes[i].node, reason});
-    }
-}
-
 static void mention_conditions(Finish *finish, ConditionVec conditions)
 {
     for (uint32_t i = 0; i < conditions.count; i++)
@@ -151,7 +120,7 @@ static void settle_conditions(Finish *finish)
     analysis->requires = tidied(analysis, walk->checks);
     analysis->assumes = tidied(analysis, walk->assumptions);
     uint32_t facts = analysis->assumes.count;
-    list_magnitudes(walk);
+    walk_list_magnitudes(walk);
     for (uint32_t i = 0; i < analysis->requires.count; i++)
         sym_assume(analysis->sym, analysis->requires.items[i].holds);
     for (uint32_t i = 0; i < facts; i++)

@@ -17,6 +17,7 @@ Scope scope_enter(Walk *walk)
         .checks = walk->checks.count,
         .assumptions = walk->assumptions.count,
         .magnitudes = walk->magnitudes.count,
+        .covered = walk->covered.count,
         .counts = walk->counts.count,
         .visits = walk->analysis->visits.count,
         .cached = walk->cache.entries.count,
@@ -30,6 +31,7 @@ static void end_scope(Walk *walk, Scope scope)
         sym_pop_scope(walk->analysis->sym);
     walk->checks.count = scope.checks;
     walk->assumptions.count = scope.assumptions;
+    walk->covered.count = scope.covered;
     if (walk->counts.count > scope.counts)
         walk->counts.count = scope.counts;
     cache_truncate(&walk->cache, scope.cached);

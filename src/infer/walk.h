@@ -36,6 +36,7 @@ struct Walk {
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;
+    VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
     StrMap warned;
 
@@ -64,10 +65,14 @@ const Abstract *walk_complete(Rule *rule, const Abstract *value, SymbolKind elem
 void walk_require(Walk *walk, Condition condition); /* Fails with ERROR_CONFLICT if refuted. */
 bool walk_assume(Walk *walk, Condition condition);
 
+/* magnitude.c */
+
+void walk_list_magnitudes(Walk *walk); /* Adds each limited expression to `assumes`, once. */
+
 /* scope.c: facts, conditions and cached results that can be taken back. */
 
 typedef struct {
-    uint32_t depth, checks, assumptions, magnitudes, counts, visits, cached;
+    uint32_t depth, checks, assumptions, magnitudes, covered, counts, visits, cached;
     Position position;
 } Scope;
 
