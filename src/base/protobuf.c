@@ -219,7 +219,9 @@ void proto_end(Text *text, size_t begun)
 static void flush(ProtoWriter *writer)
 {
     Text *text = &writer->text;
-    if (text->size) {
+    if (text->size && !writer->small_depth) {
+        if (text->size >= ARENA_LARGE)
+            text->data = arena_resize(text->arena, text->data, text->capacity, text->size);
         rope_add(text->arena, &writer->rope, (Str){text->data, text->size});
         *text = (Text){.arena = text->arena};
     }
@@ -228,7 +230,10 @@ static void flush(ProtoWriter *writer)
 void proto_borrow(ProtoWriter *writer, Str bytes)
 {
     flush(writer);
-    rope_add(writer->text.arena, &writer->rope, bytes);
+    if (writer->small_depth)
+        text_str(&writer->text, bytes);
+    else
+        rope_add(writer->text.arena, &writer->rope, bytes);
 }
 
 void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str input)
@@ -252,8 +257,16 @@ void proto_reserve(ProtoWriter *writer, size_t size)
     text_reserve(&writer->text, size);
 }
 
+ProtoOpened proto_open_small(ProtoWriter *writer, uint32_t number)
+{
+    writer->small_depth++;
+    return (ProtoOpened){.size = proto_begin(&writer->text, number)};
+}
+
 ProtoOpened proto_open(ProtoWriter *writer, uint32_t number)
 {
+    if (writer->small_depth)
+        return proto_open_small(writer, number);
     flush(writer);
     Arena *arena = writer->text.arena;
     VEC_PUSH(arena, &writer->rope.pieces, (Str){arena_alloc(arena, LONGEST_HEADER), 0});
@@ -262,6 +275,11 @@ ProtoOpened proto_open(ProtoWriter *writer, uint32_t number)
 
 void proto_close(ProtoWriter *writer, ProtoOpened opened)
 {
+    if (writer->small_depth) {
+        writer->small_depth--;
+        proto_end(&writer->text, opened.size);
+        return;
+    }
     flush(writer);
     Str *header = &writer->rope.pieces.items[opened.piece];
     header->size = encode_header((char *)header->data, TAG_BYTES(opened.number),

@@ -145,6 +145,7 @@ void proto_end(Text *text, size_t begun);
 typedef struct {
     Text text;
     Rope rope;
+    uint32_t small_depth; /* Of the open messages that are built in `text` as a whole. */
 } ProtoWriter;
 
 typedef struct {
@@ -159,6 +160,8 @@ void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str inp
 void proto_reserve(ProtoWriter *writer, size_t size);
 /* Around a nested message that may borrow. */
 ProtoOpened proto_open(ProtoWriter *writer, uint32_t number);
+/* The same for one whose many short slices cost less to copy than to keep track of. */
+ProtoOpened proto_open_small(ProtoWriter *writer, uint32_t number);
 void proto_close(ProtoWriter *writer, ProtoOpened opened);
 Rope proto_finish(ProtoWriter *writer);
 

@@ -2,6 +2,7 @@
  * its place among the fields that are copied. */
 #include "formats/onnx/onnx.h"
 
+#include "base/integer.h"
 #include "formats/onnx/writer.h"
 
 #include <stdlib.h>
@@ -224,7 +225,8 @@ Rope onnx_write(Arena *arena, const Analysis *analysis)
 {
     const Model *model = analysis->model;
     Writer writer = {{.text.arena = arena}, arena, analysis, model, .file = model->format_data};
-    writer.type_fields = NEW_ARRAY(arena, Str, analysis->pool.abstracts.count);
+    writer.type_fields = NEW_ARRAY(
+        arena, TypeField, (size_t)int_min(analysis->pool.abstracts.count, TYPE_FIELD_COUNT));
     /* Passes make initializers that are not inputs, which the oldest versions do not allow. */
     int64_t version = writer.file->ir_version;
     bool is_upgraded = model->is_rewritten && version < FIRST_IR_WITH_DEFAULTS;

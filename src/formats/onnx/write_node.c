@@ -1,7 +1,8 @@
 /* Nodes, attributes and tensors. */
 #include "formats/onnx/writer.h"
 
-enum { LARGEST_COPIED = 1024 }; /* A shorter slice costs less to copy than to keep track of. */
+/* Shorter slices cost less to copy than to keep track of. A node with subgraphs has many. */
+enum { LARGEST_COPIED = 1 << 10, LARGEST_COPIED_NODE = 1 << 14 };
 
 static void write_new_tensor(Writer *writer, uint32_t number, const Tensor *tensor, Str name)
 {
@@ -190,14 +191,11 @@ void write_node(Writer *writer, uint32_t number, const Node *node)
     bool is_new = !node->source.size || (node->flags & NODE_CHANGED);
     if (!writer->model->is_rewritten && !has_blocks) {
         proto_borrow_field(&writer->out, number, node->source, writer->model->source);
-    } else if (has_blocks || node->source.size > LARGEST_COPIED ||
-               (is_new && node->attribute_count)) {
-        ProtoOpened opened = proto_open(&writer->out, number);
-        write_node_fields(writer, node, is_new);
-        proto_close(&writer->out, opened);
-    } else {
-        size_t begun = proto_begin(&writer->out.text, number);
-        write_node_fields(writer, node, is_new);
-        proto_end(&writer->out.text, begun);
+        return;
     }
+    bool is_small =
+        node->source.size ? node->source.size <= LARGEST_COPIED_NODE : !node->attribute_count;
+    ProtoOpened opened = (is_small ? proto_open_small : proto_open)(&writer->out, number);
+    write_node_fields(writer, node, is_new);
+    proto_close(&writer->out, opened);
 }

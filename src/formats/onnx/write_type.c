@@ -200,17 +200,16 @@ void write_annotation(Writer *writer, uint32_t number, ValueId id, Str old, Role
     proto_end(text, begun);
 }
 
-/* Empty if the value has no type in ONNX. */
+/* Empty if the value has no type in ONNX. Valid until the next call. */
 static Str type_field(Writer *writer, const Abstract *value)
 {
-    Str *field = &writer->type_fields[value->id];
-    if (!field->data) {
-        Text text = {.arena = writer->arena};
-        text_reserve(&text, USUAL_ANNOTATION_SIZE);
-        put_info_type(writer, &text, value, (Str){0}, ROLE_INNER);
-        *field = (Str){text.data, text.size};
+    TypeField *field = &writer->type_fields[value->id % TYPE_FIELD_COUNT];
+    if (field->value != value) {
+        *field = (TypeField){value, {writer->arena, field->text.data, 0, field->text.capacity}};
+        text_reserve(&field->text, USUAL_ANNOTATION_SIZE);
+        put_info_type(writer, &field->text, value, (Str){0}, ROLE_INNER);
     }
-    return *field;
+    return (Str){field->text.data, field->text.size};
 }
 
 typedef struct {

@@ -5,13 +5,21 @@
 #include "formats/onnx/file.h"
 #include "infer/analysis.h"
 
+/* A ValueInfoProto's `type`, kept because many values share one. */
+typedef struct {
+    const Abstract *value;
+    Text text;
+} TypeField;
+
+enum { TYPE_FIELD_COUNT = 1 << 11 };
+
 typedef struct {
     ProtoWriter out;
     Arena *arena;
     const Analysis *analysis;
     const Model *model;
     const OnnxFile *file;
-    Str *type_fields; /* By Abstract id: a ValueInfoProto's `type`, once it has been encoded. */
+    TypeField *type_fields; /* By Abstract id, modulo TYPE_FIELD_COUNT. */
 } Writer;
 
 typedef enum {
