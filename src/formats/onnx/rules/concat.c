@@ -3,6 +3,8 @@
 #include "formats/onnx/rules/common.h"
 #include "infer/math/layout.h"
 
+enum { NO_AXIS = -1 };
+
 static Expr others_agree(Sym *sym, Shape a, Shape b, int axis)
 {
     Expr agree = a.rank == b.rank ? EXPR_TRUE : EXPR_FALSE;
@@ -43,16 +45,33 @@ static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool
         rule_assume(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
                     "empty inputs match the others, though the runtime does not check them");
     }
+    if (is_ignored && axis == NO_AXIS)
+        return leader;
     return is_ignored && shape.rank >= leader.rank
                ? shape_with(rule, leader, axis, shape.sizes[axis])
                : shape;
 }
 
-void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
+static Shape *shapes_of(Rule *rule, const Abstract *const *parts, size_t count)
 {
     Shape *shapes = NEW_ARRAY(rule->scratch, Shape, count);
     for (size_t i = 0; i < count; i++)
         shapes[i] = parts[i]->shape;
+    return shapes;
+}
+
+void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
+{
+    Shape *shapes = shapes_of(rule, parts, count);
+    Shape leader = leading_shape(rule->sym, shapes, count);
+    for (size_t i = 0; i < count; i++)
+        shapes[i] = checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0);
+    rule_set_tensor(rule, 0, dtype, shape_stack(rule, shapes, count, axis));
+}
+
+void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
+{
+    Shape *shapes = shapes_of(rule, parts, count);
     Shape leader = leading_shape(rule->sym, shapes, count);
     if (!shape_has_rank(leader)) {
         rule_set_tensor(rule, 0, dtype, leader);

@@ -4,7 +4,8 @@
 
 #include "infer/rule.h"
 
-/* Sets the first output. There is at least one part. */
+/* Each sets the first output. There is at least one part. */
+void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis);
 void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis);
 
 #endif

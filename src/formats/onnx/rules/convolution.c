@@ -71,6 +71,14 @@ static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
     return true;
 }
 
+/* Where a window may not fit, ONNX Runtime rounds the negative room toward zero. */
+static Expr truncated_count(Sym *sym, Expr size, Window window)
+{
+    Expr padded = expr_add(sym, size, expr_add(sym, window.pad_before, window.pad_after));
+    Expr room = expr_sub(sym, padded, window_extent(sym, window));
+    return expr_add(sym, expr_trunc_div(sym, room, window.stride), EXPR_ONE);
+}
+
 static Expr convolved_size(Rule *rule, Expr size, Window window, bool pads_to_same)
 {
     Sym *sym = rule->sym;
@@ -82,21 +90,28 @@ static Expr convolved_size(Rule *rule, Expr size, Window window, bool pads_to_sa
     return window_count(rule, size, window, WINDOW_FLOOR);
 }
 
-/* `bias` is an input's index. */
-static Shape convolved_shape(Rule *rule, size_t weight, size_t bias)
+/* Also checks the channels, and gives the output's. `bias` is an input's index. */
+static bool read_forward_convolution(Rule *rule, size_t weight, size_t bias, Convolution *conv)
 {
     Sym *sym = rule->sym;
-    Convolution conv;
-    if (!read_convolution(rule, weight, &conv))
-        return SHAPE_UNKNOWN;
-    const Expr *per_group = &conv.weight.sizes[1];
-    Expr channels = expr_mul(sym, *per_group, conv.groups);
-    rule_require_equal(rule, "input channels", &conv.input.sizes[1],
-                       conv.groups == EXPR_ONE ? per_group : &channels);
-    conv.sizes[1] = conv.weight.sizes[0];
-    rule_require(rule, expr_eq(sym, expr_mod(sym, conv.sizes[1], conv.groups), EXPR_ZERO),
+    if (!read_convolution(rule, weight, conv))
+        return false;
+    const Expr *per_group = &conv->weight.sizes[1];
+    Expr channels = expr_mul(sym, *per_group, conv->groups);
+    rule_require_equal(rule, "input channels", &conv->input.sizes[1],
+                       conv->groups == EXPR_ONE ? per_group : &channels);
+    conv->sizes[1] = conv->weight.sizes[0];
+    rule_require(rule, expr_eq(sym, expr_mod(sym, conv->sizes[1], conv->groups), EXPR_ZERO),
                  "the filters must divide into the groups");
-    onnx_require_shape(rule, bias, "output channels", shape_part(conv.weight, 0, 1));
+    onnx_require_shape(rule, bias, "output channels", shape_part(conv->weight, 0, 1));
+    return true;
+}
+
+static Shape convolved_shape(Rule *rule, size_t weight, size_t bias)
+{
+    Convolution conv;
+    if (!read_forward_convolution(rule, weight, bias, &conv))
+        return SHAPE_UNKNOWN;
     for (int i = 0; i < conv.spatial.count; i++)
         conv.sizes[i + 2] = convolved_size(rule, conv.input.sizes[i + 2], conv.spatial.windows[i],
                                            conv.spatial.pads_to_same);
@@ -120,7 +135,19 @@ static void infer_qlinear_conv(Rule *rule)
 
 static void infer_deform_conv(Rule *rule)
 {
-    rule_set_tensor(rule, 0, rule_dtype(rule, 0), convolved_shape(rule, 1, 3));
+    Convolution conv;
+    Shape shape = SHAPE_UNKNOWN;
+    if (read_forward_convolution(rule, 1, 3, &conv)) {
+        shape = (Shape){conv.input.rank, conv.sizes};
+        Shape offsets = rule_shape_of_rank(rule, 2, shape.rank);
+        for (int i = 2; i < shape.rank; i++) {
+            Expr count =
+                truncated_count(rule->sym, conv.input.sizes[i], conv.spatial.windows[i - 2]);
+            conv.sizes[i] = rule_require_equal(rule, "the sizes of offsets and output",
+                                               &offsets.sizes[i], &count);
+        }
+    }
+    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
 
 /* The spatial sizes that `output_shape` states, with or without the first two axes. Or NULL. */
@@ -197,10 +224,7 @@ static Expr pooled_size(Rule *rule, Expr size, Window window, bool pads_to_same,
     if (rule_assume(rule, window_fits(sym, reach, window), "the window fits the padded input") ||
         rounds_up)
         return window_count(rule, size, window, rounds_up ? WINDOW_CEIL : WINDOW_FLOOR);
-    /* It never fits, and ONNX Runtime rounds the negative room toward zero. */
-    Expr padded = expr_add(sym, size, expr_add(sym, window.pad_before, window.pad_after));
-    Expr room = expr_sub(sym, padded, window_extent(sym, window));
-    return expr_add(sym, expr_trunc_div(sym, room, window.stride), EXPR_ONE);
+    return truncated_count(sym, size, window);
 }
 
 /* The windows of a pooling operator, and its input's shape. */

@@ -118,8 +118,9 @@ static void infer_concat_from_sequence(Rule *rule)
     bool stacks = onnx_flag(rule, "new_axis", false);
     rule_require(rule, expr_gt(rule->sym, sequence->length, EXPR_ZERO),
                  "the sequence cannot be empty");
-    if (sequence->items && !stacks) {
-        onnx_concat(rule, sequence->items[0]->dtype, sequence->items, sequence->count, axis);
+    if (sequence->items) {
+        (stacks ? onnx_stack : onnx_concat)(rule, sequence->items[0]->dtype, sequence->items,
+                                            sequence->count, axis);
         return;
     }
     Abstract joined = list_join(rule, sequence, axis, stacks);
