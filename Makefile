@@ -41,8 +41,8 @@ test: .venv/tests.installed
 
 differential: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
-	$(call build)
-	SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/python "$(VENV_PYTHON)" -m differential \
+	$(call build,$(WITH_PYTHON))
+	PYTHONPATH=tests/python:$(BUILD)/python "$(VENV_PYTHON)" -m differential \
 		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential
 
 bench: .venv/bench.installed

@@ -6,6 +6,7 @@ assert_agrees_with_runtime(model, grid(n=[0, 1, 5]))
 """
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -23,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHAPEC = Path(os.environ.get("SHAPEC", ROOT / "build" / "shapec")).resolve()
 OPSET = 21
 IR_VERSION = 10
+FUNCTIONS = {"__builtins__": {"min": min, "max": max, "abs": abs}}
 
 
 # Building models
@@ -172,6 +174,11 @@ def grid(**choices):
     return [dict(zip(choices, sizes)) for sizes in itertools.product(*choices.values())]
 
 
+@functools.lru_cache(maxsize=4096)
+def _compiled(expression):
+    return compile(expression, "<size>", "eval")
+
+
 def evaluate(expression, sizes):
     """The value of a size or a condition, or None if it has a symbol that `sizes` lacks."""
     if not isinstance(expression, str):
@@ -179,7 +186,7 @@ def evaluate(expression, sizes):
     if expression in sizes:
         return sizes[expression]
     try:
-        return eval(expression, {"__builtins__": {"min": min, "max": max, "abs": abs}}, dict(sizes))
+        return eval(_compiled(expression), FUNCTIONS, sizes)
     except NameError:
         return None
 
@@ -222,8 +229,9 @@ def runtime_session(model, every_value=False):
     """ONNX Runtime without graph optimizations, optionally giving every top-level value."""
     import onnxruntime
 
-    model = onnx.ModelProto.FromString(as_model(model).SerializeToString())
+    model = as_model(model)
     if every_value:
+        model = onnx.ModelProto.FromString(model.SerializeToString())
         outputs = {info.name for info in model.graph.output}
         for node in model.graph.node:
             for name in node.output:
@@ -233,6 +241,7 @@ def runtime_session(model, every_value=False):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
@@ -249,6 +258,11 @@ def runtime_values(session, feeds):
     return {info.name: value for info, value in zip(session.get_outputs(), values)}
 
 
+@functools.cache
+def _dtype_name(dtype):
+    return "string" if dtype.kind == "O" else dtype.name
+
+
 def assert_run_matches(report, values, sizes, exact=True):
     """Checks a report against the arrays of one completed run.
 
@@ -257,7 +271,7 @@ def assert_run_matches(report, values, sizes, exact=True):
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     known = dict(sizes)
     for name, array in arrays.items():
-        dtype = "string" if array.dtype == object else array.dtype.name
+        dtype = _dtype_name(array.dtype)
         assert report["values"][name].get("dtype") in (dtype, None), f"{name} is {dtype}"
         shape = report.shape(name)
         if shape is None:

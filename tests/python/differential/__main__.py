@@ -9,7 +9,9 @@ from pathlib import Path
 
 import onnx
 
-from .check import find_fault, generate, shrink
+from .check import IS_IN_SHAPEC, find_fault
+from .runs import generate
+from .shrink import shrink
 
 MEMORY_LIMIT = 4 << 30
 SECONDS_FOR_A_GRAPH = 120
@@ -32,10 +34,11 @@ def work(task, seeds, pipe):
 
 
 def isolated(task, seeds):
-    """task(seed) for each seed, from a child process: None where ONNX Runtime crashed or hung."""
+    """task(seed) for each seed, from a child process. None where that crashed or hung."""
     while seeds:
         reader, writer = multiprocessing.Pipe(duplex=False)
         child = multiprocessing.get_context("fork").Process(target=work, args=(task, seeds, writer))
+        IS_IN_SHAPEC.value = False
         child.start()
         writer.close()
         try:
@@ -55,7 +58,7 @@ def isolated(task, seeds):
 
 def show_fault(seed, fault, folder):
     (smaller,) = isolated(shrunk, [seed])
-    print(f"seed {seed}: {smaller[0] if smaller else fault}", flush=True)
+    print(f"seed {seed}: {(smaller and smaller[0]) or fault}", flush=True)
     if smaller:
         print(onnx.printer.to_text(smaller[1]), end="\n\n", flush=True)
         if folder:
@@ -70,18 +73,21 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the failing graphs")
     arguments = parser.parse_args()
 
-    counts = Counter()
+    counts, faults = Counter(), {}
     seeds = range(arguments.seed, arguments.seed + arguments.graphs)
     for seed, result in zip(seeds, isolated(examine, seeds)):
-        fault, runs = result or (None, 0)
-        counts.update(graphs=runs > 0, runs=runs, faults=bool(fault), crashes=result is None)
+        fault, runs = result or ("shapec crashed or hung" if IS_IN_SHAPEC.value else None, 0)
+        counts.update(graphs=int(runs > 0), runs=runs, crashes=int(not result and not fault))
         if fault:
-            show_fault(seed, fault, arguments.keep)
+            faults[seed] = fault
+            print(f"seed {seed} shows a fault", file=sys.stderr, flush=True)
+    for seed, fault in faults.items():
+        show_fault(seed, fault, arguments.keep)
     print(
-        f"{counts['graphs']} graphs and {counts['runs']} runs compared, {counts['faults']} faults; "
+        f"{counts['graphs']} graphs and {counts['runs']} runs compared, {len(faults)} faults; "
         f"ONNX Runtime crashed or hung on {counts['crashes']} graphs"
     )
-    return 1 if counts["faults"] else 0
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Grows a graph step by step. Each step is run at once, so the graph runs at one set of sizes."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,14 @@ from support import IR_VERSION, runtime_session
 
 MOST_ELEMENTS = 4000
 SYMBOLS = ("a", "b", "c")
+RANDOM_OPERATORS = (
+    "RandomUniform",
+    "RandomNormal",
+    "RandomUniformLike",
+    "RandomNormalLike",
+    "Bernoulli",
+    "Multinomial",
+)
 
 
 class Unsuitable(Exception):
@@ -37,6 +46,7 @@ def type_info(name, data, shape=None):
     return helper.make_tensor_value_info(name, element_type(data.dtype), shape)
 
 
+@functools.cache
 def element_type(dtype):
     return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
@@ -166,11 +176,11 @@ class Builder:
         return self.random.randint(low, high)
 
     def axis(self, rank):
-        return self.between(-rank, rank - 1)
+        return self.between(-rank if self.opset >= 11 else 0, rank - 1)
 
     def axes(self, rank, least=1):
         chosen = self.random.sample(range(rank), self.between(least, rank))
-        return [axis - rank if self.chance(0.3) else axis for axis in chosen]
+        return [axis - rank if self.opset >= 11 and self.chance(0.3) else axis for axis in chosen]
 
     def weights(self, *shape, dtype="float32"):
         return random_array(self.numbers, shape, dtype)
