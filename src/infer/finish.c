@@ -119,12 +119,13 @@ static void settle_conditions(Finish *finish)
     analysis->checks = walk->checks;
     analysis->requires = tidied(analysis, walk->checks);
     analysis->assumes = tidied(analysis, walk->assumptions);
-    uint32_t facts = analysis->assumes.count;
-    walk_list_magnitudes(walk);
+    ConditionVec magnitudes = tidied(analysis, walk_magnitude_conditions(walk));
     for (uint32_t i = 0; i < analysis->requires.count; i++)
         sym_assume(analysis->sym, analysis->requires.items[i].holds);
-    for (uint32_t i = 0; i < facts; i++)
+    for (uint32_t i = 0; i < analysis->assumes.count; i++)
         sym_assume(analysis->sym, analysis->assumes.items[i].holds);
+    for (uint32_t i = 0; i < magnitudes.count; i++)
+        VEC_PUSH(analysis->arena, &analysis->assumes, magnitudes.items[i]);
     mention_conditions(finish, analysis->checks);
     mention_conditions(finish, analysis->requires);
     mention_conditions(finish, analysis->assumes);

@@ -1,8 +1,6 @@
 /* The sizes up to which float and int32 arithmetic is taken as exact. */
 #include "infer/walk.h"
 
-#include "base/hash.h"
-
 enum {
     ORDINARY_SIZE = 1 << 6,  /* No assumption may exclude this size, */
     GENEROUS_SIZE = 1 << 15, /* and a limit on a symbol alone is at least this one. */
@@ -80,31 +78,16 @@ bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit)
     return true;
 }
 
-void walk_list_magnitudes(Walk *walk)
+ConditionVec walk_magnitude_conditions(Walk *walk)
 {
-    Analysis *analysis = walk->analysis;
-    Sym *sym = analysis->sym;
-    Magnitude *magnitudes = walk->magnitudes.items;
-    Table index = {0};
-    uint32_t count = 0;
+    Sym *sym = walk->analysis->sym;
+    Str reason = STR("float and int32 arithmetic on sizes is exact up to here");
+    ConditionVec conditions = {0};
     for (uint32_t i = 0; i < walk->magnitudes.count; i++) {
-        uint64_t hash = hash_mix(0, magnitudes[i].expr);
-        uint32_t id = count;
-        bool is_listed = false;
-        for (Probe probe = table_probe(&index, hash); !is_listed && table_next(&probe, &id);)
-            is_listed = magnitudes[id].expr == magnitudes[i].expr;
-        if (!is_listed) {
-            table_insert(walk->arena, &index, hash, count);
-            magnitudes[count++] = magnitudes[i];
-        } else if (magnitudes[i].most < magnitudes[id].most) {
-            magnitudes[id] = magnitudes[i];
-        }
+        const Magnitude *magnitude = &walk->magnitudes.items[i];
+        Expr holds = expr_le(sym, magnitude->expr, expr_const(sym, magnitude->most));
+        if (holds != EXPR_UNKNOWN && holds != EXPR_TRUE)
+            VEC_PUSH(walk->arena, &conditions, (Condition){holds, magnitude->node, reason});
     }
-    for (uint32_t i = 0; i < count; i++) {
-        Expr holds = expr_le(sym, magnitudes[i].expr, expr_const(sym, magnitudes[i].most));
-        Str reason = STR("float and int32 arithmetic on sizes is exact up to here");
-        if (holds != EXPR_UNKNOWN && !sym_holds(sym, holds))
-            VEC_PUSH(walk->arena, &analysis->assumes,
-                     (Condition){holds, magnitudes[i].node, reason});
-    }
+    return conditions;
 }

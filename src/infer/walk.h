@@ -67,7 +67,7 @@ bool walk_assume(Walk *walk, Condition condition);
 
 /* magnitude.c */
 
-void walk_list_magnitudes(Walk *walk); /* Adds each limited expression to `assumes`, once. */
+ConditionVec walk_magnitude_conditions(Walk *walk);
 
 /* scope.c: facts, conditions and cached results that can be taken back. */
 
