@@ -233,9 +233,10 @@ static Expr select_slot(void *user, SlotKind slot, Expr a, Expr b)
         return a == b ? a : EXPR_UNKNOWN;
     /* One side's formula often covers the other too, as when a loop makes no trip. */
     Expr equal = expr_eq(sym, a, b);
-    if (slot != SLOT_BOOLEAN && sym_holds(sym, expr_or(sym, selection->condition, equal)))
+    if (slot != SLOT_BOOLEAN && expr_is_total(sym, a) &&
+        sym_holds(sym, expr_or(sym, selection->condition, equal)))
         return a;
-    if (slot != SLOT_BOOLEAN &&
+    if (slot != SLOT_BOOLEAN && expr_is_total(sym, b) &&
         sym_holds(sym, expr_or(sym, expr_not(sym, selection->condition), equal)))
         return b;
     return expr_select(sym, selection->condition, a, b);

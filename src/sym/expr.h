@@ -99,7 +99,8 @@ bool expr_as_select(const Sym *sym, Expr expr, Expr *condition, Expr *then, Expr
 /* Whether the condition is one inequality; if so, it means `margin >= 0`. */
 bool expr_as_at_least_zero(Sym *sym, Expr condition, Expr *margin);
 
-/* These three take constant time. */
+/* These take constant time. */
+bool expr_is_total(const Sym *sym, Expr expr);   /* No divisor in it can be 0. */
 uint32_t expr_weight(const Sym *sym, Expr expr); /* Leaves and operators when written out. */
 bool expr_has_kind(const Sym *sym, Expr expr, SymbolKind kind);
 bool expr_has_symbol_from(const Sym *sym, Expr expr, SymbolId first); /* Any id >= `first`. */

@@ -163,6 +163,11 @@ uint32_t expr_weight(const Sym *sym, Expr expr)
     return form_of(sym, expr)->weight;
 }
 
+bool expr_is_total(const Sym *sym, Expr expr)
+{
+    return !expr_has(sym, expr, HAS_QUOTIENT);
+}
+
 bool expr_has_kind(const Sym *sym, Expr expr, SymbolKind kind)
 {
     return expr_has(sym, expr, 1U << kind);

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
+
 from support import broken, evaluate, infer, make_model
 
 CONSTANTS = [0.5, 2, 3, 7, 1.5, 0.6, 0.1, 0.3, 1.1, 1 / 3, 2 / 3, 0.75, 32, 100, 320, -1, -2.5]

@@ -93,6 +93,12 @@ def test_what_the_last_trip_needs_is_required():
     assert assert_agrees_with_runtime(model, RUNS).requires
 
 
+def test_a_formula_never_divides_by_zero_where_no_trip_is_made():
+    model = loop_model("columns", VECTORS[3], VECTORS[1], COUNTERS[0], CONDITIONS[6])
+    report = assert_agrees_with_runtime(model, RUNS)
+    assert evaluate(report.shape("y")[0], {"n": 1, "m": 0}) == 1
+
+
 def test_a_size_without_a_closed_form_keeps_its_direction():
     model = loop_model("columns", VECTORS[8], VECTORS[1], COUNTERS[0], CONDITIONS[0])
     report = assert_agrees_with_runtime(model, RUNS, exact=False)
