@@ -38,22 +38,45 @@ static bool share_a_symbol(const Sym *sym, Arena *scratch, Expr a, Expr b)
     return in_a.count < apart;
 }
 
-/* The earlier requirements that may be the other half of the contradiction. */
-static void note_earlier_checks(Walk *walk, Text *notes, Expr a, Expr b)
+/* Whether the condition may have turned one of its symbols into a number. */
+static bool has_pinned_symbol(Sym *sym, Arena *scratch, Expr condition)
+{
+    SymbolIdVec ids = {0};
+    expr_collect_symbols(sym, condition, scratch, &ids);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        Interval range = sym_range(sym, sym_symbol(sym, ids.items[i])->expr);
+        if (range.min == range.max)
+            return true;
+    }
+    return false;
+}
+
+static void note_related(Walk *walk, Text *notes, const ConditionVec *list, Expr a, Expr b)
 {
     const Analysis *analysis = walk->analysis;
     Sym *sym = analysis->sym;
+    bool is_assumed = list == &walk->assumptions;
     int noted = 0;
-    for (uint32_t i = walk->checks.count; i-- > 0 && noted < MOST_NOTES / 2;) {
-        const Condition *check = &walk->checks.items[i];
-        if (!check->node || (!share_a_symbol(sym, notes->arena, a, check->holds) &&
-                             !share_a_symbol(sym, notes->arena, b, check->holds)))
+    for (uint32_t i = list->count; i-- > 0 && noted < MOST_NOTES / 2;) {
+        const Condition *earlier = &list->items[i];
+        if (!earlier->node ||
+            !(share_a_symbol(sym, notes->arena, a, earlier->holds) ||
+              share_a_symbol(sym, notes->arena, b, earlier->holds) ||
+              (is_assumed && has_pinned_symbol(sym, notes->arena, earlier->holds))))
             continue;
         text_add(notes, "\n  note: ");
-        node_print(notes, analysis->model, check->node);
-        text_format(notes, " needs %s", condition_text(sym, check->holds).data);
+        node_print(notes, analysis->model, earlier->node);
+        text_format(notes, " %s %s", is_assumed ? "assumes" : "needs",
+                    condition_text(sym, earlier->holds).data);
         noted++;
     }
+}
+
+/* The earlier conditions that may be the other half of the contradiction. */
+static void note_earlier_conditions(Walk *walk, Text *notes, Expr a, Expr b)
+{
+    note_related(walk, notes, &walk->checks, a, b);
+    note_related(walk, notes, &walk->assumptions, a, b);
 }
 
 static void note_inputs(Rule *rule, Text *notes)
@@ -86,7 +109,7 @@ static _Noreturn void refuse_condition(Rule *rule, Condition condition)
         text_format(&message, ": needs %s, which cannot hold",
                     condition_text(rule->sym, condition.holds).data);
     note_inputs(rule, &message);
-    note_earlier_checks(rule->walk, &message, condition.holds, EXPR_ZERO);
+    note_earlier_conditions(rule->walk, &message, condition.holds, EXPR_ZERO);
     fail_with(rule, ERROR_CONFLICT, &message);
 }
 
@@ -164,7 +187,7 @@ static _Noreturn void refuse_sizes(Rule *rule, const char *problem, const Expr *
         }
     }
     note_inputs(rule, &message);
-    note_earlier_checks(rule->walk, &message, *a, *b);
+    note_earlier_conditions(rule->walk, &message, *a, *b);
     fail_with(rule, ERROR_CONFLICT, &message);
 }
 
