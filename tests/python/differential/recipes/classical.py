@@ -1,5 +1,6 @@
 """The operators of ai.onnx.ml, and those on text."""
 
+from ..builder import Unsuitable
 from .registry import recipe
 
 
@@ -37,6 +38,8 @@ def predict(g):
         return ml(g, "SVMClassifier", x, outputs=2, classlabels_ints=classes, **options)
     if way == 2:
         return ml(g, "SVMRegressor", x, coefficients=row, rho=[0.0], kernel_params=[1.0] * 3)
+    if x.rank == 1:  # The kernel takes a vector, but the loader refuses one that it can see.
+        raise Unsuitable
     role = "class" if way == 3 else "target"
     fields = "treeids", "nodeids", "featureids", "truenodeids", "falsenodeids"
     leaf = {f"nodes_{field}": [0] for field in fields}

@@ -29,6 +29,8 @@ def declare(g, name, data):
 
 @recipe(4)
 def branch(g):
+    if g.opset < 11:  # Until then both branches must give one shape.
+        raise Unsuitable
     dtype = g.tensor().data.dtype
     graphs = {}
     for side in ("then_branch", "else_branch"):

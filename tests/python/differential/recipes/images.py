@@ -21,7 +21,7 @@ def convolve(g):
     x = g.floats(3, 4)
     kernel, options = window(g, x.rank - 2)
     groups = g.one_of(1, 1, max(x.shape[1], 1))
-    if g.chance(0.1):
+    if x.shape[1] and g.chance(0.1):  # ONNX Runtime leaves a sum over no channel unwritten.
         small, scale, zero = g.op("DynamicQuantizeLinear", x, outputs=3)
         weight = g.weights(2, x.shape[1], *kernel, dtype="uint8")
         if g.chance():
