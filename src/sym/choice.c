@@ -112,12 +112,14 @@ Expr expr_abs(Sym *sym, Expr a)
     return expr_max(sym, a, expr_neg(sym, a));
 }
 
-/* `arm` as it is where the condition holds, if that has fewer choices to make. */
+/* `arm` as it is where the condition holds, if that has fewer choices to make. The selects inside
+ * it are not treated so again, which would take exponential time. */
 static Expr arm_under(Sym *sym, Expr condition, Expr arm)
 {
     Nesting nesting;
-    if (!expr_has(sym, arm, HAS_CHOICE) || !nesting_enter(sym, &nesting))
+    if (!expr_has(sym, arm, HAS_CHOICE) || sym->is_in_arm || !nesting_enter(sym, &nesting))
         return arm;
+    sym->is_in_arm = true;
     Expr simpler = facts_add(sym, condition) ? expr_simplify(sym, arm) : arm;
     nesting_undo(&nesting);
     return expr_weight(sym, simpler) < expr_weight(sym, arm) ? simpler : arm;

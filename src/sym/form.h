@@ -114,6 +114,7 @@ struct Sym {
     uint32_t congruence_count; /* Facts that may make a division exact. */
     Epoch epoch, last_epoch;
     bool is_simplifying;
+    bool is_in_arm; /* Simplifying an arm of a select under its condition. */
     int effort_left;  /* For the proofs that one simplification asks for, in all. */
     uint32_t nesting; /* Simplifying, assuming and proving call each other. */
 };
@@ -229,7 +230,7 @@ Expr expr_truth(Sym *sym, Expr expr);
 typedef struct {
     Sym *sym;
     Checkpoint start;
-    bool was_simplifying;
+    bool was_simplifying, was_in_arm;
     Cleanup cleanup;
 } Nesting;
 

@@ -36,6 +36,7 @@ static void leave(const Nesting *nesting)
 {
     nesting->sym->nesting--;
     nesting->sym->is_simplifying = nesting->was_simplifying;
+    nesting->sym->is_in_arm = nesting->was_in_arm;
 }
 
 static void undo_nesting(void *argument)
@@ -52,6 +53,7 @@ bool nesting_enter(Sym *sym, Nesting *nesting)
     sym->nesting++;
     nesting->sym = sym;
     nesting->was_simplifying = sym->is_simplifying;
+    nesting->was_in_arm = sym->is_in_arm;
     nesting->start = checkpoint_of(sym);
     cleanup_push(sym_context(sym), &nesting->cleanup, undo_nesting, nesting);
     return true;
