@@ -35,7 +35,8 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
         .options = options,
         .values = NEW_ARRAY(arena, const Abstract *, model->values.count),
         .rules = NEW_ARRAY(arena, const OpRule *, model->ops.count),
-        .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count,
+        .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
+                       BLOCK_COST * (size_t)model->block_count,
     };
     walk_bind_inputs(&walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */

@@ -235,8 +235,8 @@ static bool split_on_choice(Rule *rule, const Abstract **outputs, int splits_lef
 static void apply(Rule *rule, const Abstract **outputs, int splits_left)
 {
     rule->outputs = outputs;
+    rule->drafts = arena_alloc(rule->scratch, (rule->output_count + 1) * sizeof(Abstract));
     if ((rule->op->flags & RULE_TAKES_CHOICES) || !split_on_choice(rule, outputs, splits_left)) {
-        rule->drafts = arena_alloc(rule->scratch, (rule->output_count + 1) * sizeof(Abstract));
         for (uint32_t i = 0; i < rule->output_count; i++)
             outputs[i] = NULL;
         rule->op->infer(rule);
@@ -346,7 +346,8 @@ void walk_block(Walk *walk, const Block *block, const Abstract *const *inputs,
     if (walk->position.block_depth >= LIMIT_NESTING)
         fail(walk->context, ERROR_LIMIT, "%s: subgraphs and calls nest more than %d deep",
              rule.model->path.data, LIMIT_NESTING);
-    size_t cost = (size_t)block->nodes.count + block->inputs.count + block->constants.count + 1;
+    size_t cost =
+        (size_t)block->nodes.count + block->inputs.count + block->constants.count + BLOCK_COST;
     if (walk->visits_left < cost)
         fail(walk->context, ERROR_LIMIT, "%s: functions and loops expand to more than %d nodes",
              rule.model->path.data, LIMIT_REVISITED_NODES);

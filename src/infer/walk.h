@@ -18,6 +18,9 @@ typedef struct {
     const Node *node;
 } Magnitude;
 
+/* Entering a block counts as this many nodes, for the scopes and symbols around it. */
+enum { BLOCK_COST = 32 };
+
 /* Where in the nested blocks and calls the walk is. */
 typedef struct {
     const Rule *caller; /* Of the function whose body is being walked. */

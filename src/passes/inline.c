@@ -89,9 +89,9 @@ static void copy_attributes(Inliner *inliner, const Node *node, Node *copy)
 static Node *copy_node(Inliner *inliner, const Node *node)
 {
     Model *model = inliner->rewrite->model;
-    if (++inliner->copied_count > LIMIT_REVISITED_NODES)
+    if (++inliner->copied_count > LIMIT_INLINED_NODES)
         node_fail(model, inliner->call, ERROR_LIMIT, "inlining makes more than %d nodes",
-                  LIMIT_REVISITED_NODES);
+                  LIMIT_INLINED_NODES);
     Node *copy = node_new(model, node->op, node->input_count, node->output_count);
     copy->name = name_in_call(inliner, node->name);
     copy->source = node->source;

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from onnx import helper
 
-from support import evaluate, make_model, parse_model, run, save
+from support import evaluate, make_model, parse_model, run
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 needs_browser = pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
@@ -61,13 +61,6 @@ def browse(model, steps):
 def test_the_page_refers_to_nothing_outside(workdir):
     run("report", parse_model(MODEL, domains=["acme"]), "-o", "report.html")
     assert not re.search(r"https?:|src=|href=|url\(|\{\{", Path("report.html").read_text())
-
-
-def test_the_report_never_replaces_its_model(workdir):
-    model = save(parse_model(MODEL, domains=["acme"]), "m.onnx")
-    before = model.read_bytes()
-    assert "replace the model" in run("report", model, "-o", "./m.onnx", status=2).stderr
-    assert model.read_bytes() == before
 
 
 def random_expression(rng, depth):

@@ -21,6 +21,8 @@ Expr broadcast_size(Rule *rule, const Expr *a, const Expr *b)
         Expr known = *a ? *a : *b;
         return sym_holds(sym, expr_ne(sym, known, EXPR_ONE)) ? known : EXPR_UNKNOWN;
     }
+    if (abstract_needs_symbol(rule->pool, *a) || abstract_needs_symbol(rule->pool, *b))
+        return EXPR_UNKNOWN; /* Within one node of many inputs, it would grow without end. */
     Expr simpler = rule_simpler_size(rule, *a, *b);
     Expr other = simpler == *a ? *b : *a;
     Expr equal = expr_eq(sym, *a, *b);
