@@ -60,6 +60,14 @@ if(SHAPEC_TESTS)
     target_link_libraries(${name} PRIVATE ${core_library} cmocka Threads::Threads)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+  add_library(shapec_fuzz_objects OBJECT ${fuzz_sources}) # Always compiled, so that it cannot rot.
+  target_link_libraries(shapec_fuzz_objects PUBLIC shapec_core)
+  if(SHAPEC_SANITIZE MATCHES fuzzer-no-link)
+    add_executable(shapec_fuzz)
+    target_link_libraries(shapec_fuzz PRIVATE shapec_fuzz_objects -fsanitize=fuzzer)
+  endif()
 endif()
 
 if(SHAPEC_BENCH)

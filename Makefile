@@ -2,21 +2,25 @@
 # make demo          analyses a small generated model
 # make test          runs the tests
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
+# make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
 #
-# The last four first install what they lack: system packages with apt, Python ones in .venv.
+# All but plain `make` first install what they lack: system packages with apt, Python ones in .venv.
 
 BUILD ?= build
 GRAPHS ?= 100000
 SEED ?= 0
+TARGETS ?= onnx caffe2 pt2 ir rules expressions
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 VENV_PYTHON = $(CURDIR)/.venv/bin/python
 BUILD_PACKAGES = gcc libc6-dev binutils cmake pkg-config libyajl-dev libzip-dev libxxhash-dev
 TEST_PACKAGES = libcmocka-dev
+FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test bench differential install clean
+.PHONY: all demo test bench differential fuzz install clean
 .NOTPARALLEL:
 
 define build
@@ -44,6 +48,22 @@ differential: .venv/tests.installed
 	$(call build,$(WITH_PYTHON))
 	PYTHONPATH=tests/python:$(BUILD)/python "$(VENV_PYTHON)" -m differential \
 		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential
+
+# The seeds are the command lines that the tests run. A finding stops it, and is left in build-fuzz.
+fuzz: .venv/tests.installed
+	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(FUZZ_PACKAGES)
+	$(call build,$(WITH_PYTHON))
+	[ -d build-fuzz/cases ] || SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/fuzz "$(VENV_PYTHON)" \
+		-m pytest --quiet --numprocesses $(JOBS) -p cases --seeds=build-fuzz/cases
+	CC=clang cmake -S . -B build-fuzz --log-level=WARNING -DSHAPEC_TESTS=ON -DSHAPEC_PYTHON=OFF \
+		-DSHAPEC_SANITIZE=address,undefined,fuzzer-no-link -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS="-O1 -g1"
+	cmake --build build-fuzz --parallel $(JOBS) --target shapec_fuzz
+	cd build-fuzz && for target in $(TARGETS); do \
+		./shapec_fuzz --target=$$target cases/$$target -max_total_time=$(FUZZ_SECONDS) \
+			-max_len=16384 -timeout=30 -malloc_limit_mb=1024 -verbosity=0 -print_final_stats=1 \
+			|| exit; \
+	done
 
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
