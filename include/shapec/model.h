@@ -14,6 +14,9 @@ typedef enum {
     SHAPEC_OPTION_SHAPES_ONLY,
     SHAPEC_OPTION_MAX_BATCH_SIZE, /* Caffe2's limits. */
     SHAPEC_OPTION_MAX_SEQ_SIZE,
+    SHAPEC_OPTION_ALIGNMENT, /* Of a memory plan's buffers: a power of two. The default is 64. */
+    SHAPEC_OPTION_VIEWS,     /* 1: in that plan, a view lies in the buffer of what it views. */
+    SHAPEC_OPTION_IN_PLACE,  /* 1: an elementwise result may overwrite an input there. */
 } shapec_option;
 
 SHAPEC_API shapec_status shapec_options_new(shapec_context *context, shapec_options **options);

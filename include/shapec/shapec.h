@@ -4,6 +4,7 @@
 #define SHAPEC_SHAPEC_H
 
 #include <shapec/analysis.h>
+#include <shapec/bound.h>
 #include <shapec/check.h>
 #include <shapec/context.h>
 #include <shapec/env.h>

@@ -16,7 +16,8 @@
 #define SHAPEC_API_API_H
 
 #include "base/file.h"
-#include "infer/analysis.h"
+#include "bounds/bounds.h"
+#include "infer/diagnose/check.h"
 #include "sym/facts.h"
 
 #include <shapec/shapec.h>
@@ -95,6 +96,7 @@ struct shapec_options {
     VEC(DimOption) dims;
     VEC(Str) assumptions;
     Str init_path;
+    BoundOptions bound;
 };
 
 InferOptions api_infer_options(const shapec_options *options); /* Accepts NULL. */
@@ -105,6 +107,8 @@ struct shapec_model {
     InputFile file, init_file;
     Model *model;
 };
+
+Analyzer api_analyzer(const shapec_model *model);
 
 struct shapec_analysis {
     Handle handle;

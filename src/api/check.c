@@ -6,14 +6,6 @@ struct shapec_verdict {
     const Verdict *verdict;
 };
 
-static Analysis *analyze_model(const void *user, Arena *arena, const InferOptions *options)
-{
-    const shapec_model *model = user;
-    Dialect *dialect = NEW(arena, Dialect);
-    *dialect = model->format->dialect(arena, api_registry(model->handle.context));
-    return analyze(arena, model->model, dialect, options);
-}
-
 shapec_status shapec_check(const shapec_model *model, const shapec_options *options,
                            shapec_verdict **verdict)
 {
@@ -21,8 +13,7 @@ shapec_status shapec_check(const shapec_model *model, const shapec_options *opti
     API_BEGIN(model->handle.context);
     shapec_verdict *result = API_NEW(shapec_verdict);
     InferOptions infer = api_infer_options(options);
-    result->verdict =
-        check_sizes(&result->handle.arena, (Analyzer){model->model, analyze_model, model}, &infer);
+    result->verdict = check_sizes(&result->handle.arena, api_analyzer(model), &infer);
     *verdict = result;
     return API_END();
 }

@@ -3,6 +3,7 @@
 #include "formats/onnx/onnx.h"
 #include "formats/pt2/pt2.h"
 #include "formats/torch/archive.h"
+#include "formats/torch/storage.h"
 #include "formats/torchscript/torchscript.h"
 
 /* Protobuf has no signature. These are the tags that a ModelProto can start with. */
@@ -27,6 +28,7 @@ static const Format formats[] = {
         .detect = torchscript_detect,
         .read = torchscript_read,
         .dialect = torchscript_dialect,
+        .storage_of = torch_storage,
         .write = torchscript_write,
         .editor = &torchscript_editor,
     },
@@ -37,6 +39,7 @@ static const Format formats[] = {
         .detect = archive_detect,
         .read = pt2_read,
         .dialect = pt2_dialect,
+        .storage_of = torch_storage,
     },
     {
         .name = "onnx",
@@ -46,6 +49,7 @@ static const Format formats[] = {
         .read = onnx_read,
         .dialect = dialect_of_onnx,
         .visit_operators = onnx_visit_operators,
+        .storage_of = onnx_storage,
         .write = onnx_write,
         .save = onnx_save,
         .editor = &onnx_editor,

@@ -23,6 +23,9 @@ typedef struct Format {
     Dialect (*dialect)(Arena *arena, struct Registry *registry);
     /* The operators whose rules are tables in C. May be NULL. */
     void (*visit_operators)(OperatorVisitor visit, void *user);
+    StorageOf storage_of;
+    /* "batch", for a format whose sizes have kinds. Otherwise NULL. */
+    const char *(*kind_of_size)(const Analysis *analysis, Expr size);
     /* The annotated model. NULL for a format that is read-only. */
     Rope (*write)(Arena *arena, const Analysis *analysis);
     /* NULL where saving is no more than writing those bytes to the file. */

@@ -49,6 +49,19 @@ shapec_status shapec_model_from_bytes(shapec_context *context, const void *bytes
     return API_END();
 }
 
+static Analysis *analyze_model(const void *user, Arena *arena, const InferOptions *options)
+{
+    const shapec_model *model = user;
+    Dialect *dialect = NEW(arena, Dialect);
+    *dialect = model->format->dialect(arena, api_registry(model->handle.context));
+    return analyze(arena, model->model, dialect, options);
+}
+
+Analyzer api_analyzer(const shapec_model *model)
+{
+    return (Analyzer){model->model, analyze_model, model};
+}
+
 void shapec_model_free(shapec_model *model)
 {
     handle_free(model);

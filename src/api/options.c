@@ -27,8 +27,17 @@ static int64_t size_limit(Context *context, int64_t value)
     return value;
 }
 
-static void set_option(Context *context, InferOptions *infer, shapec_option option, int64_t value)
+static int64_t alignment(Context *context, int64_t value)
 {
+    if (value < 1 || (value & (value - 1)))
+        fail(context, ERROR_USAGE, "the alignment %" PRId64 " is not a power of two", value);
+    return value;
+}
+
+static void set_option(shapec_options *options, shapec_option option, int64_t value)
+{
+    Context *context = &options->handle.context->base;
+    InferOptions *infer = &options->infer;
     switch (option) {
     case SHAPEC_OPTION_FREEZE_INITIALIZERS:
         infer->freeze_initializers = value;
@@ -42,6 +51,15 @@ static void set_option(Context *context, InferOptions *infer, shapec_option opti
     case SHAPEC_OPTION_MAX_SEQ_SIZE:
         infer->max_seq_size = size_limit(context, value);
         return;
+    case SHAPEC_OPTION_ALIGNMENT:
+        options->bound.alignment = alignment(context, value);
+        return;
+    case SHAPEC_OPTION_VIEWS:
+        options->bound.shares_views = value;
+        return;
+    case SHAPEC_OPTION_IN_PLACE:
+        options->bound.works_in_place = value;
+        return;
     }
     fail(context, ERROR_USAGE, "there is no option number %d", (int)option);
 }
@@ -49,7 +67,7 @@ static void set_option(Context *context, InferOptions *infer, shapec_option opti
 shapec_status shapec_options_set(shapec_options *options, shapec_option option, int64_t value)
 {
     API_BEGIN(options->handle.context);
-    set_option(&options->handle.context->base, &options->infer, option, value);
+    set_option(options, option, value);
     return API_END();
 }
 

@@ -32,6 +32,11 @@ typedef enum {
     OPTION_INLINE_FUNCTIONS,
     OPTION_LOG_PASSES,
     OPTION_QUERIES,
+    OPTION_ALIGN,
+    OPTION_VIEWS,
+    OPTION_IN_PLACE,
+    OPTION_FIT,
+    OPTION_FOR,
     OPTION_ALL,
     OPTION_STRICT,
     OPTION_JSON,
@@ -108,6 +113,7 @@ extern const Command infer_command;
 extern const Command check_command;
 extern const Command explain_command;
 extern const Command specialize_command;
+extern const Command bound_command;
 extern const Command report_command;
 extern const Command prove_command;
 extern const Command rules_command;

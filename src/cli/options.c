@@ -126,6 +126,24 @@ static ExitStatus apply_max_seq_size(Invocation *invocation, const char *argumen
     return set_limit(invocation, OPTION_MAX_SEQ_SIZE, SHAPEC_OPTION_MAX_SEQ_SIZE, argument);
 }
 
+static ExitStatus apply_align(Invocation *invocation, const char *argument)
+{
+    return set_limit(invocation, OPTION_ALIGN, SHAPEC_OPTION_ALIGNMENT, argument);
+}
+
+static ExitStatus apply_views(Invocation *invocation, const char *argument)
+{
+    (void)argument;
+    return cli_status(invocation, shapec_options_set(invocation->options, SHAPEC_OPTION_VIEWS, 1));
+}
+
+static ExitStatus apply_in_place(Invocation *invocation, const char *argument)
+{
+    (void)argument;
+    return cli_status(invocation,
+                      shapec_options_set(invocation->options, SHAPEC_OPTION_IN_PLACE, 1));
+}
+
 const Option cli_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "Where to write the result", NULL},
     [OPTION_DIM] = {"dim", 0, "SYM=N", "Pin a symbol, or limit it with LO..HI, ..HI or LO..",
@@ -151,6 +169,14 @@ const Option cli_options[OPTION_COUNT] = {
                                  "Replace calls by the function's body", NULL},
     [OPTION_LOG_PASSES] = {"log-passes", 0, NULL, "Show each pass and its time", NULL},
     [OPTION_QUERIES] = {"queries", 0, "FILE", "Answer a file of questions, one on each line", NULL},
+    [OPTION_ALIGN] = {"align", 0, "BYTES", "Align buffers to this power of two, not to 64",
+                      apply_align},
+    [OPTION_VIEWS] = {"views", 0, NULL, "Let a reshape or view share its input's buffer",
+                      apply_views},
+    [OPTION_IN_PLACE] = {"in-place", 0, NULL, "Let an elementwise result overwrite a spent input",
+                         apply_in_place},
+    [OPTION_FIT] = {"fit", 0, "SIZE", "The memory to fit in: 2GiB, 500MB, 65536", NULL},
+    [OPTION_FOR] = {"for", 0, "SYM", "The symbol to make as large as fits", NULL},
     [OPTION_ALL] = {"all", 'a', NULL, "Leave nothing out of the listing", NULL},
     [OPTION_STRICT] = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown", NULL},
     [OPTION_JSON] = {"json", 0, NULL, "Print one JSON object", NULL},

@@ -97,6 +97,8 @@ typedef struct {
     Table op_index;
     VEC(Function *) functions;
     VEC(Constraint) constraints;
+    /* Where nodes overwrite variables: by ValueId, the last value of the same name. Else NULL. */
+    const ValueId *final_values;
     uint32_t block_count;
     bool is_rewritten; /* By a pass: any value may have a new name, and any node new inputs. */
     void *format_data; /* What the reader keeps for its writer. */
@@ -112,6 +114,11 @@ Op *model_intern_op(Model *model, Str domain, Str name, Str overload, int64_t ve
 static inline Value *model_value(const Model *model, ValueId id)
 {
     return &model->values.items[id];
+}
+
+static inline ValueId model_final_value(const Model *model, ValueId id)
+{
+    return model->final_values ? model->final_values[id] : id;
 }
 
 /* Its inputs and outputs are NO_VALUE, and it is in no block yet. */

@@ -15,7 +15,7 @@ static void visit_named(const Model *model, const ValueId *ids, size_t count,
                         void (*visit)(void *, ValueId), void *user)
 {
     for (size_t i = 0; i < count; i++)
-        if (model_value(model, ids[i])->name.size)
+        if (model_value(model, ids[i])->name.size && model_final_value(model, ids[i]) == ids[i])
             visit(user, ids[i]);
 }
 
@@ -46,6 +46,26 @@ ValueIdVec listing_values(Arena *arena, const Model *model)
     Collection collection = {.arena = arena};
     listing_visit_values(model, collect, &collection);
     return collection.ids;
+}
+
+ValueGroups listing_groups(Arena *arena, const Model *model)
+{
+    ValueGroups groups = {0};
+    const ValueIdVec *inputs = &model->graph->inputs;
+    for (uint32_t i = 0; i < inputs->count; i++) { /* Even one that a node overwrites. */
+        const Value *value = model_value(model, inputs->items[i]);
+        if (value->name.size && !value->constant)
+            VEC_PUSH(arena, &groups.inputs, inputs->items[i]);
+    }
+    ValueIdVec ids = listing_values(arena, model);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        const Value *value = model_value(model, ids.items[i]);
+        if (value->producer)
+            VEC_PUSH(arena, &groups.computed, ids.items[i]);
+        else if (value->constant)
+            VEC_PUSH(arena, &groups.weights, ids.items[i]);
+    }
+    return groups;
 }
 
 static bool contains_ignoring_case(Str text, Str part)

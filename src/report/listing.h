@@ -8,6 +8,13 @@
 void listing_visit_values(const Model *model, void (*visit)(void *user, ValueId id), void *user);
 ValueIdVec listing_values(Arena *arena, const Model *model);
 
+typedef struct {
+    ValueIdVec inputs, weights, computed;
+} ValueGroups;
+
+/* An input with a default counts as a weight: old exporters list every weight as an input. */
+ValueGroups listing_groups(Arena *arena, const Model *model);
+
 /* The value of this name, in any block. Fails, with suggestions, if there is none. */
 ValueId listing_find_value(const Model *model, Str name);
 

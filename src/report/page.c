@@ -1,6 +1,8 @@
 #include "report/page.h"
 
 #include "base/embedded.h"
+#include "base/integer.h"
+#include "bounds/liveness.h"
 #include "report/listing.h"
 #include "report/summary.h"
 
@@ -31,33 +33,12 @@ static uint32_t type_row(Tables *tables, const Abstract *type)
     return tables->type_rows.items[type->id] - 1;
 }
 
-typedef struct {
-    int64_t first, last;
-} Span;
-typedef struct {
-    Span *spans;
-    int64_t at;
-} Spanner;
-static void touch(void *user, ValueId id)
-{
-    Spanner *s = user;
-    if (s->spans[id].first >= 0)
-        s->spans[id].last = s->at;
-}
-
 /* Each is [name, type, producer, last node at which it is live]. */
 static void write_values(Tables *tables)
 {
     const Model *model = tables->analysis->model;
-    Spanner s = {NEW_ARRAY(tables->arena, Span, model->values.count), 0};
-    for (uint32_t i = 0; i < model->values.count; i++)
-        s.spans[i] = (Span){NO_NODE, NO_NODE};
-    for (; s.at < model->graph->nodes.count; s.at++) {
-        const Node *node = model->graph->nodes.items[s.at];
-        node_visit_reads(node, touch, &s);
-        for (uint32_t j = 0; j < node->output_count; j++)
-            s.spans[node->outputs[j]] = (Span){s.at, s.at};
-    }
+    const Lifetime *lifetimes = lifetimes_find(tables->arena, model);
+    int64_t last_node = (int64_t)model->graph->nodes.count - 1;
     Json *json = &tables->json;
     json_array(json, "values");
     for (uint32_t i = 0; i < tables->ids.count; i++) {
@@ -66,8 +47,9 @@ static void write_values(Tables *tables)
         json_array(json, NULL);
         json_string(json, NULL, model_value(model, id)->name);
         json_int(json, NULL, type_row(tables, listing_type(tables->analysis, id)));
-        json_int(json, NULL, s.spans[id].first);
-        json_int(json, NULL, s.spans[id].last);
+        bool is_computed = model_value(model, id)->producer;
+        json_int(json, NULL, is_computed ? (int64_t)lifetimes[id].first : NO_NODE);
+        json_int(json, NULL, is_computed ? int_min(lifetimes[id].last, last_node) : NO_NODE);
         json_array_end(json);
     }
     json_array_end(json);

@@ -15,25 +15,6 @@ void summary_list_values(View *view, const Analysis *analysis, const char *title
     grid_write_section(&grid, title, ids.count);
 }
 
-typedef struct {
-    ValueIdVec inputs, weights, computed;
-} Groups;
-
-/* An input with a default counts as a weight: old exporters list every weight as an input. */
-static Groups group_values(Arena *arena, const Model *model)
-{
-    Groups groups = {0};
-    ValueIdVec ids = listing_values(arena, model);
-    for (uint32_t i = 0; i < ids.count; i++) {
-        const Value *value = model_value(model, ids.items[i]);
-        ValueIdVec *group = value->producer   ? &groups.computed
-                            : value->constant ? &groups.weights
-                                              : &groups.inputs;
-        VEC_PUSH(arena, group, ids.items[i]);
-    }
-    return groups;
-}
-
 Str summary_limits_text(Arena *arena, const Analysis *analysis, SymbolId id)
 {
     Sym *sym = analysis->sym;
@@ -121,7 +102,7 @@ static void write_tally(View *view, const Analysis *analysis)
 
 void summary_write_text(View *view, const Analysis *analysis)
 {
-    Groups groups = group_values(view->arena, analysis->model);
+    ValueGroups groups = listing_groups(view->arena, analysis->model);
     summary_list_values(view, analysis, "Inputs", groups.inputs);
     if (view->shows_all) {
         summary_list_values(view, analysis, "Weights", groups.weights);

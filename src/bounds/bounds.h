@@ -1,0 +1,46 @@
+/* The largest size of every value, and a plan of the memory that a run needs. */
+#ifndef SHAPEC_BOUNDS_BOUNDS_H
+#define SHAPEC_BOUNDS_BOUNDS_H
+
+#include "bounds/extent.h"
+#include "bounds/liveness.h"
+#include "ir/storage.h"
+
+enum { DEFAULT_ALIGNMENT = 64, NO_OFFSET = -1, MOST_LISTED_AT_PEAK = 10 };
+
+typedef struct {
+    StorageOf storage_of;
+    int64_t alignment;   /* A power of two. */
+    bool shares_views;   /* A view lies in the buffer of what it views. */
+    bool works_in_place; /* An elementwise result overwrites an input that is not read again. */
+} BoundOptions;
+
+typedef struct {
+    const Extent *extent; /* In a nested block, the largest of its visits. Never NULL. */
+    int64_t offset;       /* In its block's arena, or NO_OFFSET. */
+    ValueId owner;        /* The value whose memory it uses, or NO_VALUE if that is its own. */
+    bool is_strided;      /* It is not all of that memory, in order. */
+} Placement;
+
+/* Byte counts cover all but the unplanned values. They are NO_LIMIT only past 64 bits. */
+typedef struct {
+    const Analysis *analysis;
+    BoundOptions options;
+    Extents *extents;
+    struct Causes *causes;
+    Placement *placements; /* By ValueId. */
+    Lifetime *lifetimes;   /* The same. An owner's includes those of all that use its memory. */
+    ValueIdVec unplanned;  /* Those that need a buffer but have no limit, in any block. */
+
+    int64_t peak_bytes, arena_bytes;
+    const Node *peak_node;      /* NULL if the arena is empty. */
+    uint32_t peak_buffer_count; /* Live there. */
+    ValueIdVec largest_at_peak; /* The first few, largest first. */
+    int64_t scratch_bytes;      /* For the inside of functions and subgraphs. */
+    const Node *scratch_node;   /* The first to need that much. NULL if none needs any. */
+} Bounds;
+
+/* Fails with ERROR_CONFLICT if an overwritten variable is bounded in two different ways. */
+Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options);
+
+#endif

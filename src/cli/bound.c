@@ -1,0 +1,108 @@
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* 0 for a name that is no unit. "G" alone is none, since it may mean either GB or GiB. */
+static long double unit_of(const char *name, size_t length)
+{
+    static const struct {
+        const char *name;
+        long double bytes;
+    } units[] = {{"", 1},      {"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9},
+                 {"TB", 1e12}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strlen(units[i].name) == length && strncasecmp(units[i].name, name, length) == 0)
+            return units[i].bytes;
+    return 0;
+}
+
+static bool parse_bytes(const char *text, int64_t *bytes)
+{
+    static const char spaces[] = " \t\r\n";
+    text += strspn(text, spaces);
+    char *end;
+    long double amount = strtold(text, &end);
+    const char *unit = end + strspn(end, spaces);
+    size_t length = strcspn(unit, spaces);
+    long double factor = unit_of(unit, length);
+    if (!isdigit((unsigned char)*text) || text + strspn(text, "0123456789.") != end ||
+        factor == 0 || unit[length + strspn(unit + length, spaces)])
+        return false;
+    amount = amount * factor + 0x1p-10L; /* 0.7 is a little less in binary. */
+    *bytes = amount < 0x1p63L ? (int64_t)amount : INT64_MAX;
+    return true;
+}
+
+static ExitStatus find_bounds(Invocation *invocation, shapec_bounds **bounds)
+{
+    const char *budget = invocation->given[OPTION_FIT];
+    const char *symbol = invocation->given[OPTION_FOR];
+    int64_t bytes = 0;
+    if (!budget != !symbol)
+        return cli_usage_error(invocation, "--fit and --for go together: --fit 2GiB --for batch");
+    if (budget && !parse_bytes(budget, &bytes))
+        return cli_usage_error(invocation,
+                               "--fit %s: expected bytes, or a number with kB, MB, GB, TB, KiB, "
+                               "MiB, GiB or TiB",
+                               budget);
+    CLI_TRY(cli_analyze(invocation));
+    if (!budget)
+        return cli_status(invocation,
+                          shapec_bound(invocation->analysis, invocation->options, bounds));
+    int64_t largest;
+    return cli_status(invocation, shapec_fit(invocation->model, invocation->options, symbol, bytes,
+                                             &largest, bounds));
+}
+
+static ExitStatus show(const Invocation *invocation, shapec_bounds *bounds)
+{
+    shapec_string view;
+    CLI_CALL(invocation, shapec_bounds_view(bounds, cli_view_flags(invocation), &view));
+    cli_print(view);
+    size_t count = shapec_bounds_unplanned_count(bounds);
+    if (!count)
+        return EXIT_DONE;
+    bool is_strict = invocation->given[OPTION_STRICT];
+    fflush(stdout);
+    terminal_print(stderr, is_strict ? COLOR_ERROR : COLOR_WARNING,
+                   is_strict ? "error:" : "warning:");
+    fprintf(stderr, " the plan leaves out %zu %s with no limit%s\n", count,
+            count == 1 ? "value" : "values",
+            is_strict ? ", which --strict forbids" : "; --dim SYM=..N gives a symbol one");
+    return is_strict ? EXIT_REFUSED : EXIT_DONE;
+}
+
+static ExitStatus run_bound(Invocation *invocation)
+{
+    shapec_bounds *bounds = NULL;
+    CLI_TRY(find_bounds(invocation, &bounds));
+    ExitStatus status = show(invocation, bounds);
+    shapec_bounds_free(bounds);
+    return status;
+}
+
+const Command bound_command = {
+    .name = "bound",
+    .usage = "MODEL",
+    .summary = "Find the largest size of every value, peak memory, and a buffer plan",
+    .description =
+        "Finds the largest shape of every value over the ranges given with --dim, and\n"
+        "gives each an offset in one arena. Reports the peak, the node where it occurs,\n"
+        "and the largest tensors live there. Inputs and weights are outside the arena.\n"
+        "\n"
+        "With --fit and --for, finds the largest value of one symbol for which the arena\n"
+        "and the scratch space fit, and exits with status 1 if there is none.\n",
+    .examples = "  shapec bound model.onnx --dim batch=..8 --dim seq=..512 --views --in-place\n"
+                "  shapec bound model.onnx --dim seq=..512 --fit 2GiB --for batch\n"
+                "  shapec bound predict_net.pb --init init_net.pb --max-batch-size 32 --all\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_ALIGN) | TAKES(OPTION_VIEWS) |
+               TAKES(OPTION_IN_PLACE) | TAKES(OPTION_FIT) | TAKES(OPTION_FOR) | TAKES(OPTION_ALL) |
+               TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .run = run_bound,
+};
