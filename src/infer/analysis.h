@@ -13,6 +13,8 @@ typedef struct Walk Walk;
 typedef struct Dialect {
     /* Asked once for each operator, with its first node. NULL if there is no rule. */
     const OpRule *(*find_rule)(const struct Dialect *dialect, Walk *walk, const Node *node);
+    /* The rule in C for the newest version of one of the format's own operators, or NULL. */
+    const OpRule *(*standard_rule)(Str name);
     /* Adds to the warning about an operator that has no rule. */
     void (*advise)(const struct Dialect *dialect, Text *warning, const Model *model,
                    const Node *node);

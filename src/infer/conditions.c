@@ -84,7 +84,7 @@ static void note_inputs(Rule *rule, Text *notes)
     for (uint32_t i = 0; i < rule->input_count && i < MOST_NOTES; i++) {
         if (!rule->inputs[i])
             continue;
-        Str name = model_value(rule->model, rule->node->inputs[i])->name;
+        Str name = model_value(rule->model, rule->input_ids[i])->name;
         text_format(notes, "\n  note: input %u", i);
         if (name.size)
             text_format(notes, ", \"%.*s\",", STR_ARG(name));
@@ -156,9 +156,9 @@ static bool locate(Rule *rule, const Expr *size, bool from_back, SizePlace *plac
         for (uint32_t step = 0; step < rule->input_count; step++) {
             uint32_t i = from_back ? rule->input_count - 1 - step : step;
             const Abstract *input = rule->inputs[i];
-            if (!input)
+            if (!input || rule->input_ids[i] == NO_VALUE)
                 continue;
-            *place = (SizePlace){.value = rule->node->inputs[i]};
+            *place = (SizePlace){.value = rule->input_ids[i]};
             if (find_in(input->shape.sizes, input->shape.rank, size, by_address, &place->index))
                 return true;
             place->is_element = true;

@@ -9,6 +9,7 @@ void walk_block(Walk *walk, const Block *block, const Abstract *const *inputs,
                 const Abstract **outputs);
 
 Analysis *walk_analysis(Walk *walk);
+const Dialect *walk_dialect(const Walk *walk);
 const InferOptions *walk_options(const Walk *walk);
 const Abstract *walk_value(const Walk *walk, ValueId id);
 /* Changes what later nodes see: for a list or tensor changed in place, or a deduced input. Nothing

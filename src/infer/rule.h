@@ -43,6 +43,7 @@ struct Rule {
     const Node *node;
     const OpRule *op;
     const Abstract *const *inputs; /* NULL where one is left out. */
+    const ValueId *input_ids;      /* NO_VALUE also for an input that a rule made up. */
     const Attribute *attributes;   /* With references to the caller's resolved. */
     uint32_t input_count, output_count, attribute_count;
     /* Each output is NULL, an interned value, or its draft. A spare draft follows the others. */

@@ -65,7 +65,9 @@ Expr rule_nonzero_count(Rule *rule, size_t index)
     if (count != EXPR_UNKNOWN)
         return count;
 
-    ValueId id = rule->node->inputs[index];
+    ValueId id = rule->input_ids[index];
+    if (id == NO_VALUE)
+        return rule_data_size(rule, EXPR_ZERO, shape_count(rule->sym, mask->shape));
     for (uint32_t age = 1; age <= walk->counts.count && age <= COUNTS_SEARCHED; age++) {
         if (walk->counts.items[walk->counts.count - age].mask == id) {
             walk->fresh_count++; /* It belongs to this value, not to any of the same type. */

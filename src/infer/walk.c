@@ -15,6 +15,11 @@ Analysis *walk_analysis(Walk *walk)
     return walk->analysis;
 }
 
+const Dialect *walk_dialect(const Walk *walk)
+{
+    return walk->dialect;
+}
+
 const InferOptions *walk_options(const Walk *walk)
 {
     return walk->options;
@@ -63,6 +68,7 @@ Rule walk_rule(Walk *walk, const Node *node)
         .scratch = &walk->context->scratch,
         .model = analysis->model,
         .node = node,
+        .input_ids = node ? node->inputs : NULL,
     };
 }
 

@@ -59,6 +59,11 @@ static const OpRule *find_in_domain(const OnnxDomain *domain, Walk *walk, const 
     return found;
 }
 
+static const OpRule *newest_rule(Str name)
+{
+    return name.size ? find_in_domain(domains, NULL, &(Op){.name = name}) : NULL;
+}
+
 static const OpRule *find_standard(Walk *walk, const Op *op)
 {
     for (size_t i = 0; op->name.size && i < COUNT_OF(domains); i++)
@@ -88,7 +93,8 @@ static void advise(const Dialect *dialect, Text *warning, const Model *model, co
 
 Dialect onnx_dialect(Registry *registry)
 {
-    return (Dialect){.find_rule = find_rule, .advise = advise, .state = registry};
+    return (Dialect){
+        .find_rule = find_rule, .standard_rule = newest_rule, .advise = advise, .state = registry};
 }
 
 void onnx_visit_operators(OperatorVisitor visit, void *user)
