@@ -3,25 +3,36 @@
 
 #include "infer/control.h"
 
-static const OpRule *find_standard(const Call *call, Str name)
+static const OpRule *find_standard(const Call *call, Str name, int count)
 {
     const Dialect *dialect = walk_dialect(call->rule->walk);
     const OpRule *op = dialect->standard_rule ? dialect->standard_rule(name) : NULL;
     if (!op)
         eval_fail(call->eval, "this format has no standard operator \"%.*s\"", STR_ARG(name));
-    size_t count = call->count - 1;
     if (count < op->inputs.min || count > op->inputs.max)
-        eval_fail(call->eval, "%s cannot take %zu input%s", op->name, count, count == 1 ? "" : "s");
+        eval_fail(call->eval, "%s cannot take %d input%s", op->name, count, count == 1 ? "" : "s");
     return op;
 }
 
-static void pass_inputs(const Call *call, Rule *inner)
+/* A list among the arguments stands for its items. */
+static Items flat_inputs(const Call *call)
 {
-    inner->input_count = (uint32_t)call->count - 1;
+    Items all = items_of(NULL, 0);
+    for (size_t i = 1; i < call->count; i++) {
+        Object input = call->args[i];
+        all = items_concat(call->eval, all,
+                           object_is_sequence(input) ? input.list->now : items_of(&input, 1));
+    }
+    return all;
+}
+
+static void pass_inputs(const Call *call, Items given, Rule *inner)
+{
+    inner->input_count = (uint32_t)given.count;
     const Abstract **inputs = NEW_ARRAY(call->eval->arena, const Abstract *, inner->input_count);
     ValueId *ids = NEW_ARRAY(call->eval->arena, ValueId, inner->input_count);
     for (uint32_t i = 0; i < inner->input_count; i++) {
-        Object input = call->args[i + 1];
+        Object input = given.items[i];
         inputs[i] = input.kind == OBJECT_NONE ? NULL : object_as_tensor(call->eval, input);
         ids[i] = input.input ? call->rule->input_ids[input.input - 1] : NO_VALUE;
     }
@@ -35,11 +46,12 @@ static Object standard(const Call *call)
 {
     Eval *eval = call->eval;
     Str name = object_as_string(eval, call->args[0]);
-    if (!name.data)
+    Items inputs = flat_inputs(call);
+    if (!name.data || inputs.count < 0)
         return UNKNOWN_OBJECT;
     Rule inner = *call->rule;
-    inner.op = find_standard(call, name);
-    pass_inputs(call, &inner);
+    inner.op = find_standard(call, name, inputs.count);
+    pass_inputs(call, inputs, &inner);
     if (inner.op->outputs.max != MANY)
         inner.output_count = inner.op->outputs.max;
     inner.outputs = NEW_ARRAY(eval->arena, const Abstract *, inner.output_count);
@@ -57,6 +69,6 @@ static Object standard(const Call *call)
 }
 
 const Builtin standard_builtins[] = {
-    {"standard(name: str, *inputs: Tensor | None) -> list", standard, 0},
+    {"standard(name: str, *inputs) -> list", standard, 0},
     {0},
 };

@@ -7,13 +7,15 @@ inputs that they do not check, so the runs are made in child processes.
 """
 
 import argparse
+import json
 import multiprocessing
+import os
 import re
 import sys
 from collections import Counter
 from dataclasses import replace
 
-from support import Report, assert_run_matches, broken, infer, run, runtime_session
+from support import Report, assert_run_matches, broken, run, runtime_session
 
 from .case import Input, run_kernel, symbols_of
 from .cases import CASES
@@ -66,9 +68,11 @@ def judge(case, trials, pipe):
         session = runtime_session(model)
     except Exception:  # Its own checks refuse the model.
         session = None
-    report = Report(infer(model)) if run("infer", model, status=None).returncode == 0 else None
+    done = run("infer", model, "--json", status=None)
+    report = None if done.returncode else Report(json.loads(done.stdout))
     for trial in trials:
         pipe.send(session and verdict(case, report, session, trial))
+    os._exit(0)  # The runtime's threads did not survive the fork, and cannot be joined.
 
 
 def findings(case, trials):

@@ -69,7 +69,11 @@ ATTENTION = [
          num_heads=2),
     case("MultiHeadAttention", *QKV, None, "int32[b,p+l]", "[b,1,s,p+l]", *PASTS, outputs="eeef",
          num_heads=2),
-    case("MultiHeadAttention", QKV[0], "[b,2,l,d]", "[b,2,l,d]", num_heads=2),
+    case("MultiHeadAttention", QKV[0], "[b,2,l,d]", "[b,2,l,d]", "[6*d]", num_heads=2),
+    case("MultiHeadAttention", QKV[0], "[b,2,l,d]", "[b,2,l,d]", outputs="eee", num_heads=2),
+    case("MultiHeadAttention", *STEP, None, None, None, *BUFFERS, outputs="eee", num_heads=2),
+    case("MultiHeadAttention", *QKV, None, None, None, *BUFFERS, outputs="eee", num_heads=2),
+    case("MultiHeadAttention", *QKV, None, None, None, *PASTS, outputs="e", num_heads=2),
     case("MultiHeadAttention", *STEP, None, None, None, *BUFFERS, "int32[b,1,g]=0", outputs="eeef",
          num_heads=2),
     case("DecoderMaskedMultiHeadAttention", *STEP, "int32[b,p+1]", None, *BUFFERS, outputs="eeef",
@@ -79,6 +83,7 @@ ATTENTION = [
 ]  # fmt: skip
 
 GROUPS = {"num_heads": 4, "kv_num_heads": 2}
+QUANTIZED_CACHE = GROUPS | {"k_quant_type": "PER_TENSOR", "v_quant_type": "PER_TENSOR"}
 ROTARY = ("[m,8]", "[m,8]")
 
 
@@ -95,7 +100,18 @@ CACHED_ATTENTION = [
     grouped("b", "s", capacity=None, past="0"),
     grouped("b", "1", *ROTARY, do_rotary=1),
     grouped("1", "s", *ROTARY, packed=True, do_rotary=1),
+    grouped("b-1", "s"),
     grouped("b", "1", capacity="h"),
+    case("GroupQueryAttention", "[b,1,4*g]", *["[b,0,2*g]"] * 2, *["[b,2,p,g]"] * 2, "int32[b]=p-1",
+         "int32[]=p", outputs="eee", **GROUPS),
+    case("GroupQueryAttention", "[b,s,8*g]", None, None, *["[b,2,h,g]"] * 2, "int32[b]=p",
+         "int32[]=h", *[None] * 9, "int32[b]=1", outputs="eee", **GROUPS),
+    case("GroupQueryAttention", "[b,1,8*g]", None, None, *["int8[b,2,p,g]"] * 2, "int32[b]=p",
+         "int32[]=p+1", *[None] * 5, "[1#]", "[1#]", outputs="eee", **QUANTIZED_CACHE,
+         kv_cache_bit_width=8),
+    case("GroupQueryAttention", "[b,1,8*g]", None, None, *["uint8[b,2,p,g//2]"] * 2, "int32[b]=p",
+         "int32[]=p+1", *[None] * 5, "[1#]", "[1#]", outputs="eee", **QUANTIZED_CACHE,
+         kv_cache_bit_width=4),
     grouped("b", "1", None, None, None, "[b,4,1,p+1]", "[4]", outputs="eeee", qk_output=1),
     grouped("b", "1", capacity="h", outputs="eee", local_window_size=9, sliding_window_cache=1),
     case("RotaryEmbedding", "[b,s,2*g]", "int64[b,s]=0", "[m,g//2]", "[m,g//2]"),
@@ -117,6 +133,8 @@ RECURRENT = [
          "[b,s,2]", outputs="ee", **HEADS),
     case("LinearAttention", "[b,s,2*d]", "[b,s,2*d]", "[b,s,4*n]", outputs="ee", q_num_heads=2,
          kv_num_heads=4, update_rule="linear"),
+    case("LinearAttention", "[b,s,4*d]", "[b,s,2*d]", "[b,s,2*n]", None, "[b,s,2]", "[b,s,2]",
+         outputs="ee", update_rule="linear", **HEADS),
     case("LinearAttentionGate", X, "[d]", "[d]", X, outputs="ee"),
     case("GatedDeltaNet", "[b,s,2,d]", "[b,s,2,d]", "[b,s,4,n]", None, "[b,s,4]", "[b,s,4]",
          outputs="ee"),
@@ -223,6 +241,8 @@ TENSORS = [
 
 NGRAMS = {"max_ngram_size": 3, "n_head_per_ngram": 2, "pad_id": 0}
 TEXT = [
+    case("Tokenizer", "string[b]", outputs="d", mark=0, mincharnum=1, pad_value="#",
+         separators=[""]),
     case("Tokenizer", "string[b,s]", outputs="d", mark=1, mincharnum=1, pad_value="#",
          separators=[" "]),
     case("WordConvEmbedding", "int32[s,l]", "[n,1,2,d]", "[n]", "[m,d]"),
