@@ -1,95 +1,17 @@
-/* Fails the first allocation of a scenario, then the second, and so on. The call that meets the
- * failure must report it and succeed when repeated; the results must be the same, and nothing may
- * leak. Model files named on the command line are analysed in this way too. */
+/* Failed allocations in every public entry point. Model files named on the command line are taken
+ * through the commands in the same way. */
 #define _POSIX_C_SOURCE 200809L
-#include "api/api.h"
-#include "api/api_models.h"
-#include "base/hash.h"
+#include "api/failing_allocator.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include <cmocka.h>
+#define TEMPORARY_NAME "/tmp/shapec-test-XXXXXX"
 
-enum { MOST_RUNS = 1500 }; /* A longer scenario is sampled. */
-
-typedef struct {
-    size_t allocations, doomed, live_blocks;
-    bool is_failure_due; /* An allocation has failed, and no call has said so yet. */
-    uint64_t digest;     /* Of all results. */
-    const char *path;    /* Of the model; NULL for the sample. */
-    Message sample;
-    shapec_context *context;
-    shapec_options *options;
-    shapec_model *model;
-} Run;
-
-static void *allocate(void *user, void *block, size_t size)
+static void write_temporary(char *name, const char *text)
 {
-    Run *run = user;
-    if (!size) {
-        run->live_blocks--;
-        free(block);
-        return NULL;
-    }
-    if (run->allocations++ == run->doomed) {
-        run->is_failure_due = true;
-        return NULL;
-    }
-    run->live_blocks += !block;
-    return realloc(block, size);
-}
-
-static bool must_repeat(Run *run, shapec_status status, shapec_status expected, const char *call)
-{
-    bool has_failed = run->is_failure_due;
-    run->is_failure_due = false;
-    if (status != (has_failed ? SHAPEC_ERR_MEMORY : expected)) {
-        print_error("with allocation %zu failing, %s gave %d: %s\n", run->doomed, call, status,
-                    shapec_error(run->context));
-        _fail(__FILE__, __LINE__);
-    }
-    return has_failed;
-}
-
-#define EXPECT(status, call) while (must_repeat(run, call, status, #call))
-#define CALL(call) EXPECT(SHAPEC_OK, call)
-
-static void note(Run *run, shapec_string text)
-{
-    run->digest = hash_mix(run->digest, hash_bytes(text.data, text.size));
-}
-
-#define VIEW(call)                                                                                 \
-    do {                                                                                           \
-        shapec_string view;                                                                        \
-        CALL(call);                                                                                \
-        note(run, view);                                                                           \
-    } while (0)
-
-typedef void (*Scenario)(Run *run);
-
-static Run run_once(Scenario scenario, const char *path, size_t doomed)
-{
-    Run state = {.doomed = doomed, .path = path, .sample = sample_model()};
-    Run *run = &state;
-    CALL(shapec_context_new(allocate, run, &run->context));
-    run->context->base.avoids_chunks = true;
-    CALL(shapec_options_new(run->context, &run->options));
-    scenario(run);
-    shapec_model_free(run->model);
-    shapec_options_free(run->options);
-    shapec_context_free(run->context);
-    assert_int_equal(run->live_blocks, 0);
-    return state;
-}
-
-static void fail_each_allocation(Scenario scenario, const char *path)
-{
-    Run reference = run_once(scenario, path, SIZE_MAX);
-    size_t step = 1 + reference.allocations / MOST_RUNS;
-    for (size_t doomed = 0; doomed < reference.allocations; doomed += step)
-        assert_int_equal(run_once(scenario, path, doomed).digest, reference.digest);
+    FILE *file = fdopen(mkstemp(name), "w");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
 static void open_model(Run *run)
@@ -132,6 +54,7 @@ static void describe(Run *run)
     for (size_t i = 0; i < results->value_count; i++)
         note(run, results->values[i]->type->text);
     VIEW(shapec_analysis_view(analysis, SHAPEC_VIEW_ALL, &view));
+    VIEW(shapec_analysis_html(analysis, &view));
     VIEW(shapec_analysis_explain(analysis, "flat", 0, &view));
     VIEW(shapec_analysis_explain(analysis, "lost", SHAPEC_VIEW_JSON, &view));
     shapec_analysis_free(analysis);
@@ -160,7 +83,7 @@ static void compute(Run *run)
 
 static void write_files(Run *run)
 {
-    char folder[] = "/tmp/shapec-test-XXXXXX";
+    char folder[] = TEMPORARY_NAME;
     assert_non_null(mkdtemp(folder));
     char path[sizeof folder + sizeof "/out"];
     strcat(strcpy(path, folder), "/out");
@@ -191,6 +114,157 @@ static void check(Run *run)
     shapec_verdict_free(verdict);
 }
 
+static void specialize(Run *run)
+{
+    open_model(run);
+    shapec_passes *passes;
+    shapec_analysis *specialized;
+    CALL(shapec_graph_passes_new(run->context, NULL, 0, &passes));
+    CALL(shapec_specialize(run->model, run->options, passes, &specialized));
+    VIEW(shapec_specialize_view(run->model, specialized, 0, &view));
+    size_t size;
+    CALL(shapec_analysis_serialize(specialized, NULL, 0, &size));
+    run->digest += size;
+    shapec_analysis_free(specialized);
+    shapec_passes_free(passes);
+}
+
+static void plan(Run *run)
+{
+    shapec_argument arguments[] = {
+        {SHAPEC_KIND_TENSOR, "float32", .rank = 2, .sizes = (int64_t[]){2, 4}},
+        {.kind = SHAPEC_KIND_UNKNOWN},
+        {SHAPEC_KIND_TENSOR, "float32", .rank = 3, .sizes = (int64_t[]){2, 3, 7}},
+    };
+    shapec_plan_cache *cache;
+    shapec_plan *found;
+    open_model(run);
+    CALL(shapec_options_add_assumption(run->options, "n < 99"));
+    CALL(shapec_plan_cache_new(run->model, run->options, 1, &cache));
+    CALL(shapec_plan_cache_get(cache, arguments, 3, &found));
+    arguments[2].kind = SHAPEC_KIND_UNKNOWN; /* Evicts the first. */
+    CALL(shapec_plan_cache_get(cache, arguments, 3, &found));
+    arguments[0].sizes = (int64_t[]){2, 5};
+    EXPECT(SHAPEC_ERR_CONFLICT, shapec_plan_bind(found, arguments, 3));
+    assert_int_equal(shapec_plan_cache_counters(cache).size, 1);
+    shapec_plan_cache_free(cache);
+}
+
+static shapec_status append_digit(void *digit, shapec_pass_state *state)
+{
+    *(int *)state->object = 10 * *(int *)state->object + *(int *)digit;
+    return SHAPEC_OK;
+}
+
+static bool allows_all(void *user, const shapec_pass *earlier, const shapec_pass *later)
+{
+    (void)user;
+    return earlier != later;
+}
+
+static void manage_passes(Run *run)
+{
+    int digits[] = {1, 2, 3, 4};
+    shapec_pass list[] = {{"a", append_digit, &digits[0]},
+                          {"b", append_digit, &digits[1]},
+                          {"c", append_digit, &digits[2]},
+                          {"d", append_digit, &digits[3]}};
+    shapec_passes *passes;
+    CALL(shapec_passes_new(run->context, list, 2, &passes));
+    CALL(shapec_passes_add(passes, &list[2]));
+    CALL(shapec_passes_add(passes, &list[3]));
+    CALL(shapec_passes_remove(passes, "d"));
+    CALL(shapec_passes_replace(passes, "b", &list[3]));
+    CALL(shapec_passes_constrain(passes, allows_all, NULL));
+    CALL(shapec_passes_this_before_that(passes, "c", "d"));
+    CALL(shapec_passes_these_before_those(passes, &list[3].name, 1, &list[0].name, 1));
+    EXPECT(SHAPEC_ERR_USAGE, shapec_passes_validate(passes));
+    CALL(shapec_passes_solve(passes));
+    int number = 0;
+    void *object = &number;
+    CALL(shapec_passes_run(passes, &object, NULL));
+    assert_int_equal(number, 341);
+    shapec_passes_free(passes);
+}
+
+static void load_rules(Run *run)
+{
+    static const char text[] = "@onnx('Mystery(Tensor x) -> Tensor')\n"
+                               "def _(x: list[int]):\n"
+                               "    assert x[0] > 1, f'{x[0]} is too few'\n"
+                               "    return [size + 1 if size % 2 else size for size in x]\n";
+    char path[] = TEMPORARY_NAME;
+    write_temporary(path, "@op('my::f(Tensor x) -> Tensor')\ndef _(x):\n    return x\n");
+    CALL(shapec_rules_load(run->context, path));
+    assert_int_equal(unlink(path), 0);
+    EXPECT(SHAPEC_ERR_MALFORMED, shapec_rules_load_text(run->context, "cut", text, 60));
+    CALL(shapec_rules_load_text(run->context, "whole", text, sizeof text - 1));
+    VIEW(shapec_rules_view(run->context, SHAPEC_RULES_LOADED, 0, &view));
+    infer(run);
+}
+
+static void prove(Run *run)
+{
+    shapec_truth truth;
+    CALL(shapec_options_add_assumption(run->options, "h % 8 == 0"));
+    CALL(shapec_prove(run->context, "2*(h // 2) + min(w, 3) >= h", run->options, &truth));
+    assert_int_equal(truth, SHAPEC_TRUE);
+    char path[] = TEMPORARY_NAME;
+    write_temporary(path, "{\"symbols\": {\"n\": [1, null]}, \"assume\": [\"n % 2 == 0\"],"
+                          " \"query\": \"n*n > n\"}\n");
+    VIEW(shapec_prove_file_view(run->context, path, SHAPEC_VIEW_JSON, &view));
+    assert_int_equal(unlink(path), 0);
+}
+
+static shapec_expr parsed(Run *run, shapec_env *env, const char *text)
+{
+    shapec_expr expr;
+    CALL(shapec_expr_parse(shapec_env_algebra(env), text, &expr));
+    return expr;
+}
+
+static void note_conditions(Run *run, shapec_env *env,
+                            const shapec_expr *(*list)(const shapec_env *, size_t *))
+{
+    size_t count;
+    const shapec_expr *conditions = list(env, &count);
+    for (size_t i = 0; i < count; i++)
+        VIEW(shapec_condition_text(shapec_env_algebra(env), conditions[i], &view));
+}
+
+static void trace(Run *run)
+{
+    shapec_env *env;
+    shapec_expr sizes[2];
+    CALL(shapec_env_new(run->context, &env));
+    CALL(shapec_env_add_input(env, "n", 0, 99, &(int64_t){6}, &sizes[0]));
+    CALL(shapec_env_add_data(env, "u", 0, INT64_MAX, &sizes[1]));
+    shapec_expr even = parsed(run, env, "n % 2 == 0");
+    shapec_expr large = parsed(run, env, "n > 5");
+    shapec_expr single = parsed(run, env, "u == 1");
+    shapec_expr target[] = {parsed(run, env, "-1"), parsed(run, env, "4")};
+    shapec_expr reshaped[2];
+    shapec_truth truth;
+    bool answer;
+    CALL(shapec_env_push(env));
+    CALL(shapec_env_check(env, single));
+    CALL(shapec_env_pop(env));
+    CALL(shapec_env_guard(env, even, &truth));
+    CALL(shapec_env_guard_or(env, large, false, &answer));
+    CALL(shapec_env_guard_size_oblivious(env, single, &truth));
+    CALL(shapec_env_statically_known(env, even, &answer));
+    assert_true(answer && truth == SHAPEC_FALSE);
+    CALL(shapec_env_reshape(env, sizes, 2, target, 2, reshaped));
+    CALL(shapec_env_simplify(env, reshaped[0], &reshaped[0]));
+    VIEW(shapec_expr_text(shapec_env_algebra(env), reshaped[0], &view));
+    int64_t ends[2];
+    CALL(shapec_env_range(env, sizes[0], &ends[0], &ends[1]));
+    assert_true(ends[0] == 6 && ends[1] == 98);
+    note_conditions(run, env, shapec_env_guards);
+    note_conditions(run, env, shapec_env_asserts);
+    shapec_env_free(env);
+}
+
 static void test_scenario(void **state)
 {
     fail_each_allocation(*(Scenario *)*state, NULL);
@@ -198,23 +272,27 @@ static void test_scenario(void **state)
 
 static void test_files(void **state)
 {
-    for (char **path = *state; *path; path++)
+    for (char **path = *state; *path; path++) {
         fail_each_allocation(infer, *path);
+        if (str_ends_with(str_of(*path), STR(".onnx")) || str_ends_with(str_of(*path), STR(".ir")))
+            fail_each_allocation(specialize, *path);
+    }
 }
 
-#define SCENARIO(scenario)                                                                         \
+#define SCENARIO(function)                                                                         \
     {                                                                                              \
-#scenario, test_scenario, NULL, NULL, &(Scenario)                                          \
+#function, test_scenario, .initial_state = (Scenario[])                                    \
         {                                                                                          \
-            scenario                                                                               \
+            function                                                                               \
         }                                                                                          \
     }
 
 int main(int argc, char **argv)
 {
     const struct CMUnitTest scenarios[] = {
-        SCENARIO(infer),       SCENARIO(describe), SCENARIO(compute),
-        SCENARIO(write_files), SCENARIO(check),
+        SCENARIO(infer),      SCENARIO(describe),   SCENARIO(compute), SCENARIO(write_files),
+        SCENARIO(check),      SCENARIO(specialize), SCENARIO(plan),    SCENARIO(manage_passes),
+        SCENARIO(load_rules), SCENARIO(prove),      SCENARIO(trace),
     };
     const struct CMUnitTest files[] = {cmocka_unit_test_prestate(test_files, argv + 1)};
     return argc > 1 ? cmocka_run_group_tests(files, NULL, NULL)
