@@ -244,6 +244,9 @@ Rope onnx_write(Arena *arena, const Analysis *analysis)
         else
             proto_borrow(&writer.out, field.whole);
     }
+    if (is_upgraded &&
+        !proto_find(&writer.file->proto, model->source, TAG_BYTES(MODEL_OPSET_IMPORT)).tag)
+        write_import(&writer, MODEL_OPSET_IMPORT, STR(""), 1); /* Implied until then. */
     if (model->is_rewritten)
         write_missing_imports(&writer);
     return proto_finish(&writer.out);
