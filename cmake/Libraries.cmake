@@ -28,7 +28,9 @@ target_link_libraries(shapec_whole INTERFACE ${system_libraries})
 
 add_custom_command(
   OUTPUT ${public_object}
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=shapec_* ${whole_object} ${public_object}
+  # A name with a dot is a copy of a function that the optimizer made.
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=shapec_* --keep-global-symbol=!*.*
+          ${whole_object} ${public_object}
   DEPENDS shapec_whole
   VERBATIM)
 add_library(shapec_static STATIC ${public_object})
