@@ -2,13 +2,12 @@
 
 import doctest
 import re
+import runpy
 import shlex
-import subprocess
-import sys
 
 import pytest
 
-from support import ROOT, run
+from support import ROOT, run, save
 
 PAGES = ["README.md", "docs/python.md"]
 
@@ -19,7 +18,7 @@ def blocks(page, language):
 
 @pytest.fixture(autouse=True)
 def example_model(workdir):
-    subprocess.run([sys.executable, ROOT / "examples/make_model.py", "model.onnx"], check=True)
+    save(runpy.run_path(ROOT / "examples/make_model.py")["make_model"](), "model.onnx")
 
 
 def test_readme_commands():
