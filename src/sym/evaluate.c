@@ -15,7 +15,7 @@ static bool combine(const Form *form, size_t i, int64_t next, int64_t *value)
     switch (form->kind) {
     case FORM_AFFINE:
     case FORM_SUM:
-        return int_mul(next, form->coefficients[i], &next) && int_add(*value, next, value);
+        return int_mul(next, coefficients_of(form)[i], &next) && int_add(*value, next, value);
     case FORM_DIV:
         return divide(FORM_DIV, next, form->constant, value);
     case FORM_EQ:

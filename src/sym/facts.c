@@ -80,14 +80,14 @@ static bool learn_term_ranges(Learner *learner, const Form *sum, Interval range)
     later[sum->count] = interval_at(0);
     for (size_t i = sum->count; i-- > 0;) {
         Interval term = sym_range(learner->sym, sum->operands[i]);
-        later[i] = interval_add(later[i + 1], interval_scale(term, -sum->coefficients[i]));
+        later[i] = interval_add(later[i + 1], interval_scale(term, -coefficients_of(sum)[i]));
     }
     for (size_t i = 0; i < sum->count; i++) {
-        Interval own = interval_unscale(interval_add(range, later[i + 1]), sum->coefficients[i]);
+        Interval own = interval_unscale(interval_add(range, later[i + 1]), coefficients_of(sum)[i]);
         if (!learn_range(learner, sum->operands[i], own))
             return false;
         Interval term = sym_range(learner->sym, sum->operands[i]);
-        range = interval_add(range, interval_scale(term, -sum->coefficients[i]));
+        range = interval_add(range, interval_scale(term, -coefficients_of(sum)[i]));
     }
     return true;
 }
@@ -223,7 +223,7 @@ static bool learn_replacement(Learner *learner, Expr core, int64_t value)
     for (size_t i = terms.count; i-- > 0;) {
         Expr monomial = terms.monomials[i];
         int64_t sign = terms.coefficients[i];
-        if (form_of(sym, monomial)->known.replacement != EXPR_UNKNOWN)
+        if (knowledge_of(sym, form_of(sym, monomial))->replacement != EXPR_UNKNOWN)
             return true;
         if (llabs(sign) != 1)
             continue;
@@ -279,7 +279,7 @@ static void link_to_symbols(Sym *sym, Expr fact, Expr part)
     const Form *form = form_of(sym, part);
     for (size_t i = 0; i < form->count; i++)
         link_to_symbols(sym, fact, form->operands[i]);
-    uint32_t last = form->known.last_use;
+    uint32_t last = knowledge_of(sym, form)->last_use;
     if (form->kind != FORM_SYMBOL || (last && sym->uses.items[last - 1].fact == fact))
         return;
     VEC_PUSH(sym->arena, &sym->uses, (FactUse){fact, last});
@@ -356,7 +356,7 @@ bool facts_add(Sym *sym, Expr condition)
     /* Two inequalities can push each other's bounds for ever, hence the count. */
     for (int round = 0; learner.changed_count && round < MOST_CHANGED_SYMBOLS; round++) {
         Expr symbol = learner.changed[--learner.changed_count];
-        uint32_t use = form_of(sym, symbol)->known.last_use;
+        uint32_t use = knowledge_of(sym, form_of(sym, symbol))->last_use;
         for (int i = 0; use && i < MOST_REVISITS_PER_SYMBOL && learner.steps_left > 0; i++) {
             FactUse entry = sym->uses.items[use - 1];
             learner.steps_left -= (int)expr_weight(sym, entry.fact);

@@ -2,19 +2,61 @@
 
 #include "base/hash.h"
 
-static const Knowledge nothing_known = {.estimate = {{INT64_MIN, INT64_MAX}, {1, 0}}};
+enum {
+    FIRST_FORMS = 32,
+    /* Enough for what one node of a graph works with. Each symbol adds one more. */
+    MOST_MEMOS = 1000,
+};
+
+#define EIGHT_TIMES(...)                                                                           \
+    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__,     \
+        __VA_ARGS__
+const int64_t unit_coefficients[FORM_MAX_OPERANDS] = {EIGHT_TIMES(EIGHT_TIMES(1, 1))};
+
+/* The handle of a new, uninitialized form. */
+static Expr allocate_form(Sym *sym, size_t words)
+{
+    if (sym->next_word + words > (size_t)sym->pages.count * PAGE_WORDS) {
+        if (sym->pages.count == UINT32_MAX / 2 / PAGE_WORDS)
+            arena_fail(sym->arena);
+        VEC_PUSH(sym->arena, &sym->pages, arena_alloc(sym->arena, PAGE_WORDS * sizeof(int64_t)));
+        sym->next_word = (sym->pages.count - 1) * PAGE_WORDS;
+    }
+    Expr expr = 2 * sym->next_word;
+    sym->next_word += (uint32_t)words;
+    return expr;
+}
 
 Sym *sym_new(Arena *arena)
 {
     Sym *sym = NEW(arena, Sym);
     sym->arena = arena;
     sym->epoch = sym->last_epoch = EPOCH_WITHOUT_FACTS;
-    Form *leaf = NEW(arena, Form);
-    *leaf = (Form){.kind = FORM_CONSTANT, .weight = 1, .known = nothing_known};
-    VEC_RESERVE(arena, &sym->forms, 64);
-    VEC_PUSH(arena, &sym->forms, leaf);
-    table_reserve(arena, &sym->form_index, 64);
+    Expr leaf = allocate_form(sym, words_to_coefficients(0));
+    *form_of(sym, leaf) = (Form){.kind = FORM_CONSTANT, .weight = 1};
+    table_reserve(arena, &sym->form_index, FIRST_FORMS);
+    VEC_RESERVE(arena, &sym->memos, FIRST_FORMS);
+    VEC_PUSH(arena, &sym->memos, (Memo){0});
+    VEC_PUSH(arena, &sym->layers, (Layer){.known.estimate = {INTERVAL_ANY, CONGRUENCE_ANY}});
+    sym->fixed_layers = sym->next_memo = 1;
     return sym;
+}
+
+/* When all are in use, takes the oldest. */
+Memo *memo_take(Sym *sym, Expr expr)
+{
+    uint32_t at = sym->memos.count;
+    if (at < sym->memos.capacity) {
+        sym->memos.count++;
+    } else {
+        at = sym->next_memo;
+        sym->next_memo = (at + 1) % sym->memos.count;
+    }
+    form_of(sym, expr)->memo = at;
+    Memo *memo = &sym->memos.items[at];
+    memo->owner = expr;
+    memo->estimated_in = memo->simplified_in = memo->unproved_in = 0;
+    return memo;
 }
 
 Context *sym_context(const Sym *sym)
@@ -37,9 +79,10 @@ static bool has_key(const Form *form, FormKey key)
 {
     if (form->kind != key.kind || form->count != key.count || form->constant != key.constant)
         return false;
+    const int64_t *coefficients = coefficients_of(form);
     for (size_t i = 0; i < key.count; i++)
         if (form->operands[i] != key.operands[i] ||
-            (key.coefficients && form->coefficients[i] != key.coefficients[i]))
+            (key.coefficients && coefficients[i] != key.coefficients[i]))
             return false;
     return true;
 }
@@ -67,46 +110,55 @@ static uint32_t own_weight(FormKey key)
     return weight;
 }
 
-static Form summarize(const Sym *sym, FormKey key)
+/* Fills in all but the operands and coefficients. False if the form would be too large. */
+static bool summarize(const Sym *sym, FormKey key, Form *form)
 {
-    Form form = {.kind = key.kind,
-                 .count = (uint16_t)key.count,
-                 .flags = own_flags(key.kind),
-                 .weight = own_weight(key),
-                 .constant = key.constant,
-                 .known = nothing_known};
+    *form = (Form){.kind = key.kind,
+                   .count = (uint8_t)key.count,
+                   .flags = own_flags(key.kind),
+                   .constant = key.constant};
+    uint32_t weight = own_weight(key);
     for (size_t i = 0; i < key.count; i++) {
         const Form *operand = form_of(sym, key.operands[i]);
-        form.flags |= operand->flags;
-        form.weight += operand->weight;
-        if (operand->depth >= form.depth)
-            form.depth = (uint8_t)(operand->depth + 1);
-        if (operand->symbol_end > form.symbol_end)
-            form.symbol_end = operand->symbol_end;
+        weight += operand->weight;
+        form->flags |= operand->flags;
+        form->has_coefficients |= key.coefficients && key.coefficients[i] != 1;
+        if (operand->depth >= form->depth)
+            form->depth = (uint8_t)(operand->depth + 1);
+        if (operand->symbol_end > form->symbol_end)
+            form->symbol_end = operand->symbol_end;
     }
-    return form;
+    form->weight = (uint16_t)weight;
+    return weight <= FORM_MAX_WEIGHT && form->depth <= FORM_MAX_DEPTH;
+}
+
+static Expr add_form(Sym *sym, FormKey key, uint64_t hash)
+{
+    Form summary;
+    if (!summarize(sym, key, &summary))
+        return EXPR_UNKNOWN;
+    if (sym->memos.capacity < MOST_MEMOS + sym->symbols.count)
+        VEC_RESERVE(sym->arena, &sym->memos, sym->form_index.count + 2);
+    size_t head = words_to_coefficients(key.count);
+    Expr expr = allocate_form(sym, head + (summary.has_coefficients ? key.count : 0));
+    Form *form = form_of(sym, expr);
+    *form = summary;
+    for (size_t i = 0; i < key.count; i++)
+        form->operands[i] = key.operands[i];
+    for (size_t i = 0; summary.has_coefficients && i < key.count; i++)
+        ((int64_t *)form)[head + i] = key.coefficients[i];
+    table_insert(sym->arena, &sym->form_index, hash, expr);
+    return expr;
 }
 
 Expr form_intern(Sym *sym, FormKey key)
 {
     uint64_t hash = key_hash(key);
-    uint32_t id;
-    for (Probe probe = table_probe(&sym->form_index, hash); table_next(&probe, &id);)
-        if (has_key(sym->forms.items[id], key))
-            return 2 * id;
-
-    Form form = summarize(sym, key);
-    if (form.weight > FORM_MAX_WEIGHT || form.depth > FORM_MAX_DEPTH)
-        return EXPR_UNKNOWN;
-    form.operands = arena_copy(sym->arena, key.operands, key.count * sizeof(Expr));
-    if (key.coefficients)
-        form.coefficients = arena_copy(sym->arena, key.coefficients, key.count * sizeof(int64_t));
-    Form *stored = arena_copy(sym->arena, &form, sizeof form);
-    id = sym->forms.count;
-    VEC_RESERVE(sym->arena, &sym->forms, id + 1);
-    table_insert(sym->arena, &sym->form_index, hash, id);
-    sym->forms.items[sym->forms.count++] = stored;
-    return 2 * id;
+    Expr expr;
+    for (Probe probe = table_probe(&sym->form_index, hash); table_next(&probe, &expr);)
+        if (has_key(form_of(sym, expr), key))
+            return expr;
+    return add_form(sym, key, hash);
 }
 
 Expr expr_const(Sym *sym, int64_t value)

@@ -10,6 +10,8 @@
 #include "sym/estimate.h"
 #include "sym/facts.h"
 
+#include <stddef.h>
+
 /* Past these an expression is EXPR_UNKNOWN. */
 enum {
     FORM_MAX_OPERANDS = 128,
@@ -17,7 +19,7 @@ enum {
     FORM_MAX_DEPTH = 64,
 };
 
-typedef enum {
+typedef enum __attribute__((packed)) {
     FORM_CONSTANT, /* One that is too large for a handle. */
     FORM_AFFINE,   /* coefficients[0]*operands[0] + constant */
     FORM_SUM,      /* Sorted monomials, with coprime coefficients of which the first is positive. */
@@ -56,29 +58,38 @@ typedef struct {
     uint32_t last_use; /* For a symbol, the newest fact that mentions it: a place in `uses`, + 1. */
 } Knowledge;
 
-/* Names one state of the facts. What was cached under another number is ignored. */
+/* The newest layer of a form hides its older ones until it is undone. */
+typedef struct {
+    Knowledge known;
+    Expr owner;
+    uint32_t hidden; /* Like Form.layer. */
+} Layer;
+
+/* Names one state of the facts. What was remembered under another number is ignored. */
 typedef uint64_t Epoch;
 
+/* What has been worked out about a form. Only the forms in recent use have one. */
 typedef struct {
-    FormKind kind;
-    uint16_t count;
-    uint8_t flags, depth;
-    uint32_t weight;
-    uint32_t symbol_end; /* The greatest symbol id inside, plus one. */
-    int64_t constant;
-    const Expr *operands;
-    const int64_t *coefficients; /* Only in affine forms and sums. */
-
-    Knowledge known;
+    Expr owner, simplified;
     Epoch estimated_in, simplified_in, unproved_in;
     Estimate estimate;
-    Expr simplified;
+} Memo;
+
+/* A large graph has millions of these, so what few of them need is kept elsewhere. */
+typedef struct {
+    int64_t constant;
+    uint32_t symbol_end; /* The greatest symbol id inside, plus one. */
+    uint32_t layer;      /* A place in Sym.layers, whose first one knows nothing. */
+    uint32_t memo;       /* A place in Sym.memos, unless another form has taken it since. */
+    uint16_t weight;
+    FormKind kind;
+    uint8_t count, flags, depth;
+    bool has_coefficients; /* They follow the operands. Without them, all are 1. */
+    Expr operands[];
 } Form;
 
-typedef struct {
-    Form *form;
-    Knowledge before;
-} Change;
+/* Half a handle is a position, in words, in pages that never move. Newer forms come later. */
+enum { PAGE_WORDS = 512 };
 
 typedef struct {
     Expr fact;
@@ -86,7 +97,7 @@ typedef struct {
 } FactUse;
 
 typedef struct {
-    uint32_t change_count, use_count, congruence_count;
+    uint32_t layer_count, fixed_layers, use_count, congruence_count;
     Epoch epoch;
 } Checkpoint;
 
@@ -98,8 +109,11 @@ typedef struct {
 
 struct Sym {
     Arena *arena;
-    VEC(Form *) forms; /* By half the handle. */
+    VEC(int64_t *) pages;
+    uint32_t next_word;
     Table form_index;
+    VEC(Memo) memos;
+    uint32_t next_memo;
 
     VEC(Symbol) symbols;
     VEC(int64_t) trial_sizes; /* For the prover, one for each symbol. */
@@ -108,7 +122,8 @@ struct Sym {
     Table text_index;
     uint32_t naming; /* Counts renamings. */
 
-    VEC(Change) changes;
+    VEC(Layer) layers;
+    uint32_t fixed_layers; /* Those that a checkpoint may need again. */
     VEC(FactUse) uses;
     VEC(Checkpoint) scopes;
     uint32_t congruence_count; /* Facts that may make a division exact. */
@@ -134,7 +149,36 @@ static inline int64_t small_value(Expr expr)
 /* Small constants and EXPR_UNKNOWN share one empty form of kind FORM_CONSTANT. */
 static inline Form *form_of(const Sym *sym, Expr expr)
 {
-    return sym->forms.items[expr_is_small(expr) ? 0 : expr / 2];
+    uint32_t word = expr_is_small(expr) ? 0 : expr / 2;
+    return (Form *)(sym->pages.items[word / PAGE_WORDS] + word % PAGE_WORDS);
+}
+
+static inline size_t words_to_coefficients(size_t operand_count)
+{
+    return (offsetof(Form, operands) + operand_count * sizeof(Expr) + 7) / 8;
+}
+
+extern const int64_t unit_coefficients[FORM_MAX_OPERANDS];
+
+/* Of an affine form or a sum. */
+static inline const int64_t *coefficients_of(const Form *form)
+{
+    return form->has_coefficients ? (const int64_t *)form + words_to_coefficients(form->count)
+                                  : unit_coefficients;
+}
+
+static inline const Knowledge *knowledge_of(const Sym *sym, const Form *form)
+{
+    return &sym->layers.items[form->layer].known;
+}
+
+Memo *memo_take(Sym *sym, Expr expr);
+
+/* Valid until the next call that takes `sym`. Allocates nothing. */
+static inline Memo *memo_of(Sym *sym, Expr expr)
+{
+    Memo *memo = &sym->memos.items[form_of(sym, expr)->memo];
+    return memo->owner == expr ? memo : memo_take(sym, expr);
 }
 
 static inline FormKind kind_of(const Sym *sym, Expr expr)
@@ -190,7 +234,7 @@ static inline Affine affine_of(const Sym *sym, Expr expr)
         return (Affine){EXPR_ZERO, 0, small_value(expr)};
     const Form *form = form_of(sym, expr);
     if (form->kind == FORM_AFFINE)
-        return (Affine){form->operands[0], form->coefficients[0], form->constant};
+        return (Affine){form->operands[0], coefficients_of(form)[0], form->constant};
     if (form->kind == FORM_CONSTANT)
         return (Affine){EXPR_ZERO, 0, form->constant};
     return (Affine){expr, 1, 0};

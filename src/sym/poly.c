@@ -5,11 +5,10 @@
 
 Terms terms_of(const Sym *sym, const Expr *core)
 {
-    static const int64_t one = 1;
     const Form *form = form_of(sym, *core);
     if (form->kind == FORM_SUM)
-        return (Terms){form->count, form->operands, form->coefficients};
-    return (Terms){*core != EXPR_ZERO, core, &one};
+        return (Terms){form->count, form->operands, coefficients_of(form)};
+    return (Terms){*core != EXPR_ZERO, core, unit_coefficients};
 }
 
 Factors factors_of(const Sym *sym, const Expr *monomial)

@@ -5,15 +5,15 @@ enum { EFFORT_TO_GUESS = 1, EFFORT_TO_REFUTE = 6 };
 
 static bool search_shows(Sym *sym, Expr condition)
 {
-    Form *form = form_of(sym, condition);
-    if (form->unproved_in == sym->epoch || (sym->is_simplifying && sym->effort_left <= 0))
+    if (memo_of(sym, condition)->unproved_in == sym->epoch ||
+        (sym->is_simplifying && sym->effort_left <= 0))
         return false;
     Question question;
     question_init(&question, sym, (Claim){condition, false});
     bool is_met = question_guess(&question);
     sym->effort_left -= !sym->is_simplifying ? 0 : is_met ? EFFORT_TO_GUESS : EFFORT_TO_REFUTE;
     if (is_met || !(question_refute_by_period(&question) || question_refute(&question))) {
-        form->unproved_in = sym->epoch;
+        memo_of(sym, condition)->unproved_in = sym->epoch;
         return false;
     }
     knowledge_remember(sym, condition);
@@ -25,7 +25,7 @@ static bool is_free_comparison(const Sym *sym, const Form *form)
 {
     SymbolId id;
     return kind_is_comparison(form->kind) && expr_as_symbol(sym, form->operands[0], &id) &&
-           !form_of(sym, form->operands[0])->known.last_use &&
+           !knowledge_of(sym, form_of(sym, form->operands[0]))->last_use &&
            sym_symbol(sym, id)->kind == SYMBOL_INPUT;
 }
 

@@ -41,7 +41,7 @@ void question_init(Question *question, Sym *sym, Claim claim)
         const Symbol *symbol = sym_symbol(sym, question->symbols[i]);
         add_symbols(question, symbol->lower);
         add_symbols(question, symbol->upper);
-        uint32_t use = form_of(sym, symbol->expr)->known.last_use;
+        uint32_t use = knowledge_of(sym, form_of(sym, symbol->expr))->last_use;
         for (size_t taken = 0;
              use && taken < MOST_FACTS_PER_SYMBOL && question->claim_count < QUESTION_MAX_CLAIMS;
              taken++) {

@@ -5,7 +5,7 @@
 /* A symbol's bounds may name symbols with bounds of their own, in chains of any length. */
 enum { MOST_DEPTH_FOR_BOUNDS = 24 };
 
-static void refresh(Sym *sym, Form *form, unsigned depth);
+static const Memo *refresh(Sym *sym, Expr expr, unsigned depth);
 
 static Estimate estimate_of_constant(int64_t value)
 {
@@ -23,10 +23,10 @@ static inline Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth)
         return estimate_of_constant(small_value(expr));
     if (expr == EXPR_UNKNOWN)
         return only_range(INTERVAL_ANY);
-    Form *form = form_of(sym, expr);
-    if (form->estimated_in != sym->epoch)
-        refresh(sym, form, depth);
-    return form->estimate;
+    const Memo *memo = &sym->memos.items[form_of(sym, expr)->memo];
+    if (memo->owner != expr || memo->estimated_in != sym->epoch)
+        memo = refresh(sym, expr, depth);
+    return memo->estimate;
 }
 
 static Estimate add_term(Estimate sum, Estimate term, int64_t coefficient)
@@ -81,7 +81,7 @@ static Interval range_by_remainders(Sym *sym, const Form *sum, unsigned depth)
         const Form *term = form_of(sym, sum->operands[i]);
         bool divides = term->kind == FORM_DIV;
         int64_t factor;
-        if (!int_mul(-sum->coefficients[i], divides ? scale / term->constant : scale, &factor) ||
+        if (!int_mul(-coefficients_of(sum)[i], divides ? scale / term->constant : scale, &factor) ||
             factor == INT64_MIN)
             return INTERVAL_ANY;
         poly_add(&poly, divides ? term->operands[0] : sum->operands[i], -factor);
@@ -98,7 +98,7 @@ static Interval range_by_remainders(Sym *sym, const Form *sum, unsigned depth)
 
 static Estimate estimate_sum(Sym *sym, const Form *form, unsigned depth)
 {
-    Terms terms = {form->count, form->operands, form->coefficients};
+    Terms terms = {form->count, form->operands, coefficients_of(form)};
     Estimate sum = estimate_terms(sym, terms, form->constant, depth);
     if (form->kind == FORM_SUM && (form->flags & HAS_DIV))
         sum.range = interval_meet(sum.range, range_by_remainders(sym, form, depth));
@@ -219,6 +219,13 @@ static Estimate refined(Estimate estimate, Estimate known)
     if (known.congruence.modulus != 1 &&
         !congruence_meet(estimate.congruence, known.congruence, &both.congruence))
         return estimate;
+    return both.range.min <= both.range.max ? both : estimate;
+}
+
+/* Lets the range and the congruence narrow each other. */
+static Estimate aligned(Estimate estimate)
+{
+    Estimate both = estimate;
     if (both.congruence.modulus != 1)
         both.range = interval_align(both.range, both.congruence);
     if (interval_is_point(both.range))
@@ -226,12 +233,16 @@ static Estimate refined(Estimate estimate, Estimate known)
     return both.range.min <= both.range.max ? both : estimate;
 }
 
-static void refresh(Sym *sym, Form *form, unsigned depth)
+static const Memo *refresh(Sym *sym, Expr expr, unsigned depth)
 {
-    bool has_facts = sym->epoch != EPOCH_WITHOUT_FACTS;
-    form->estimate = refined(estimate_from_operands(sym, form, depth + 1),
-                             has_facts ? form->known.estimate : only_range(INTERVAL_ANY));
-    form->estimated_in = sym->epoch;
+    const Form *form = form_of(sym, expr);
+    Estimate estimate = estimate_from_operands(sym, form, depth + 1);
+    if (form->layer && sym->epoch != EPOCH_WITHOUT_FACTS)
+        estimate = refined(estimate, knowledge_of(sym, form)->estimate);
+    Memo *memo = memo_of(sym, expr);
+    memo->estimate = aligned(estimate);
+    memo->estimated_in = sym->epoch;
+    return memo;
 }
 
 Estimate expr_estimate(Sym *sym, Expr expr)

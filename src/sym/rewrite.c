@@ -9,7 +9,7 @@ static Expr rebuild_sum(Sym *sym, const Form *form, const Expr *operands)
     poly_init(&poly, sym, EXPR_ZERO);
     poly.constant = form->constant;
     for (size_t i = 0; i < form->count; i++)
-        poly_add(&poly, operands[i], form->coefficients[i]);
+        poly_add(&poly, operands[i], coefficients_of(form)[i]);
     return poly_finish(&poly);
 }
 
@@ -54,10 +54,10 @@ static Expr simplify_form(Sym *sym, Expr expr)
     Expr settled = expr_settle(sym, expr);
     if (settled != expr)
         return settled;
-    if (form->known.replacement != EXPR_UNKNOWN)
-        return expr_simplify(sym, form->known.replacement);
+    if (knowledge_of(sym, form)->replacement != EXPR_UNKNOWN)
+        return expr_simplify(sym, knowledge_of(sym, form)->replacement);
 
-    Expr operands[FORM_MAX_OPERANDS] = {0};
+    Expr operands[FORM_MAX_OPERANDS];
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
         operands[i] = expr_simplify(sym, form->operands[i]);
@@ -74,27 +74,43 @@ static Expr simplify_form(Sym *sym, Expr expr)
     return result == expr ? expr : expr_simplify(sym, result);
 }
 
-Expr expr_simplify(Sym *sym, Expr expr)
+static void remember_simplified(Sym *sym, Expr expr, Expr simplified)
 {
-    Form *form = form_of(sym, expr);
-    if (form->kind == FORM_CONSTANT)
-        return expr;
-    if (form->simplified_in == sym->epoch)
-        return form->simplified;
+    Memo *memo = memo_of(sym, expr);
+    memo->simplified_in = sym->epoch;
+    memo->simplified = simplified;
+}
+
+static bool is_left_alone(Sym *sym, Expr expr)
+{
+    const Form *form = form_of(sym, expr);
+    if (form->kind == FORM_SYMBOL)
+        return knowledge_of(sym, form)->replacement == EXPR_UNKNOWN &&
+               !interval_is_point(sym_range(sym, expr));
+    return form->kind == FORM_CONSTANT;
+}
+
+static Expr simplify_afresh(Sym *sym, Expr expr)
+{
     Nesting nesting;
     if (!nesting_enter(sym, &nesting))
         return expr;
     if (!sym->is_simplifying)
         sym->effort_left = MOST_EFFORT;
     sym->is_simplifying = true;
-    /* Replacements may lead back here. */
-    form->simplified_in = sym->epoch;
-    form->simplified = expr;
+    remember_simplified(sym, expr, expr); /* Replacements may lead back here. */
     Expr result = simplify_form(sym, expr);
-    form->simplified_in = sym->epoch;
-    form->simplified = result;
+    remember_simplified(sym, expr, result);
     nesting_keep(&nesting);
     return result;
+}
+
+Expr expr_simplify(Sym *sym, Expr expr)
+{
+    if (is_left_alone(sym, expr))
+        return expr;
+    const Memo *memo = memo_of(sym, expr);
+    return memo->simplified_in == sym->epoch ? memo->simplified : simplify_afresh(sym, expr);
 }
 
 Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count)

@@ -5,17 +5,21 @@
 
 enum { MOST_NESTING = 80 };
 
-static Checkpoint checkpoint_of(const Sym *sym)
+static Checkpoint take_checkpoint(Sym *sym)
 {
-    return (Checkpoint){sym->changes.count, sym->uses.count, sym->congruence_count, sym->epoch};
+    Checkpoint checkpoint = {sym->layers.count, sym->fixed_layers, sym->uses.count,
+                             sym->congruence_count, sym->epoch};
+    sym->fixed_layers = sym->layers.count;
+    return checkpoint;
 }
 
 static void roll_back(Sym *sym, Checkpoint checkpoint)
 {
-    while (sym->changes.count > checkpoint.change_count) {
-        Change change = sym->changes.items[--sym->changes.count];
-        change.form->known = change.before;
+    while (sym->layers.count > checkpoint.layer_count) {
+        const Layer *layer = &sym->layers.items[--sym->layers.count];
+        form_of(sym, layer->owner)->layer = layer->hidden;
     }
+    sym->fixed_layers = checkpoint.fixed_layers;
     sym->uses.count = checkpoint.use_count;
     sym->congruence_count = checkpoint.congruence_count;
     sym->epoch = checkpoint.epoch;
@@ -23,7 +27,8 @@ static void roll_back(Sym *sym, Checkpoint checkpoint)
 
 void sym_push_scope(Sym *sym)
 {
-    VEC_PUSH(sym->arena, &sym->scopes, checkpoint_of(sym));
+    VEC_RESERVE(sym->arena, &sym->scopes, sym->scopes.count + 1);
+    sym->scopes.items[sym->scopes.count++] = take_checkpoint(sym);
 }
 
 void sym_pop_scope(Sym *sym)
@@ -54,7 +59,7 @@ bool nesting_enter(Sym *sym, Nesting *nesting)
     nesting->sym = sym;
     nesting->was_simplifying = sym->is_simplifying;
     nesting->was_in_arm = sym->is_in_arm;
-    nesting->start = checkpoint_of(sym);
+    nesting->start = take_checkpoint(sym);
     cleanup_push(sym_context(sym), &nesting->cleanup, undo_nesting, nesting);
     return true;
 }
@@ -62,6 +67,7 @@ bool nesting_enter(Sym *sym, Nesting *nesting)
 void nesting_keep(Nesting *nesting)
 {
     cleanup_dismiss(sym_context(nesting->sym));
+    nesting->sym->fixed_layers = nesting->start.fixed_layers;
     leave(nesting);
 }
 
@@ -70,25 +76,30 @@ void nesting_undo(Nesting *nesting)
     cleanup_pop(sym_context(nesting->sym));
 }
 
-static Form *form_to_change(Sym *sym, Expr expr)
+static Knowledge *knowledge_to_change(Sym *sym, Expr expr)
 {
     Form *form = form_of(sym, expr);
     assert(form->kind != FORM_CONSTANT);
-    VEC_PUSH(sym->arena, &sym->changes, (Change){form, form->known});
-    return form;
+    if (form->layer < sym->fixed_layers) {
+        VEC_PUSH(sym->arena, &sym->layers, (Layer){*knowledge_of(sym, form), expr, form->layer});
+        form->layer = sym->layers.count - 1;
+    }
+    return &sym->layers.items[form->layer].known;
 }
 
 Knowledge *knowledge_edit(Sym *sym, Expr expr)
 {
-    Form *form = form_to_change(sym, expr);
+    Knowledge *known = knowledge_to_change(sym, expr);
     sym->epoch = ++sym->last_epoch;
-    return &form->known;
+    return known;
 }
 
 void knowledge_remember(Sym *sym, Expr condition)
 {
-    Form *form = form_to_change(sym, condition);
-    form->estimate = form->known.estimate = (Estimate){interval_at(1), congruence_at(1)};
-    form->estimated_in = sym->epoch;
-    form->simplified_in = 0;
+    Estimate truth = {interval_at(1), congruence_at(1)};
+    knowledge_to_change(sym, condition)->estimate = truth;
+    Memo *memo = memo_of(sym, condition);
+    memo->estimate = truth;
+    memo->estimated_in = sym->epoch;
+    memo->simplified_in = 0;
 }

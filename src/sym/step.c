@@ -18,10 +18,10 @@ static Step last_step(Sym *sym, Expr expr)
     switch (form->kind) {
     case FORM_AFFINE:
         if (form->constant)
-            return without_term(sym, expr, operands[0], form->coefficients[0]);
-        return (Step){STEP_MUL, operands[0], expr_const(sym, form->coefficients[0])};
+            return without_term(sym, expr, operands[0], coefficients_of(form)[0]);
+        return (Step){STEP_MUL, operands[0], expr_const(sym, coefficients_of(form)[0])};
     case FORM_SUM:
-        return without_term(sym, expr, operands[last], form->coefficients[last]);
+        return without_term(sym, expr, operands[last], coefficients_of(form)[last]);
     case FORM_PRODUCT:
         return (Step){STEP_MUL, expr_product(sym, operands, last), operands[last]};
     case FORM_DIV:
