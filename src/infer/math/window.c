@@ -6,16 +6,17 @@ Expr window_extent(Sym *sym, Window window)
                     EXPR_ONE);
 }
 
-/* How far the window can move. */
-static Expr travel(Sym *sym, Expr size, Window window)
+/* What the padding and the window's own extent add to the distance that it can move. It is usually
+ * constant, so it is summed apart from the size. */
+static Expr slack(Sym *sym, Window window)
 {
-    Expr padded = expr_add(sym, size, expr_add(sym, window.pad_before, window.pad_after));
-    return expr_sub(sym, padded, window_extent(sym, window));
+    return expr_sub(sym, expr_add(sym, window.pad_before, window.pad_after),
+                    window_extent(sym, window));
 }
 
 Expr window_fits(Sym *sym, Expr size, Window window)
 {
-    return expr_ge(sym, travel(sym, size, window), EXPR_ZERO);
+    return expr_ge(sym, size, expr_neg(sym, slack(sym, window)));
 }
 
 static void require_positive(Rule *rule, Window window)
@@ -31,16 +32,15 @@ Expr window_count(Rule *rule, Expr size, Window window, WindowRounding rounding)
 {
     Sym *sym = rule->sym;
     require_positive(rule, window);
-    Expr distance = travel(sym, size, window);
-    Expr moves =
-        (rounding == WINDOW_FLOOR ? expr_floor_div : expr_ceil_div)(sym, distance, window.stride);
-    Expr count = expr_add(sym, moves, EXPR_ONE);
+    Expr reach = expr_add(sym, size, expr_add(sym, slack(sym, window), window.stride));
+    Expr count =
+        (rounding == WINDOW_FLOOR ? expr_floor_div : expr_ceil_div)(sym, reach, window.stride);
     if (rounding != WINDOW_CEIL)
         return count;
 
     Expr starts = expr_ceil_div(sym, expr_add(sym, size, window.pad_before), window.stride);
     /* Only one window is dropped, however wide the trailing padding. */
-    return expr_min(sym, count, expr_max(sym, starts, moves));
+    return expr_min(sym, count, expr_max(sym, starts, expr_sub(sym, count, EXPR_ONE)));
 }
 
 Expr window_transposed_size(Rule *rule, Expr size, Window window, Expr output_padding)
