@@ -239,7 +239,8 @@ static Expr compare_core(Sym *sym, Expr core, Literal literal)
     if (result != EXPR_UNKNOWN)
         return result;
     FormKey key = {literal.kind, 1, &core, NULL, (int64_t)literal.bound};
-    return expr_settle(sym, form_intern(sym, key));
+    result = form_intern(sym, key);
+    return form_of(sym, result)->layer ? expr_settle(sym, result) : result;
 }
 
 /* Compares `scale*core` with the literal's bound. */
@@ -247,6 +248,8 @@ static Expr compare_scaled(Sym *sym, Expr core, int64_t scale, Literal literal)
 {
     if (core == EXPR_UNKNOWN)
         return EXPR_UNKNOWN;
+    if (scale == 1)
+        return compare_core(sym, core, literal);
     if (scale == 0)
         return literal_accepts(literal, 0) ? EXPR_TRUE : EXPR_FALSE;
     if (scale < 0) {

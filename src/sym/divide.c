@@ -32,6 +32,24 @@ static Expr collapse_nested(Sym *sym, Expr a, int64_t divisor)
     return EXPR_UNKNOWN;
 }
 
+/* Where the two divisors are too large to multiply, a 64-bit symbol may leave only one quotient.
+ * That ends the growth of a size that is halved again and again. */
+static Expr exhausted_quotient(Sym *sym, Affine a, int64_t divisor)
+{
+    const Form *inner = form_of(sym, a.core);
+    int64_t product;
+    if (inner->kind != FORM_DIV || a.scale != 1 || int_mul(inner->constant, divisor, &product))
+        return EXPR_UNKNOWN;
+    Affine numerator = affine_of(sym, inner->operands[0]);
+    int64_t least = sym_range(sym, a.core).min;
+    if (numerator.scale != 1 || kind_of(sym, numerator.core) != FORM_SYMBOL || least < 0)
+        return EXPR_UNKNOWN;
+    Wide most = wide_floor_div((Wide)INT64_MAX + numerator.offset, inner->constant);
+    Wide quotient = wide_floor_div(most + a.offset, divisor);
+    bool is_fixed = quotient == wide_floor_div((Wide)least + a.offset, divisor);
+    return is_fixed ? expr_const(sym, (int64_t)quotient) : EXPR_UNKNOWN;
+}
+
 /* Division keeps order, so max(0, n) // 2 is max(0, n // 2), where further steps can collapse. */
 static Expr divide_clamp(Sym *sym, Affine a, int64_t divisor)
 {
@@ -60,6 +78,8 @@ static Expr division_atom(Sym *sym, Affine a, int64_t divisor)
     if (numerator == EXPR_UNKNOWN)
         return EXPR_UNKNOWN;
     Expr result = divide_clamp(sym, a, divisor);
+    if (result == EXPR_UNKNOWN)
+        result = exhausted_quotient(sym, a, divisor);
     if (result != EXPR_UNKNOWN)
         return result;
     if (expr_has(sym, numerator, HAS_DIV))

@@ -117,8 +117,15 @@ Congruence congruence_add(Congruence a, Congruence b)
     return congruence_of(int_gcd(a.modulus, b.modulus), (Wide)a.residue + b.residue);
 }
 
+Congruence congruence_scale(Congruence a, int64_t factor)
+{
+    return congruence_of(wide_abs((Wide)a.modulus * factor), (Wide)a.residue * factor);
+}
+
 Congruence congruence_mul(Congruence a, Congruence b)
 {
+    if (a.modulus == 0 || b.modulus == 0)
+        return a.modulus ? congruence_scale(a, b.residue) : congruence_scale(b, a.residue);
     Wide cross = wide_gcd((Wide)a.modulus * b.residue, (Wide)b.modulus * a.residue);
     return congruence_of(wide_gcd((Wide)a.modulus * b.modulus, cross), (Wide)a.residue * b.residue);
 }

@@ -106,6 +106,7 @@ static inline bool congruence_fixes(Congruence a, int64_t divisor)
 }
 
 Congruence congruence_add(Congruence a, Congruence b);
+Congruence congruence_scale(Congruence a, int64_t factor);
 Congruence congruence_mul(Congruence a, Congruence b);
 Congruence congruence_join(Congruence a, Congruence b);
 /* False if no value meets both. */

@@ -1,4 +1,4 @@
-/* Integer expressions over symbols, in a hash-consed normal form.
+/* Integer expressions over 64-bit symbols, in a hash-consed normal form.
  *
  * A condition is an expression whose value is 0 or 1. Constructors simplify with the facts now in
  * scope (sym/facts.h), so a result equals what was asked for wherever those facts hold. */

@@ -250,6 +250,12 @@ static bool learn_comparison(Learner *learner, const Form *form)
     Literal literal = literal_as_order(literal_of(form), sym_range(sym, core));
     if (literal.kind == FORM_NE)
         return true;
+    const Form *sum = form_of(sym, core);
+    if (form->kind == FORM_EQ && sum_is_remainder(sym, sum) &&
+        kind_of(sym, sum->operands[0]) == FORM_SYMBOL) {
+        Congruence congruence = {-coefficients_of(sum)[1], form->constant};
+        return learn_congruence(learner, sum->operands[0], congruence);
+    }
     if (!narrow_core(learner, core, literal_range(literal), true))
         return false;
     Interval range = sym_range(sym, core);
@@ -286,14 +292,6 @@ static void link_to_symbols(Sym *sym, Expr fact, Expr part)
     knowledge_edit(sym, part)->last_use = sym->uses.count;
 }
 
-/* Whether the symbol's range will say it all. */
-static bool is_symbol_bound(const Sym *sym, const Form *form)
-{
-    return kind_is_comparison(form->kind) && form->kind != FORM_NE &&
-           kind_of(sym, form->operands[0]) == FORM_SYMBOL &&
-           interval_is_finite(interval_at(form->constant));
-}
-
 static bool learn(Learner *learner, Expr condition)
 {
     Sym *sym = learner->sym;
@@ -309,7 +307,7 @@ static bool learn(Learner *learner, Expr condition)
     }
     if (!(form->kind == FORM_OR ? learn_hull : learn_comparison)(learner, form))
         return false;
-    if (is_symbol_bound(sym, form))
+    if (symbol_congruences_imply(sym, condition) || symbol_ranges_imply(sym, condition))
         return true;
     if (form->kind == FORM_NE)
         note_change(learner, condition);
@@ -377,7 +375,7 @@ bool sym_assume(Sym *sym, Expr condition)
     if (kind_of(sym, simple) == FORM_CONSTANT)
         return simple != EXPR_FALSE;
     Nesting nesting;
-    if (sym_holds(sym, expr_not(sym, simple)))
+    if (sym_refutes(sym, simple))
         return false;
     if (!nesting_enter(sym, &nesting))
         return true;

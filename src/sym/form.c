@@ -55,7 +55,7 @@ Memo *memo_take(Sym *sym, Expr expr)
     form_of(sym, expr)->memo = at;
     Memo *memo = &sym->memos.items[at];
     memo->owner = expr;
-    memo->estimated_in = memo->simplified_in = memo->unproved_in = 0;
+    memo->estimated_in = memo->simplified_in = memo->unproved_in = memo->unrefuted_in = 0;
     return memo;
 }
 
@@ -241,15 +241,25 @@ bool expr_contains(const Sym *sym, Expr expr, Expr part)
     return false;
 }
 
-void expr_collect_symbols(const Sym *sym, Expr expr, Arena *arena, SymbolIdVec *ids)
+/* `*end` is past every id so far. Sums list their symbols in order, so few need a search. */
+static void collect_symbols(const Sym *sym, const Form *form, Arena *arena, SymbolIdVec *ids,
+                            SymbolId *end)
 {
-    const Form *form = form_of(sym, expr);
     for (size_t i = 0; i < form->count; i++)
-        expr_collect_symbols(sym, form->operands[i], arena, ids);
+        collect_symbols(sym, form_of(sym, form->operands[i]), arena, ids, end);
     if (form->kind != FORM_SYMBOL)
         return;
-    for (size_t i = 0; i < ids->count; i++)
-        if (ids->items[i] == form->constant)
-            return;
+    if (form->constant >= *end)
+        *end = form->symbol_end;
+    else
+        for (size_t i = 0; i < ids->count; i++)
+            if (ids->items[i] == form->constant)
+                return;
     VEC_PUSH(arena, ids, (SymbolId)form->constant);
+}
+
+void expr_collect_symbols(const Sym *sym, Expr expr, Arena *arena, SymbolIdVec *ids)
+{
+    SymbolId end = ids->count ? UINT32_MAX : 0;
+    collect_symbols(sym, form_of(sym, expr), arena, ids, &end);
 }

@@ -71,7 +71,7 @@ typedef uint64_t Epoch;
 /* What has been worked out about a form. Only the forms in recent use have one. */
 typedef struct {
     Expr owner, simplified;
-    Epoch estimated_in, simplified_in, unproved_in;
+    Epoch estimated_in, simplified_in, unproved_in, unrefuted_in;
     Estimate estimate;
 } Memo;
 
@@ -211,6 +211,12 @@ static inline bool expr_is_boolean(const Sym *sym, Expr expr)
     return expr == EXPR_FALSE || expr == EXPR_TRUE || kind_is_condition(kind_of(sym, expr));
 }
 
+/* Constant bounds are part of its range. */
+static inline bool symbol_has_symbolic_bounds(const Sym *sym, const Symbol *symbol)
+{
+    return form_of(sym, symbol->lower)->symbol_end || form_of(sym, symbol->upper)->symbol_end;
+}
+
 typedef struct {
     FormKind kind;
     size_t count;
@@ -247,11 +253,15 @@ bool expr_contains(const Sym *sym, Expr expr, Expr part);
 Estimate expr_estimate(Sym *sym, Expr expr);
 /* Whether a fact says no more than the ranges of its symbols do. */
 bool symbol_ranges_imply(Sym *sym, Expr fact);
+/* The same for their congruences: `h // 2 == 2*(h // 4)` where 4 divides h. */
+bool symbol_congruences_imply(Sym *sym, Expr fact);
 /* The value of `expr` if its estimate leaves only one; otherwise `expr`. */
 Expr expr_settle(Sym *sym, Expr expr);
 
 /* sym_simplify, without asking the prover about the expression as a whole. */
 Expr expr_simplify(Sym *sym, Expr expr);
+/* The other half of sym_prove: whether the answer is PROOF_FALSE. */
+bool sym_refutes(Sym *sym, Expr condition);
 /* An `and` or `or` without the operands that the prover shows to make no difference. */
 Expr condition_pruned(Sym *sym, Expr condition);
 /* The same for the operands, at any depth, that their neighbours make needless. */

@@ -49,6 +49,21 @@ static bool breaks_a_claim(const Sym *sym, const Claim *claims, size_t count)
     return false;
 }
 
+/* Sets the sizes to a point of the period. False if a symbol's congruence rules it out. */
+static bool set_point(const Question *question, int64_t point, int64_t period)
+{
+    Sym *sym = question->sym;
+    for (size_t i = 0; i < question->own_symbol_count; i++, point /= period) {
+        SymbolId id = question->symbols[i];
+        Congruence known = expr_estimate(sym, sym->symbols.items[id].expr).congruence;
+        int64_t size = sym->trial_sizes.items[id] = point % period;
+        int64_t shared = int_gcd(known.modulus, period);
+        if (size % shared != int_floor_mod(known.residue, shared))
+            return false;
+    }
+    return true;
+}
+
 bool question_refute_by_period(const Question *question)
 {
     Claim claims[QUESTION_MAX_CLAIMS];
@@ -65,17 +80,13 @@ bool question_refute_by_period(const Question *question)
             return false;
         }
     }
-    if (!has_product)
-        return false;
     int64_t points = 1;
     for (size_t i = 0; i < question->own_symbol_count && points <= MOST_POINTS; i++)
         points *= period;
-    for (int64_t point = 0; point < points; point++) {
-        int64_t digits = point;
-        for (size_t i = 0; i < question->own_symbol_count; i++, digits /= period)
-            question->sym->trial_sizes.items[question->symbols[i]] = digits % period;
-        if (points > MOST_POINTS || !breaks_a_claim(question->sym, claims, count))
+    if (!has_product || points > MOST_POINTS)
+        return false;
+    for (int64_t point = 0; point < points; point++)
+        if (set_point(question, point, period) && !breaks_a_claim(question->sym, claims, count))
             return false;
-    }
     return true;
 }

@@ -157,8 +157,16 @@ void poly_add_multiple(Poly *poly, Expr expr, int64_t factor, Expr monomial)
         poly->failed = true;
         return;
     }
-    poly_add_term(poly, monomial, (Wide)affine.offset * factor);
+    if (affine.offset != 0)
+        poly_add_term(poly, monomial, (Wide)affine.offset * factor);
     Terms terms = terms_of(poly->sym, &affine.core);
+    if (poly->count == 0 && scale == 1 && monomial == EXPR_ONE) {
+        for (; poly->count < terms.count; poly->count++) {
+            poly->monomials[poly->count] = terms.monomials[poly->count];
+            poly->coefficients[poly->count] = terms.coefficients[poly->count];
+        }
+        return;
+    }
     for (size_t i = 0; i < terms.count && !poly->failed; i++)
         poly_add_term(poly, monomial_mul(poly->sym, terms.monomials[i], monomial),
                       (Wide)scale * terms.coefficients[i]);
@@ -281,6 +289,8 @@ Expr expr_add(Sym *sym, Expr a, Expr b)
 
 Expr expr_sub(Sym *sym, Expr a, Expr b)
 {
+    if (expr_is_small(a) && expr_is_small(b))
+        return expr_const(sym, small_value(a) - small_value(b));
     return add_scaled(sym, a, b, -1);
 }
 

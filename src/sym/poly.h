@@ -70,6 +70,8 @@ typedef struct {
     int64_t divisor, factor;
 } Remainder;
 
+/* Whether it is `x - k*(x // k)` and no more, with a monomial x. */
+bool sum_is_remainder(const Sym *sym, const Form *sum);
 /* `n - n // 2` is `(n + 1) // 2`. */
 void poly_join_halves(Poly *poly);
 /* Finds a remainder, and subtracts it. */

@@ -20,40 +20,57 @@ static bool search_shows(Sym *sym, Expr condition)
     return true;
 }
 
-/* A symbol that no fact relates to another can take every value in its estimate. */
+/* A symbol that no fact relates to another can take every value in its estimate, which therefore
+ * decides all that can be decided of a comparison with a number. */
 static bool is_free_comparison(const Sym *sym, const Form *form)
 {
-    SymbolId id;
-    return kind_is_comparison(form->kind) && expr_as_symbol(sym, form->operands[0], &id) &&
-           !knowledge_of(sym, form_of(sym, form->operands[0]))->last_use &&
-           sym_symbol(sym, id)->kind == SYMBOL_INPUT;
+    if (!kind_is_comparison(form->kind))
+        return false;
+    const Form *core = form_of(sym, form->operands[0]);
+    return core->kind == FORM_SYMBOL && !knowledge_of(sym, core)->last_use &&
+           knowledge_of(sym, core)->replacement == EXPR_UNKNOWN &&
+           !symbol_has_symbolic_bounds(sym, &sym->symbols.items[core->constant]);
 }
 
 bool sym_holds(Sym *sym, Expr condition)
 {
     if (expr_is_small(condition))
         return condition != EXPR_FALSE;
-    condition = expr_simplify(sym, expr_truth(sym, condition));
+    if (!is_free_comparison(sym, form_of(sym, condition)))
+        condition = expr_simplify(sym, expr_truth(sym, condition));
     const Form *form = form_of(sym, condition);
-    if (form->kind == FORM_CONSTANT || is_free_comparison(sym, form))
+    if (form->kind == FORM_CONSTANT)
         return condition == EXPR_TRUE;
     if (sym_range(sym, condition).min == 1)
         return true;
     if (form->kind != FORM_AND)
-        return search_shows(sym, condition);
+        return !is_free_comparison(sym, form) && search_shows(sym, condition);
     for (size_t i = 0; i < form->count; i++)
         if (!sym_holds(sym, form->operands[i]))
             return false;
     return true;
 }
 
+bool sym_refutes(Sym *sym, Expr condition)
+{
+    if (kind_of(sym, condition) == FORM_CONSTANT)
+        return condition == EXPR_FALSE;
+    if (is_free_comparison(sym, form_of(sym, condition)))
+        return sym_range(sym, condition).max == 0;
+    if (memo_of(sym, condition)->unrefuted_in == sym->epoch)
+        return false;
+    if (sym_holds(sym, expr_not(sym, condition)))
+        return true;
+    if (!sym->is_simplifying)
+        memo_of(sym, condition)->unrefuted_in = sym->epoch;
+    return false;
+}
+
 Proof sym_prove(Sym *sym, Expr condition)
 {
     if (sym_holds(sym, condition))
         return PROOF_TRUE;
-    if (expr_is_small(condition))
-        return PROOF_FALSE;
-    return sym_holds(sym, expr_not(sym, condition)) ? PROOF_FALSE : PROOF_UNKNOWN;
+    return sym_refutes(sym, condition) ? PROOF_FALSE : PROOF_UNKNOWN;
 }
 
 Expr condition_pruned(Sym *sym, Expr condition)
@@ -65,7 +82,7 @@ Expr condition_pruned(Sym *sym, Expr condition)
     size_t count = 0;
     for (size_t i = 0; i < form->count; i++) {
         Expr operand = form->operands[i];
-        if (!sym_holds(sym, form->kind == FORM_AND ? operand : expr_not(sym, operand)))
+        if (!(form->kind == FORM_AND ? sym_holds : sym_refutes)(sym, operand))
             kept[count++] = operand;
     }
     return count == form->count ? condition : expr_junction(sym, form->kind, kept, count);
@@ -97,8 +114,11 @@ int64_t sym_maximum(Sym *sym, Expr expr)
     int64_t proved = range.max == INT64_MAX ? far : range.max - (range.max != INT64_MIN);
     if (range.min >= range.max || !is_at_most(sym, expr, proved))
         return range.max;
+    /* Most limits are near the low end, so the first steps only grow away from it. */
+    int64_t reach = 16;
     for (int64_t low = int_max(range.min, -far); low < proved;) {
-        int64_t middle = (int64_t)wide_floor_div((Wide)low + proved, 2);
+        int64_t middle = int_min((int64_t)wide_floor_div((Wide)low + proved, 2), low + reach);
+        reach = int_min(16 * reach, 2 * far);
         if (is_at_most(sym, expr, middle))
             proved = middle;
         else

@@ -112,16 +112,23 @@ static bool guess_others(const Question *question)
     return false;
 }
 
+static bool try_guess(const Question *question, int64_t base, int64_t step)
+{
+    set_sizes(question, 0, question->own_symbol_count, base, step);
+    return is_met(question->sym, question->claims[0]) && guess_others(question);
+}
+
 bool question_guess(const Question *question)
 {
     /* Small, equal and highly divisible, or all different. */
     static const struct {
         int64_t base, step;
     } guesses[] = {{0, 0}, {6720, 0}, {1, 0}, {1031, 46}, {13440, -192}, {2, 0}, {1, 3}, {4, -3}};
-    for (size_t i = 0; i < COUNT_OF(guesses); i++) {
-        set_sizes(question, 0, question->own_symbol_count, guesses[i].base, guesses[i].step);
-        if (is_met(question->sym, question->claims[0]) && guess_others(question))
+    for (size_t i = 0; i < COUNT_OF(guesses); i++)
+        if (try_guess(question, guesses[i].base, guesses[i].step))
             return true;
-    }
-    return false;
+    const Form *form = form_of(question->sym, question->claims[0].condition);
+    int64_t past;
+    return kind_is_comparison(form->kind) &&
+           int_add(form->constant, form->kind != FORM_NE, &past) && try_guess(question, past, 0);
 }

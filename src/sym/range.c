@@ -31,9 +31,12 @@ static inline Estimate estimate_at_depth(Sym *sym, Expr expr, unsigned depth)
 
 static Estimate add_term(Estimate sum, Estimate term, int64_t coefficient)
 {
-    sum.range = interval_add(sum.range, interval_scale(term.range, coefficient));
-    if (sum.congruence.modulus != 1 && coefficient != 1)
-        term.congruence = congruence_mul(term.congruence, congruence_at(coefficient));
+    sum.range = interval_add(sum.range, coefficient == 1 ? term.range
+                                                         : interval_scale(term.range, coefficient));
+    if (sum.congruence.modulus == 1)
+        return sum;
+    if (coefficient != 1)
+        term.congruence = congruence_scale(term.congruence, coefficient);
     sum.congruence = congruence_add(sum.congruence, term.congruence);
     return sum;
 }
@@ -71,6 +74,8 @@ static Interval remainder_range(Sym *sym, const Form *division, unsigned depth)
 /* With each `a // k` read as `(a - remainder)/k`, numerators can cancel: `h - 8*(h // 8)`. */
 static Interval range_by_remainders(Sym *sym, const Form *sum, unsigned depth)
 {
+    if (sum_is_remainder(sym, sum))
+        return remainder_range(sym, form_of(sym, sum->operands[1]), depth);
     int64_t scale = common_divisor(sym, sum);
     if (scale == 1)
         return INTERVAL_ANY;
@@ -124,7 +129,8 @@ static Estimate estimate_product(Sym *sym, const Form *form, unsigned depth)
 static Estimate estimate_symbol(Sym *sym, const Symbol *symbol, unsigned depth)
 {
     Interval range = symbol->range;
-    if (depth > MOST_DEPTH_FOR_BOUNDS || sym->epoch == EPOCH_WITHOUT_FACTS)
+    if (!symbol_has_symbolic_bounds(sym, symbol) || depth > MOST_DEPTH_FOR_BOUNDS ||
+        sym->epoch == EPOCH_WITHOUT_FACTS)
         return only_range(range);
     Interval lower = estimate_at_depth(sym, symbol->lower, depth).range;
     Interval upper = estimate_at_depth(sym, symbol->upper, depth).range;
@@ -278,6 +284,19 @@ static Estimate estimate_from_symbols(Sym *sym, Expr monomial)
     if (factors.count == 1)
         return only_range(sym_range(sym, monomial));
     return only_range(estimate_product(sym, form_of(sym, monomial), 0).range);
+}
+
+bool symbol_congruences_imply(Sym *sym, Expr fact)
+{
+    const Form *form = form_of(sym, fact);
+    const Form *sum = form_of(sym, form->operands[0]);
+    if (!kind_is_comparison(form->kind) || sum->kind != FORM_SUM || !(sum->flags & HAS_DIV))
+        return false;
+    for (size_t i = 0; i < sum->count; i++)
+        if (!follows_a_symbol(sym, form_of(sym, sum->operands[i])))
+            return false;
+    return literal_decide(literal_of(form), only_range(range_by_remainders(sym, sum, 0))) ==
+           PROOF_TRUE;
 }
 
 bool symbol_ranges_imply(Sym *sym, Expr fact)

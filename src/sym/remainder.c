@@ -1,6 +1,16 @@
 /* Finding a division together with its numerator among the terms of a polynomial. */
 #include "sym/poly.h"
 
+bool sum_is_remainder(const Sym *sym, const Form *sum)
+{
+    if (sum->kind != FORM_SUM || sum->count != 2)
+        return false;
+    const Form *division = form_of(sym, sum->operands[1]);
+    const int64_t *coefficients = coefficients_of(sum);
+    return division->kind == FORM_DIV && division->operands[0] == sum->operands[0] &&
+           coefficients[0] == 1 && coefficients[1] == -division->constant;
+}
+
 static bool holds_multiple(const Poly *poly, Expr expr, int64_t factor)
 {
     Affine affine = affine_of(poly->sym, expr);

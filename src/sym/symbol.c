@@ -96,6 +96,15 @@ static void give_name(Sym *sym, Symbol *symbol, SymbolId id, Str name)
     symbol->identifier = identifier;
 }
 
+static Str placeholder(Sym *sym, SymbolId id)
+{
+    char room[sizeof "_4294967295"];
+    Text text = {.arena = sym->arena, .data = room, .capacity = sizeof room};
+    text_char(&text, '_');
+    text_int(&text, id);
+    return arena_str(sym->arena, (Str){room, text.size});
+}
+
 Expr sym_add_symbol(Sym *sym, SymbolKind kind, Str name, Interval range)
 {
     SymbolId id = sym->symbols.count;
@@ -107,7 +116,7 @@ Expr sym_add_symbol(Sym *sym, SymbolKind kind, Str name, Interval range)
     if (name.size)
         give_name(sym, &symbol, id, name);
     else
-        symbol.identifier = arena_format(sym->arena, "_%u", id);
+        symbol.identifier = placeholder(sym, id);
 
     Form *form = form_of(sym, symbol.expr);
     form->flags = (uint8_t)(1U << kind);
