@@ -57,7 +57,7 @@ static Expr count_contents(Rule *rule, const Abstract *mask)
     return count;
 }
 
-Expr rule_nonzero_count(Rule *rule, size_t index)
+Expr rule_mask_count(Rule *rule, size_t index, ValueId source, bool is_negated)
 {
     Walk *walk = rule->walk;
     const Abstract *mask = rule_tensor(rule, index);
@@ -65,18 +65,25 @@ Expr rule_nonzero_count(Rule *rule, size_t index)
     if (count != EXPR_UNKNOWN)
         return count;
 
-    ValueId id = rule->input_ids[index];
-    if (id == NO_VALUE)
-        return rule_data_size(rule, EXPR_ZERO, shape_count(rule->sym, mask->shape));
+    Expr total = shape_count(rule->sym, mask->shape);
+    if (source == NO_VALUE)
+        return rule_data_size(rule, EXPR_ZERO, total);
     for (uint32_t age = 1; age <= walk->counts.count && age <= COUNTS_SEARCHED; age++) {
-        if (walk->counts.items[walk->counts.count - age].mask == id) {
+        NonzeroCount known = walk->counts.items[walk->counts.count - age];
+        if (known.mask == source && (known.is_negated == is_negated || total != EXPR_UNKNOWN)) {
             walk->fresh_count++; /* It belongs to this value, not to any of the same type. */
-            return walk->counts.items[walk->counts.count - age].count;
+            return known.is_negated == is_negated ? known.count
+                                                  : expr_sub(rule->sym, total, known.count);
         }
     }
-    count = rule_data_size(rule, EXPR_ZERO, shape_count(rule->sym, mask->shape));
-    VEC_PUSH(walk->arena, &walk->counts, (NonzeroCount){id, count});
+    count = rule_data_size(rule, EXPR_ZERO, total);
+    VEC_PUSH(walk->arena, &walk->counts, (NonzeroCount){source, count, is_negated});
     return count;
+}
+
+Expr rule_nonzero_count(Rule *rule, size_t index)
+{
+    return rule_mask_count(rule, index, rule->input_ids[index], false);
 }
 
 void walk_forget_counts(Walk *walk)

@@ -9,6 +9,7 @@
 typedef struct {
     ValueId mask;
     Expr count;
+    bool is_negated; /* It counts the zeros. */
 } NonzeroCount;
 
 /* An assumption that `expr <= most`. It is no fact, or every size would seem to have a bound. */

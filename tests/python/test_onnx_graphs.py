@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
-from support import assert_agrees_with_runtime, broken, evaluate, grid, infer, parse_model
+from support import (
+    assert_agrees_with_runtime,
+    broken,
+    evaluate,
+    grid,
+    infer,
+    infer_error,
+    parse_model,
+)
 
 RUNS = grid(n=range(8), m=range(5))
 CONSTANTS = """<int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64[1] first = {0},
@@ -149,3 +157,33 @@ def test_scan_8_has_a_batch_axis():
         { u = Add(t, item) o = Concat<axis = 0>(u, u) }> }"""
     report = infer(parse_model(text, opset=8))
     assert (report.shape("z"), report.shape("y")) == (["n", 2], ["n", "m", 4])
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("other = Expand(mask, s)", "u0"),
+        ("t = Transpose(x) other = Flatten<axis = 0>(t)", "u0"),
+        ("other = Not(mask)", "m*n - u0"),
+        ("a = Not(mask) b = Not(a) other = Cast<to = 1>(b)", "u0"),
+        ("other = Cast<to = 7>(x)", "u1"),
+        ("other = Expand(mask, twice)", "u1"),
+    ],
+)
+def test_one_mask_has_one_count(body, expected):
+    counts = "found = NonZero(mask) y = NonZero(other)"
+    twice = "twice = Constant<value_ints = [2, 1, 1]>()"
+    model = graph(f"mask = Cast<to = 9>(x) {twice} {body} {counts}")
+    assert assert_agrees_with_runtime(model, RUNS, exact=False).shape("y")[1] == expected
+
+
+def test_stacking_overlooks_an_empty_item():
+    parts = "none = Slice(s, first, first) parts = SequenceConstruct(s, none)"
+    model = graph(f"{parts} y = ConcatFromSequence<axis = 0, new_axis = 1>(parts)")
+    assert assert_agrees_with_runtime(model, RUNS).shape("y") == [2, 2]
+
+
+def test_a_conflict_names_the_assumption_that_it_rests_on():
+    model = """g (float[1, 1, n] x, float[3] z) => (y) {
+        pooled = MaxPool<kernel_shape = [4], strides = [2]>(x)  y = Add(x, z) }"""
+    assert "(MaxPool) assumes n >= 4" in infer_error(model)

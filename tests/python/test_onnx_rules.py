@@ -34,6 +34,7 @@ def assert_gives(report, gives, runs):
 
 
 RUNNABLE = [
+    case("DeformConv", "[1, 1, n, 1]", "[1, 1, 2, 1]", "[1, 4, m, 1]", gives="1, 1, n - 1, 1"),
     case("Slice", "[n]", [1], [-1], gives="max(n - 2, 0)"),
     case("Slice", "[n]", [-3], [END], gives="min(n, 3)"),
     case("Slice", "[n]", [END], [-END], [0], [-2], gives="(n + 1) // 2"),

@@ -1,5 +1,46 @@
 /* Operators whose results have as many elements as they find. */
 #include "formats/onnx/rules/common.h"
+#include "infer/control.h"
+
+enum { LONGEST_DERIVATION = 16 };
+
+/* Whether the node's output has as many zeros, and as many other elements, as its first input. */
+static bool keeps_zeros(Rule *rule, const Node *node)
+{
+    static const char *const movers[] = {"Identity", "Reshape",   "Flatten",
+                                         "Squeeze",  "Unsqueeze", "Transpose"};
+    for (size_t i = 0; i < COUNT_OF(movers); i++)
+        if (str_is(node->op->name, movers[i]))
+            return true;
+    const Abstract *from = walk_value(rule->walk, node->inputs[0]);
+    const Abstract *to = walk_value(rule->walk, node->outputs[0]);
+    if (from->kind != ABSTRACT_TENSOR || to->kind != ABSTRACT_TENSOR)
+        return false;
+    if (str_is(node->op->name, "Cast"))
+        return (from->dtype == DTYPE_BOOL && dtype_bits(to->dtype) >= 32) ||
+               (to->dtype == DTYPE_BOOL && dtype_bits(from->dtype) >= 32);
+    Sym *sym = rule->sym;
+    return str_is(node->op->name, "Expand") &&
+           sym_holds(sym, expr_eq(sym, shape_count(sym, from->shape), shape_count(sym, to->shape)));
+}
+
+/* Exporters make a mask anew for each use, so the count belongs to the value that it came from. */
+static Expr mask_count(Rule *rule, size_t index)
+{
+    ValueId source = rule->node->inputs[index];
+    bool is_negated = false;
+    for (int step = 0; step < LONGEST_DERIVATION; step++) {
+        const Node *node = model_value(rule->model, source)->producer;
+        if (!node || node->op->domain.size || !node->input_count)
+            break;
+        if (str_is(node->op->name, "Not"))
+            is_negated = !is_negated;
+        else if (!walk_value(rule->walk, node->inputs[0]) || !keeps_zeros(rule, node))
+            break;
+        source = node->inputs[0];
+    }
+    return rule_mask_count(rule, index, source, is_negated);
+}
 
 /* Old exporters spell a range as the positions in a tensor of ones. */
 static Expr nonzero_count(Rule *rule)
@@ -8,7 +49,7 @@ static Expr nonzero_count(Rule *rule)
     if (shape_has_rank(input->shape) &&
         sym_holds(rule->sym, expr_gt(rule->sym, input->least, EXPR_ZERO)))
         return shape_count(rule->sym, input->shape);
-    return rule_nonzero_count(rule, 0);
+    return mask_count(rule, 0);
 }
 
 static void infer_non_zero(Rule *rule)
@@ -40,7 +81,7 @@ static void infer_compress(Rule *rule)
         Expr length = shape_count(sym, rule_shape(rule, 1));
         Expr most = length == EXPR_UNKNOWN ? size : expr_min(sym, size, length);
         Expr count = sym_holds(sym, expr_le(sym, length, size))
-                         ? rule_nonzero_count(rule, 1)
+                         ? mask_count(rule, 1)
                          : rule_data_size(rule, EXPR_ZERO, most);
         shape = shape_with(rule, shape, axis, count);
     }

@@ -83,6 +83,25 @@ def search(g):
     return g.op("NonMaxSuppression", boxes, scores, g.integer(0, 5), [0.5])
 
 
+@recipe(2)
+def search_twice(g):
+    """One mask, in the forms that exporters give it."""
+    x = g.tensor(1)
+    mask = other = g.cast(x, "bool")
+    for _ in range(g.between(1, 3)):
+        other = g.one_of(
+            lambda y: g.op(g.one_of("Not", "Transpose", "Identity"), y),
+            lambda y: g.op("Expand", y, g.vector(g.sizes_like(x))),
+            lambda y: g.cast(g.cast(y, g.one_of("float32", "int64")), "bool"),
+        )(other)
+    flat = g.op("Reshape", other, [-1])
+    return [
+        g.op("NonZero", g.one_of(x, mask, other)),
+        g.op("Compress", x, flat),
+        g.op("NonZero", other),
+    ]
+
+
 @recipe(6)
 def reduce(g):
     x = g.tensor()
