@@ -7,6 +7,8 @@
 enum {
     HEAVIEST_CONDITION = 1000, /* A longer one is of no use to a person, and slows every proof. */
     MOST_NOTES = 6,
+    MOST_SEARCHED =
+        1024, /* Earlier conditions for each refusal, of which branches may make many. */
 };
 
 /* False if the condition is refuted. */
@@ -27,56 +29,66 @@ static bool record(Walk *walk, ConditionVec *list, Condition condition)
     return true;
 }
 
-static bool share_a_symbol(const Sym *sym, Arena *scratch, Expr a, Expr b)
+/* The symbols that a conflict is about. */
+typedef struct {
+    Rule *rule;
+    SymbolIdVec ids;
+} Suspects;
+
+static void suspect(Suspects *suspects, const Expr *exprs, size_t count)
 {
-    SymbolIdVec in_a = {0};
-    SymbolIdVec in_b = {0};
-    expr_collect_symbols(sym, a, scratch, &in_a);
-    expr_collect_symbols(sym, b, scratch, &in_b);
-    uint32_t apart = in_a.count + in_b.count;
-    expr_collect_symbols(sym, b, scratch, &in_a);
-    return in_a.count < apart;
+    for (size_t i = 0; i < count; i++)
+        expr_collect_symbols(suspects->rule->sym, exprs[i], suspects->rule->scratch,
+                             &suspects->ids);
 }
 
-/* Whether the condition may have turned one of its symbols into a number. */
-static bool has_pinned_symbol(Sym *sym, Arena *scratch, Expr condition)
+static Suspects suspect_inputs(Rule *rule)
 {
+    Suspects suspects = {.rule = rule};
+    for (uint32_t i = 0; i < rule->input_count && i < MOST_NOTES; i++) {
+        const Abstract *input = rule->inputs[i];
+        if (input && shape_has_rank(input->shape))
+            suspect(&suspects, input->shape.sizes, (size_t)input->shape.rank);
+        if (input && input->contents && dtype_family(input->dtype) != FAMILY_FLOAT)
+            suspect(&suspects, input->contents, input->count);
+    }
+    return suspects;
+}
+
+/* An assumption that pins a symbol leaves no trace in the sizes, and yet may be the cause. */
+static bool is_related(const Suspects *suspects, Expr condition, bool is_assumed)
+{
+    Sym *sym = suspects->rule->sym;
     SymbolIdVec ids = {0};
-    expr_collect_symbols(sym, condition, scratch, &ids);
+    expr_collect_symbols(sym, condition, suspects->rule->scratch, &ids);
     for (uint32_t i = 0; i < ids.count; i++) {
         Interval range = sym_range(sym, sym_symbol(sym, ids.items[i])->expr);
-        if (range.min == range.max)
+        if (is_assumed && range.min == range.max)
             return true;
+        for (uint32_t j = 0; j < suspects->ids.count; j++)
+            if (suspects->ids.items[j] == ids.items[i])
+                return true;
     }
     return false;
 }
 
-static void note_related(Walk *walk, Text *notes, const ConditionVec *list, Expr a, Expr b)
+/* The earlier requirements or assumptions that may be the other half of the contradiction. */
+static void note_earlier(const Suspects *suspects, Text *notes, bool is_assumed)
 {
-    const Analysis *analysis = walk->analysis;
-    Sym *sym = analysis->sym;
-    bool is_assumed = list == &walk->assumptions;
+    const Rule *rule = suspects->rule;
+    const ConditionVec *list = is_assumed ? &rule->walk->assumptions : &rule->walk->checks;
     int noted = 0;
-    for (uint32_t i = list->count; i-- > 0 && noted < MOST_NOTES / 2;) {
+    uint32_t first = list->count > MOST_SEARCHED ? list->count - MOST_SEARCHED : 0;
+    for (uint32_t i = list->count; i-- > first && noted < MOST_NOTES / 2;) {
         const Condition *earlier = &list->items[i];
-        if (!earlier->node ||
-            !(share_a_symbol(sym, notes->arena, a, earlier->holds) ||
-              share_a_symbol(sym, notes->arena, b, earlier->holds) ||
-              (is_assumed && has_pinned_symbol(sym, notes->arena, earlier->holds))))
+        if (!earlier->node || !is_related(suspects, earlier->holds, is_assumed))
             continue;
         text_add(notes, "\n  note: ");
-        node_print(notes, analysis->model, earlier->node);
+        node_print(notes, rule->model, earlier->node);
         text_format(notes, " %s %s", is_assumed ? "assumes" : "needs",
-                    condition_text(sym, earlier->holds).data);
+                    condition_text(rule->sym, earlier->holds).data);
         noted++;
     }
-}
-
-/* The earlier conditions that may be the other half of the contradiction. */
-static void note_earlier_conditions(Walk *walk, Text *notes, Expr a, Expr b)
-{
-    note_related(walk, notes, &walk->checks, a, b);
-    note_related(walk, notes, &walk->assumptions, a, b);
 }
 
 static void note_inputs(Rule *rule, Text *notes)
@@ -101,6 +113,14 @@ static _Noreturn void fail_with(Rule *rule, ErrorKind kind, Text *message)
     fail(rule->walk->context, kind, "%s: %s", rule->model->path.data, text);
 }
 
+static _Noreturn void refuse_with_notes(const Suspects *suspects, Text *message)
+{
+    note_inputs(suspects->rule, message);
+    note_earlier(suspects, message, false);
+    note_earlier(suspects, message, true);
+    fail_with(suspects->rule, ERROR_CONFLICT, message);
+}
+
 static _Noreturn void refuse_condition(Rule *rule, Condition condition)
 {
     Text message = {.arena = rule->scratch};
@@ -108,9 +128,10 @@ static _Noreturn void refuse_condition(Rule *rule, Condition condition)
     if (condition.holds != EXPR_FALSE)
         text_format(&message, ": needs %s, which cannot hold",
                     condition_text(rule->sym, condition.holds).data);
-    note_inputs(rule, &message);
-    note_earlier_conditions(rule->walk, &message, condition.holds, EXPR_ZERO);
-    fail_with(rule, ERROR_CONFLICT, &message);
+    Suspects suspects =
+        condition.holds == EXPR_FALSE ? suspect_inputs(rule) : (Suspects){.rule = rule};
+    suspect(&suspects, &condition.holds, 1);
+    refuse_with_notes(&suspects, &message);
 }
 
 void walk_require(Walk *walk, Condition condition)
@@ -186,9 +207,9 @@ static _Noreturn void refuse_sizes(Rule *rule, const char *problem, const Expr *
             origin_print(&message, &so_far, place);
         }
     }
-    note_inputs(rule, &message);
-    note_earlier_conditions(rule->walk, &message, *a, *b);
-    fail_with(rule, ERROR_CONFLICT, &message);
+    Suspects suspects = {.rule = rule};
+    suspect(&suspects, (Expr[]){*a, *b}, 2);
+    refuse_with_notes(&suspects, &message);
 }
 
 void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
@@ -237,6 +258,8 @@ void rule_refuse(Rule *rule, const char *format, ...)
     text_format_list(&message, format, arguments);
     va_end(arguments);
     note_inputs(rule, &message);
+    Suspects suspects = suspect_inputs(rule);
+    note_earlier(&suspects, &message, true);
     fail_with(rule, ERROR_CONFLICT, &message);
 }
 

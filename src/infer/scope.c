@@ -187,10 +187,10 @@ void rule_fork(Rule *rule, Expr condition, Arm arm, void *user, const Abstract *
         sides[i].results = NEW_ARRAY(rule->scratch, const Abstract *, count);
         try_side(&sides[i]);
     }
+    for (int i = 0; i < 2; i++) /* A refusal may rest on them too. */
+        adopt_assumptions(walk, sides[i].findings.assumptions, sides[i].condition);
     if (!sides[0].runs && !sides[1].runs)
         refuse_both(rule, &sides[0], &sides[1]);
-    for (int i = 0; i < 2; i++)
-        adopt_assumptions(walk, sides[i].findings.assumptions, sides[i].condition);
 
     if (sides[0].runs && sides[1].runs) {
         require_shared(walk, sides[0].findings.checks, sides[1].findings.checks);
