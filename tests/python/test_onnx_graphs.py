@@ -187,3 +187,15 @@ def test_a_conflict_names_the_assumption_that_it_rests_on():
     model = """g (float[1, 1, n] x, float[3] z) => (y) {
         pooled = MaxPool<kernel_shape = [4], strides = [2]>(x)  y = Add(x, z) }"""
     assert "(MaxPool) assumes n >= 4" in infer_error(model)
+
+
+def test_a_rank_that_is_ruled_out_keeps_the_assumption_that_did_it():
+    """With n == 1 and m == 0 the parts have different ranks, and yet it runs."""
+    body = "a = Squeeze(x) y = Concat<axis = 0>(a, z, a)"
+    assert_agrees_with_runtime(graph(body, ", float[4, m] z"), RUNS, foresee=False)
+
+
+def test_old_resize_ignores_surplus_scales_if_it_is_idle():
+    model = """g (float[n, m, 3] x) => (y) <float[0] none = {}, float[3] scales = {1, 2, 1}> {
+        a = Squeeze(x)  y = Resize(a, none, scales) }"""
+    assert_agrees_with_runtime(parse_model(model, opset=13), grid(n=[1, 2], m=[0, 2]), exact=False)

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { FIRST_OPSET_WITH_AXES = 18 };
+
 /* The axes that a Resize changes, with a scale or a size for each. */
 typedef struct {
     Shape input;
@@ -47,16 +49,31 @@ static Expr scaled_size(Rule *rule, Expr size, Element scale)
     return element_scale_size(rule, size, scale, DTYPE_FLOAT32);
 }
 
+/* ONNX Runtime checks less if it has nothing to compute. */
+static Expr is_idle(Sym *sym, const Resizing *resizing)
+{
+    Shape input = resizing->input;
+    Expr is_copy = EXPR_TRUE;
+    for (int i = 0; i < input.rank; i++)
+        is_copy = expr_and(sym, is_copy, expr_eq(sym, input.sizes[i], resizing->sizes[i]));
+    return expr_or(sym, is_copy, shape_is_empty(sym, (Shape){input.rank, resizing->sizes}));
+}
+
 /* `scales` is NULL if they are unknown. */
 static void resize_by_scales(Rule *rule, const Element *scales, int length)
 {
+    int rank = rule_shape(rule, 0).rank;
+    bool has_surplus =
+        scales && rule->node->op->version < FIRST_OPSET_WITH_AXES && rank > 0 && length > rank;
     Resizing resizing;
-    if (!read_resizing(rule, length, &resizing))
+    if (!read_resizing(rule, has_surplus ? rank : length, &resizing))
         return;
     for (int i = 0; i < resizing.count; i++) {
         Expr *size = &resizing.sizes[resizing.axes[i]];
         *size = scaled_size(rule, *size, scales ? scales[i] : ELEMENT_UNKNOWN);
     }
+    if (has_surplus)
+        rule_require(rule, is_idle(rule->sym, &resizing), "there are more scales than axes");
     set_resized(rule, &resizing);
 }
 

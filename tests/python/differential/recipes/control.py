@@ -69,13 +69,16 @@ def loop(g):
     )
     inputs = [type_info(value.name, value.data, []) for value in (index, going)]
     outputs = [type_info(going_on, going.data, []), type_info(following, state.data)]
-    if g.chance():
+    is_collecting = g.chance()
+    if is_collecting:
         outputs.append(declare(g, *result_of(body, start.data.dtype)))
     graph = helper.make_graph(
         body.nodes, "body", [*inputs, type_info(state.name, state.data)], outputs
     )
     trips = g.scalar(g.op("Min", g.integer(0, 6), [9], since=12))
     enters = g.op("Reshape", condition(g), []) if g.chance(0.2) else None
+    if g.depth and is_collecting:  # What it gives after no trip is unspecified, and unseen here.
+        trips, enters = g.op("Max", trips, 1), None
     return g.op("Loop", trips, enters, start, body=graph, outputs=len(outputs) - 1)
 
 
