@@ -67,6 +67,7 @@ DECLARE_HANDLE(plan_cache)
 DECLARE_HANDLE(plan)
 DECLARE_HANDLE(verdict)
 DECLARE_HANDLE(env)
+DECLARE_HANDLE(bounds)
 
 Shared *shared_lock(Shared *shared);
 void shared_unlock(Shared **shared);
@@ -103,7 +104,7 @@ void free_array(void *variable);
 /* Each file's functions. */
 extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[],
     passes_functions[], specialize_functions[], plan_functions[], check_functions[],
-    env_functions[];
+    env_functions[], bound_functions[];
 
 /* clang-format off */
 #define FUNCTION(name) {#name, name, METH_VARARGS, NULL}

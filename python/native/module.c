@@ -13,6 +13,9 @@ static const struct {
     CONSTANT(OPTION_SHAPES_ONLY),
     CONSTANT(OPTION_MAX_BATCH_SIZE),
     CONSTANT(OPTION_MAX_SEQ_SIZE),
+    CONSTANT(OPTION_ALIGNMENT),
+    CONSTANT(OPTION_VIEWS),
+    CONSTANT(OPTION_IN_PLACE),
     CONSTANT(KIND_UNKNOWN),
     CONSTANT(KIND_TENSOR),
     CONSTANT(KIND_SCALAR),
@@ -37,7 +40,7 @@ static const struct {
 
 static PyMethodDef *const function_tables[] = {
     context_functions,    model_functions, analysis_functions, expr_functions, passes_functions,
-    specialize_functions, plan_functions,  check_functions,    env_functions,
+    specialize_functions, plan_functions,  check_functions,    env_functions,  bound_functions,
 };
 
 static int fill_module(PyObject *module)

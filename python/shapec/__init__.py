@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from . import _core
 from ._analysis import Analysis, explain, infer
+from ._bound import BoundedValue, Bounds, Fit, bound, fit
 from ._check import Verdict, check, prove
 from ._context import load_rules
 from ._env import ShapeEnv
@@ -23,7 +24,7 @@ from ._errors import (
     UsageError,
 )
 from ._expr import Condition, Shape, Size
-from ._options import Options
+from ._options import BoundOptions, Options
 from ._plan import Plan, PlanCache, PlanCounters
 from ._records import NodeCondition, Symbol, Type, Value
 from ._report import Report
@@ -44,10 +45,14 @@ else:
 __version__ = _core.VERSION
 __all__ = [
     "Analysis",
+    "BoundOptions",
+    "BoundedValue",
+    "Bounds",
     "Condition",
     "ConflictError",
     "Error",
     "FileError",
+    "Fit",
     "LimitError",
     "MalformedError",
     "NodeCondition",
@@ -66,8 +71,10 @@ __all__ = [
     "UsageError",
     "Value",
     "Verdict",
+    "bound",
     "check",
     "explain",
+    "fit",
     "infer",
     "load_rules",
     "prove",

@@ -13,6 +13,8 @@ ValueRow: TypeAlias = tuple[str, str, TypeRow]
 SymbolRow: TypeAlias = tuple[str, str, int, int, int, int, str]
 ConditionRow: TypeAlias = tuple[int, str, str, str]
 ArgumentRow: TypeAlias = tuple[int, str | None, str | None, bool, bytes, int]
+Limit: TypeAlias = int | None
+BoundRow: TypeAlias = tuple[str, list[Limit] | None, Limit, Limit, str]
 Names: TypeAlias = tuple[str, ...]
 
 VERSION: str
@@ -20,6 +22,9 @@ OPTION_FREEZE_INITIALIZERS: int
 OPTION_SHAPES_ONLY: int
 OPTION_MAX_BATCH_SIZE: int
 OPTION_MAX_SEQ_SIZE: int
+OPTION_ALIGNMENT: int
+OPTION_VIEWS: int
+OPTION_IN_PLACE: int
 KIND_UNKNOWN: int
 KIND_TENSOR: int
 KIND_SCALAR: int
@@ -103,6 +108,13 @@ def plan_analysis(plan: Handle, /) -> Handle: ...
 def plan_shapes(
     plan: Handle, arguments: tuple[ArgumentRow, ...], indices: tuple[int, ...], /
 ) -> list[list[int | None] | None]: ...
+
+# Bounds
+def bound(analysis: Handle, options: Handle, /) -> Handle: ...
+def fit(model: Handle, options: Handle, symbol: str, budget: int, /) -> tuple[Handle, Limit]: ...
+def bounds_totals(bounds: Handle, /) -> tuple[Limit, Limit, Limit, str, int]: ...
+def bounds_values(bounds: Handle, /) -> list[BoundRow]: ...
+def bounds_view(bounds: Handle, flags: int, /) -> str: ...
 
 # Checks and proofs
 def check(model: Handle, options: Handle, /) -> Handle: ...

@@ -37,10 +37,24 @@ class Options(TypedDict, total=False):
     max_seq_size: int | None
 
 
+class BoundOptions(Options, total=False):
+    """The keywords of `bound` and `fit`."""
+
+    align: int | None
+    """Of each buffer: a power of two. The default is 64."""
+    views: bool
+    """A view lies in the buffer of what it views."""
+    in_place: bool
+    """An elementwise result may overwrite an input."""
+
+
 _NUMBERS = {
     "freeze_initializers": _core.OPTION_FREEZE_INITIALIZERS,
     "max_batch_size": _core.OPTION_MAX_BATCH_SIZE,
     "max_seq_size": _core.OPTION_MAX_SEQ_SIZE,
+    "align": _core.OPTION_ALIGNMENT,
+    "views": _core.OPTION_VIEWS,
+    "in_place": _core.OPTION_IN_PLACE,
 }
 
 
@@ -96,10 +110,10 @@ def _items(name: str, given: object) -> Iterable[tuple[str, Any]]:
     return (given or {}).items()
 
 
-def options_handle(options: Options) -> _core.Handle:
+def options_handle(options: Options, allowed: type[Options] = Options) -> _core.Handle:
     """The library's form of the options."""
-    if unknown := options.keys() - Options.__optional_keys__:
-        known = ", ".join(sorted(Options.__optional_keys__))
+    if unknown := options.keys() - allowed.__optional_keys__:
+        known = ", ".join(sorted(allowed.__optional_keys__))
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the options are {known}")
     handle = _core.options_new(current_context(options.get("rules")))
     for symbol, limit in _items("dims", options.get("dims")):

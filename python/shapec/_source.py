@@ -26,8 +26,8 @@ def _stamp(path: str) -> tuple[int, int, int] | None:
 class Source:
     """An open model, with the options that it was opened with."""
 
-    def __init__(self, model: Model, options: Options) -> None:
-        self.options = options_handle(options)
+    def __init__(self, model: Model, options: Options, allowed: type[Options] = Options) -> None:
+        self.options = options_handle(options, allowed)
         self.proto: LightModel | None = None
         self._path = ""
         self._opened: tuple[int, int, int] | None = None
