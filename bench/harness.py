@@ -62,10 +62,10 @@ class Bench:
         return json.loads(done.stdout)
 
     def phases(self, job: str, model: Path) -> Phases | None:
-        """Times "analyze", "infer", "specialize" or "bound" on a model. None if it times out."""
+        """Times "analyze", "infer", "specialize" or "bound". None if it fails or times out."""
         try:
             return Phases(**self.run_json("bench_phases", job, model, self.budget))
-        except subprocess.TimeoutExpired:
+        except subprocess.SubprocessError:  # It has printed why.
             return None
 
     def process_seconds(self, *command: object) -> float:

@@ -7,7 +7,6 @@ import contextlib
 import logging
 import multiprocessing
 import re
-import resource
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,6 @@ import onnx
 from .harness import Bench, best_seconds
 
 Tool = Callable[[bytes], Any]
-MEMORY_LIMIT = 12 << 30
 
 
 def _shapec() -> Tool:
@@ -67,6 +65,7 @@ def _onnxslim_slim() -> Tool:
     return lambda data: slim(onnx.load_from_string(data)).SerializeToString()
 
 
+PEERS = ("onnx", "ort", "osi", "onnxslim")
 LOADERS: dict[str, Callable[[], Tool]] = {
     "shapec": _shapec,
     "onnx": _onnx,
@@ -93,7 +92,6 @@ def _resident_bytes(field: str) -> int:
 
 
 def _measure_here(name: str, model: Path, bench: Bench) -> Measurement:
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
     logging.disable()
     data = model.read_bytes()
     tool = LOADERS[name]()

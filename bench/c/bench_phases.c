@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { HEADROOM = 64 }; /* How far each input size may exceed its least value, in `bound`. */
+
 typedef enum { READ, WORK, WRITE, PHASE_COUNT } Phase;
 
 typedef struct {
@@ -32,10 +34,10 @@ static void *counting_allocator(void *user, void *block, size_t size)
     return block;
 }
 
-static void check(const Run *run, shapec_status status)
+static void check(const shapec_context *context, shapec_status status)
 {
     if (status != SHAPEC_OK) {
-        fprintf(stderr, "bench_phases: %s\n", shapec_error(run->context));
+        fprintf(stderr, "bench_phases: %s\n", shapec_error(context));
         exit(1);
     }
 }
@@ -51,9 +53,9 @@ static void end_phase(Run *run, Phase phase)
 static void write_to_memory(Run *run, shapec_analysis *analysis)
 {
     size_t size;
-    check(run, shapec_analysis_serialize(analysis, NULL, 0, &size));
+    check(run->context, shapec_analysis_serialize(analysis, NULL, 0, &size));
     void *buffer = malloc(size);
-    check(run, shapec_analysis_serialize(analysis, buffer, buffer ? size : 0, &size));
+    check(run->context, shapec_analysis_serialize(analysis, buffer, buffer ? size : 0, &size));
     free(buffer);
 }
 
@@ -61,20 +63,48 @@ static void run_once(Run *run, const char *job, const char *path)
 {
     run->phase_start = seconds_now();
     shapec_model *model;
-    check(run, shapec_model_open(run->context, path, run->options, &model));
+    check(run->context, shapec_model_open(run->context, path, run->options, &model));
     end_phase(run, READ);
 
     shapec_analysis *analysis;
     bool specializes = strcmp(job, "specialize") == 0;
-    check(run, specializes ? shapec_specialize(model, run->options, NULL, &analysis)
-                           : shapec_analyze(model, run->options, &analysis));
+    check(run->context, specializes ? shapec_specialize(model, run->options, NULL, &analysis)
+                                    : shapec_analyze(model, run->options, &analysis));
+    shapec_bounds *bounds = NULL;
+    if (strcmp(job, "bound") == 0)
+        check(run->context, shapec_bound(analysis, NULL, &bounds));
     end_phase(run, WORK);
 
     if (specializes || strcmp(job, "infer") == 0)
         write_to_memory(run, analysis);
     end_phase(run, WRITE);
+    shapec_bounds_free(bounds);
     shapec_analysis_free(analysis);
     shapec_model_free(model);
+}
+
+/* Without limits, `bound` would have no buffers to plan. */
+static void limit_inputs(const Run *run, const char *path)
+{
+    shapec_context *context; /* Another one, so that this is not counted. */
+    shapec_model *model;
+    shapec_analysis *analysis;
+    const shapec_results *results;
+    check(NULL, shapec_context_new(NULL, NULL, &context));
+    check(context, shapec_model_open(context, path, NULL, &model));
+    check(context, shapec_analyze(model, NULL, &analysis));
+    check(context, shapec_analysis_results(analysis, &results));
+    for (size_t i = 0; i < results->symbol_count; i++) {
+        const shapec_symbol *symbol = results->symbols[i];
+        int64_t least = 0;
+        shapec_expr_as_constant(shapec_analysis_algebra(analysis), symbol->min, &least);
+        if (symbol->kind == SHAPEC_SYMBOL_INPUT)
+            check(run->context, shapec_options_add_dim(run->options, symbol->name.data, INT64_MIN,
+                                                       least + HEADROOM));
+    }
+    shapec_analysis_free(analysis);
+    shapec_model_free(model);
+    shapec_context_free(context);
 }
 
 int main(int argc, char **argv)
@@ -84,8 +114,10 @@ int main(int argc, char **argv)
         return 2;
     }
     Run run = {.best = {INFINITY, INFINITY, INFINITY}};
-    check(&run, shapec_context_new(counting_allocator, &run, &run.context));
-    check(&run, shapec_options_new(run.context, &run.options));
+    check(NULL, shapec_context_new(counting_allocator, &run, &run.context));
+    check(run.context, shapec_options_new(run.context, &run.options));
+    if (strcmp(argv[1], "bound") == 0)
+        limit_inputs(&run, argv[2]);
 
     double deadline = seconds_now() + strtod(argv[3], NULL);
     do

@@ -1,6 +1,6 @@
-"""`bound` beside `infer`, each with reading the model, and with every input size at most 64"""
+"""`bound` beside `infer`, each with reading the model, and with 65 values for each input size"""
 
-from ..harness import Bench, Table, mean
+from ..harness import Bench, Table, mean, ratio
 
 
 def run(bench: Bench) -> None:
@@ -8,7 +8,7 @@ def run(bench: Bench) -> None:
     ratios = []
     for model in bench.onnx_models():
         infer, bound = bench.phases("analyze", model), bench.phases("bound", model)
-        if infer and bound:
-            ratios.append(bound.total / infer.total)
-            table.row(model.stem, 1e3 * infer.total, 1e3 * bound.total, ratios[-1])
+        milliseconds = [1e3 * phases.total if phases else None for phases in (infer, bound)]
+        ratios.append(ratio(*reversed(milliseconds)))
+        table.row(model.stem, *milliseconds, ratios[-1])
     table.row("geometric mean", "", "", mean(ratios))

@@ -13,4 +13,6 @@ def run(bench: Bench) -> None:
             seconds = (phases.read, phases.work, phases.write, phases.total)
             rows.append([*(1e6 * part / nodes for part in seconds), phases.peak_bytes / nodes])
             table.row(model.stem, nodes, *rows[-1])
+        else:
+            table.row(model.stem, nodes, *[None] * 5)
     table.row("geometric mean", "", *map(mean, zip(*rows)))

@@ -32,4 +32,4 @@ def run(bench: Bench) -> None:
         for job in JOBS:
             figures = (*times[job], _growth(times[job]), *heaps[job], _growth(heaps[job]))
             table.row(kind.__name__.replace("_", " "), job, *figures)
-    print("\nA dash is a run that timed out, or a larger one that was then not tried.")
+    print("\nA dash is a run that failed or timed out, or a larger one that was then not tried.")
