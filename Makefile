@@ -1,6 +1,7 @@
 # make               builds build/shapec and the libraries
 # make demo          analyses a small generated model
 # make test          runs the tests
+# make coverage      runs them, and counts the lines of src/ that they reach
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
@@ -20,12 +21,17 @@ FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test bench differential fuzz install clean
+.PHONY: all demo test coverage bench differential fuzz install clean
 .NOTPARALLEL:
 
 define build
 	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) $(1)
 	cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+define run_tests
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet --numprocesses $(JOBS) $(1)
 endef
 
 all:
@@ -40,8 +46,17 @@ demo: .venv/examples.installed
 test: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(call build,-DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON))
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
-	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet --numprocesses $(JOBS)
+	$(call run_tests)
+
+coverage: BUILD = build-coverage
+coverage: .venv/tests.installed
+	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(call build,-DSHAPEC_TESTS=ON $(WITH_PYTHON) -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS="--coverage -fprofile-update=atomic")
+	find $(BUILD) -name '*.gcda' -delete
+	$(call run_tests,-m 'not release_only')
+	"$(VENV_PYTHON)" -m gcovr $(BUILD) --filter src/ -j $(JOBS) --txt --print-summary \
+		--gcov-suspicious-hits-threshold 0 --html-single-page --html-details $(BUILD)/coverage.html
 
 differential: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
