@@ -112,8 +112,8 @@ def _items(name: str, given: object) -> Iterable[tuple[str, Any]]:
 
 def options_handle(options: Options, allowed: type[Options] = Options) -> _core.Handle:
     """The library's form of the options."""
-    if unknown := options.keys() - allowed.__optional_keys__:
-        known = ", ".join(sorted(allowed.__optional_keys__))
+    if unknown := options.keys() - allowed.__annotations__.keys():
+        known = ", ".join(sorted(allowed.__annotations__))
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the options are {known}")
     handle = _core.options_new(current_context(options.get("rules")))
     for symbol, limit in _items("dims", options.get("dims")):
