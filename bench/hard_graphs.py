@@ -1,6 +1,7 @@
 """The kinds of graph that make shape inference quadratic. Each has about `nodes` nodes."""
 
 from collections.abc import Callable
+from random import Random
 
 from .builder import BOOL, Graph
 
@@ -72,6 +73,21 @@ def fan_in(nodes: int) -> Graph:
     return graph
 
 
+def skips(nodes: int) -> Graph:
+    """Buffers of many sizes, of which about one in eight is live at any time."""
+    graph, random = Graph(), Random(0)
+    sources = [graph.input(f"x{i}", ["n", 16 * (i + 1)]) for i in range(100)]
+    live: list[bytes] = []
+    while graph.node_count < nodes:
+        live.append(graph.node("Relu", random.choice(sources)))
+        if len(live) > nodes // 8:
+            at = random.randrange(len(live))
+            live[at], live[-1] = live[-1], live[at]
+            graph.node("Size", live.pop())
+    graph.output(live[-1])
+    return graph
+
+
 def _nested_if(graph: Graph, flags: list[bytes], x: bytes) -> bytes:
     if not flags:
         return graph.node("Relu", x)
@@ -99,5 +115,6 @@ KINDS: list[Callable[[int], Graph]] = [
     symbols,
     conditions,
     fan_in,
+    skips,
     nesting,
 ]
