@@ -3,6 +3,10 @@
 #include "base/hash.h"
 #include "sym/facts.h"
 
+/* A proof takes about the square of its expression's weight. Heavy ones share a budget. */
+enum { HEAVIEST_FREE_PROOF = 24, PROOF_BUDGET = 1 << 22 };
+enum { ORDINARY_SIZE = 6720 };
+
 typedef struct {
     Expr size;
     int64_t largest;
@@ -12,19 +16,53 @@ struct Extents {
     Arena *arena;
     Sym *sym;
     int64_t alignment;
+    const int64_t *corner; /* By SymbolId. NULL if the facts rule it out. */
+    int64_t budget;
     VEC(const Extent *) by_type;
     VEC(Maximum) maxima;
     Table maximum_index;
 };
 
+/* Every symbol at its largest. Oldest first, so a chain of bounds is followed one link at a time.
+ */
+static const int64_t *find_corner(Arena *arena, Sym *sym)
+{
+    int64_t *corner = NEW_ARRAY(arena, int64_t, sym_symbol_count(sym));
+    for (SymbolId id = 0; id < sym_symbol_count(sym); id++) {
+        Symbol symbol = *sym_symbol(sym, id);
+        Interval range = sym_range(sym, symbol.expr);
+        int64_t upper;
+        corner[id] = range.max == NO_LIMIT ? int_max(range.min, ORDINARY_SIZE) : range.max;
+        if (symbol.upper != EXPR_UNKNOWN && expr_evaluate(sym, symbol.upper, corner, &upper))
+            corner[id] = int_max(range.min, int_min(corner[id], upper));
+    }
+    return sym_admits(sym, corner) ? corner : NULL;
+}
+
 Extents *extents_new(Arena *arena, const Analysis *analysis, int64_t alignment)
 {
     Extents *extents = NEW(arena, Extents);
-    *extents = (Extents){.arena = arena, .sym = analysis->sym, .alignment = alignment};
-    /* Oldest first, so that a long chain of bounds is followed one link at a time. */
-    for (SymbolId id = 0; id < sym_symbol_count(analysis->sym); id++)
-        sym_range(analysis->sym, sym_symbol(analysis->sym, id)->expr);
+    *extents = (Extents){arena, analysis->sym, alignment, find_corner(arena, analysis->sym),
+                         .budget = PROOF_BUDGET};
     return extents;
+}
+
+/* An estimate that some run reaches is the maximum, so most sizes need no proof. */
+static int64_t find_maximum(Extents *extents, Expr size)
+{
+    Sym *sym = extents->sym;
+    int64_t estimate = sym_range(sym, size).max;
+    int64_t reached;
+    if (extents->corner && expr_evaluate(sym, size, extents->corner, &reached) &&
+        reached == estimate)
+        return estimate;
+    int64_t weight = expr_weight(sym, size);
+    if (weight > HEAVIEST_FREE_PROOF) {
+        if (extents->budget <= 0)
+            return estimate;
+        extents->budget -= limit_mul(weight, weight);
+    }
+    return sym_maximum(sym, size);
 }
 
 int64_t extent_of_size(Extents *extents, Expr size)
@@ -39,7 +77,7 @@ int64_t extent_of_size(Extents *extents, Expr size)
     for (Probe probe = table_probe(&extents->maximum_index, hash); table_next(&probe, &id);)
         if (extents->maxima.items[id].size == size)
             return extents->maxima.items[id].largest;
-    largest = int_max(sym_maximum(extents->sym, size), 0);
+    largest = int_max(find_maximum(extents, size), 0);
     VEC_PUSH(extents->arena, &extents->maxima, (Maximum){size, largest});
     table_insert(extents->arena, &extents->maximum_index, hash, extents->maxima.count - 1);
     return largest;

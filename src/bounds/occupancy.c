@@ -4,7 +4,7 @@
 
 #include "bounds/extent.h"
 
-enum { MOST_RUNS = 32, MOST_LEVELS = 33 };
+enum { MOST_LEVELS = 33 };
 
 typedef struct {
     int64_t start, end;
@@ -24,6 +24,7 @@ typedef struct {
 
 struct Occupancy {
     Arena *arena;
+    size_t effort;
     uint32_t level_count;
     Period *levels[MOST_LEVELS];
 };
@@ -46,17 +47,7 @@ static void replace_runs(RunSet *set, uint32_t first, uint32_t end, Run run)
     set->count = set->count + 1 - (end - first);
 }
 
-static void forget_smallest_gap(RunSet *set)
-{
-    const Run *runs = set->runs;
-    uint32_t best = 0;
-    for (uint32_t i = 1; i + 1 < set->count; i++)
-        if (runs[i + 1].start - runs[i].end < runs[best + 1].start - runs[best].end)
-            best = i;
-    replace_runs(set, best, best + 2, (Run){runs[best].start, runs[best + 1].end});
-}
-
-static void add_run(Arena *arena, RunSet *set, Run run)
+static void add_run(Occupancy *occupancy, RunSet *set, Run run)
 {
     uint32_t end = set->count;
     while (end && set->runs[end - 1].start > run.end)
@@ -69,11 +60,10 @@ static void add_run(Arena *arena, RunSet *set, Run run)
     if (first == end && set->count == set->capacity) {
         size_t size = set->capacity * sizeof(Run);
         set->capacity = set->capacity ? 2 * set->capacity : 1;
-        set->runs = arena_resize(arena, set->runs, size, set->capacity * sizeof(Run));
+        set->runs = arena_resize(occupancy->arena, set->runs, size, set->capacity * sizeof(Run));
     }
+    occupancy->effort += 1 + set->count - first;
     replace_runs(set, first, end, run);
-    if (set->count == MOST_RUNS)
-        forget_smallest_gap(set);
 }
 
 typedef struct {
@@ -94,17 +84,19 @@ static void involve(Search *search, const RunSet *taken, RunSet *record)
     search->records[search->record_count++] = record;
 }
 
-static int64_t lowest_fit(Search *search, int64_t size)
+static int64_t lowest_fit(Search *search, int64_t size, size_t *effort)
 {
     int64_t offset = 0;
     for (uint32_t i = 0, passed = 0; passed < search->taken_count; passed++) {
         Cursor *cursor = &search->taken[i];
+        const Run *from = cursor->next;
         for (; cursor->next < cursor->end && cursor->next->start - size < offset; cursor->next++) {
             if (cursor->next->end > offset) {
                 offset = cursor->next->end;
                 passed = 0;
             }
         }
+        *effort += 1 + (size_t)(cursor->next - from);
         i = i + 1 < search->taken_count ? i + 1 : 0;
     }
     return offset;
@@ -129,8 +121,13 @@ int64_t occupancy_take(Occupancy *occupancy, Span lifetime, int64_t size)
             involve(&search, &periods[to].starting, &periods[to].spanning);
         }
     }
-    int64_t offset = lowest_fit(&search, size);
+    int64_t offset = lowest_fit(&search, size, &occupancy->effort);
     for (uint32_t i = 0; i < search.record_count; i++)
-        add_run(occupancy->arena, search.records[i], (Run){offset, limit_add(offset, size)});
+        add_run(occupancy, search.records[i], (Run){offset, limit_add(offset, size)});
     return offset;
+}
+
+size_t occupancy_effort(const Occupancy *occupancy)
+{
+    return occupancy->effort;
 }

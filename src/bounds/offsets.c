@@ -1,12 +1,16 @@
-/* Buffers take the lowest free offset, one after another. Only their order is chosen: the largest
- * first, and then a few others while the arena is above the peak. */
+/* Buffers take the lowest free offset, the largest first. While that leaves the arena above the
+ * peak, other orders are tried. Its steps grow with the number of buffers live at once, so they are
+ * limited; a heap that follows time takes few, and does well just where there are many. */
 #include "bounds/offsets.h"
 
 #include "bounds/extent.h"
+#include "bounds/heap.h"
 
 enum {
     MOST_ROUNDS = 6,
-    TOLERATED_WASTE = 256, /* One part in so many is not worth another round. */
+    EFFORT_PER_BUFFER = 200, /* For all rounds, */
+    FREE_EFFORT = 1 << 22,   /* beside this much. */
+    TOLERATED_WASTE = 256,   /* One part in so many is not worth another round. */
 };
 
 typedef struct {
@@ -22,6 +26,7 @@ typedef struct {
     uint32_t moments, longest;
     Rank *order;
     int64_t *offsets; /* Of the latest round. */
+    size_t effort_left;
     Layout layout;
 } Packer;
 
@@ -92,24 +97,66 @@ static void sort_order(Packer *packer)
     arena_release(packer->scratch, mark);
 }
 
-/* Keeps the result if it is the best so far. */
-static void place_in_order(Packer *packer)
+static void keep_if_best(Packer *packer)
 {
-    ArenaMark mark = arena_mark(packer->scratch);
-    Occupancy *occupancy = occupancy_new(packer->scratch, packer->moments, packer->longest);
     int64_t top = 0;
-    for (uint32_t i = 0; i < packer->count; i++) {
-        uint32_t index = packer->order[i].buffer;
-        int64_t size = packer->buffers[index].size;
-        packer->offsets[index] = occupancy_take(occupancy, packer->spans[index], size);
-        top = int_max(top, limit_add(packer->offsets[index], size));
-    }
-    arena_release(packer->scratch, mark);
+    for (uint32_t i = 0; i < packer->count; i++)
+        top = int_max(top, limit_add(packer->offsets[i], packer->buffers[i].size));
     if (top >= packer->layout.arena)
         return;
     packer->layout.arena = top;
     for (uint32_t i = 0; i < packer->count; i++)
         packer->buffers[i].offset = packer->offsets[i];
+}
+
+static void place_in_order(Packer *packer)
+{
+    ArenaMark mark = arena_mark(packer->scratch);
+    Occupancy *occupancy = occupancy_new(packer->scratch, packer->moments, packer->longest);
+    uint32_t placed = 0;
+    for (; placed < packer->count && occupancy_effort(occupancy) < packer->effort_left; placed++) {
+        uint32_t index = packer->order[placed].buffer;
+        packer->offsets[index] =
+            occupancy_take(occupancy, packer->spans[index], packer->buffers[index].size);
+    }
+    size_t effort = occupancy_effort(occupancy);
+    packer->effort_left -= effort < packer->effort_left ? effort : packer->effort_left;
+    arena_release(packer->scratch, mark);
+    if (placed == packer->count)
+        keep_if_best(packer);
+}
+
+/* Lists of buffers, each by its index plus one. */
+typedef struct {
+    uint32_t starting, ending;
+} Events;
+
+typedef struct {
+    Events next;
+    PieceId piece;
+} Link;
+
+/* Those that start in one moment keep their order. */
+static void place_in_time(Packer *packer)
+{
+    ArenaMark mark = arena_mark(packer->scratch);
+    Events *events = NEW_ARRAY(packer->scratch, Events, packer->moments);
+    Link *links = NEW_ARRAY(packer->scratch, Link, packer->count);
+    for (uint32_t i = packer->count; i-- > 0;) {
+        uint32_t index = packer->order[i].buffer;
+        Span span = packer->spans[index];
+        links[index].next = (Events){events[span.first].starting, events[span.last].ending};
+        events[span.first].starting = events[span.last].ending = index + 1;
+    }
+    Heap *heap = heap_new(packer->scratch);
+    for (uint32_t moment = 0; moment < packer->moments; moment++) {
+        for (uint32_t at = events[moment].starting; at--; at = links[at].next.starting)
+            links[at].piece = heap_take(heap, packer->buffers[at].size, &packer->offsets[at]);
+        for (uint32_t at = events[moment].ending; at--; at = links[at].next.ending)
+            heap_give_back(heap, links[at].piece);
+    }
+    arena_release(packer->scratch, mark);
+    keep_if_best(packer);
 }
 
 /* Those that ended up above the peak go first. */
@@ -138,15 +185,19 @@ Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_
         .spans = NEW_ARRAY(scratch, Span, count),
         .order = NEW_ARRAY(scratch, Rank, count),
         .offsets = NEW_ARRAY(scratch, int64_t, count),
+        .effort_left = FREE_EFFORT + (size_t)EFFORT_PER_BUFFER * count,
     };
     sweep(&packer, last_position);
     for (uint32_t i = 0; i < count; i++)
         packer.order[i] = (Rank){(uint64_t)buffers[i].size, i};
-    for (int round = 0; round < MOST_ROUNDS && !is_good_enough(packer.layout); round++) {
+    for (int round = 0; round < MOST_ROUNDS && packer.effort_left && !is_good_enough(packer.layout);
+         round++) {
         sort_order(&packer);
         place_in_order(&packer);
         promote_overflowing(&packer);
     }
+    if (!is_good_enough(packer.layout))
+        place_in_time(&packer);
     arena_release(scratch, mark);
     return packer.layout;
 }

@@ -1,4 +1,5 @@
 /* The value of an expression at given sizes. Like Python, it reads only the operands it needs. */
+#include "sym/facts.h"
 #include "sym/literal.h"
 
 static bool divide(FormKind kind, int64_t a, int64_t b, int64_t *result)
@@ -66,5 +67,17 @@ bool expr_evaluate(const Sym *sym, Expr expr, const int64_t *values, int64_t *re
             break;
     }
     *result = value;
+    return true;
+}
+
+bool sym_admits(const Sym *sym, const int64_t *values)
+{
+    for (uint32_t i = 0; i < sym->uses.count; i++) {
+        Expr fact = sym->uses.items[i].fact;
+        int64_t holds;
+        bool is_repeated = i && fact == sym->uses.items[i - 1].fact;
+        if (!is_repeated && !(expr_evaluate(sym, fact, values, &holds) && holds))
+            return false;
+    }
     return true;
 }

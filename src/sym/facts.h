@@ -21,6 +21,9 @@ Proof sym_prove(Sym *sym, Expr condition);
 /* Half of sym_prove, at half the cost: whether the answer is PROOF_TRUE. */
 bool sym_holds(Sym *sym, Expr condition);
 
+/* Whether the facts hold for these values: one for each SymbolId, and within its sym_range. */
+bool sym_admits(const Sym *sym, const int64_t *values);
+
 /* Quick, and loose where the expression is not monotone or facts relate its symbols. */
 Interval sym_range(Sym *sym, Expr expr);
 /* The tightest limits that the prover can show, or the extreme integer where it shows none. Each
