@@ -104,8 +104,8 @@ Expr rule_data_size(Rule *rule, Expr lower, Expr upper);
 Expr rule_new_symbol(Rule *rule, SymbolKind kind, Expr lower, Expr upper);
 /* How many elements of an input are not zero. Whoever asks about one value gets one symbol. */
 Expr rule_nonzero_count(Rule *rule, size_t index);
-/* The same for an input that holds the elements of `source`, or their negations, in any order. */
-Expr rule_mask_count(Rule *rule, size_t index, ValueId source, bool is_negated);
+/* The same for a tensor that holds the elements of `source`, or their negations, in any order. */
+Expr rule_mask_count(Rule *rule, const Abstract *mask, ValueId source, bool is_negated);
 
 /* Conditions. An unknown one is ignored. */
 

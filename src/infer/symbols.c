@@ -57,10 +57,9 @@ static Expr count_contents(Rule *rule, const Abstract *mask)
     return count;
 }
 
-Expr rule_mask_count(Rule *rule, size_t index, ValueId source, bool is_negated)
+Expr rule_mask_count(Rule *rule, const Abstract *mask, ValueId source, bool is_negated)
 {
     Walk *walk = rule->walk;
-    const Abstract *mask = rule_tensor(rule, index);
     Expr count = count_contents(rule, mask);
     if (count != EXPR_UNKNOWN)
         return count;
@@ -83,7 +82,7 @@ Expr rule_mask_count(Rule *rule, size_t index, ValueId source, bool is_negated)
 
 Expr rule_nonzero_count(Rule *rule, size_t index)
 {
-    return rule_mask_count(rule, index, rule->input_ids[index], false);
+    return rule_mask_count(rule, rule_tensor(rule, index), rule->input_ids[index], false);
 }
 
 void walk_forget_counts(Walk *walk)

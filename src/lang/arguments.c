@@ -277,5 +277,12 @@ Object actual_object(Eval *eval, RuleStyle style, const Formal *formal, Actual a
     object = object_convert(eval, style, object, formal->type);
     if (actual.value->kind == ABSTRACT_TENSOR && actual.input < UINT16_MAX)
         object.input = (uint16_t)(actual.input + 1);
+    Items items = object.kind == OBJECT_LIST ? object.list->now : (Items){0};
+    for (int i = 0; i < items.count && i < UINT8_MAX && actual.input < UINT16_MAX; i++) {
+        if (items.items[i].kind == OBJECT_TENSOR) {
+            items.items[i].input = (uint16_t)(actual.input + 1);
+            items.items[i].item = (uint8_t)(i + 1);
+        }
+    }
     return object;
 }

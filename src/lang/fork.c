@@ -117,7 +117,8 @@ static Object join_tensors(const Join *join, Object a, Object b)
         eval_wish_split(join->eval, join->condition);
     if ((a.flags ^ b.flags) & TENSOR_IS_NUMBER)
         return UNKNOWN_OBJECT;
-    return (Object){OBJECT_TENSOR, a.flags | b.flags, a.input == b.input ? a.input : 0,
+    return (Object){OBJECT_TENSOR, a.flags | b.flags, a.item,
+                    a.input == b.input && a.item == b.item ? a.input : 0,
                     .tensor = join->condition == EXPR_UNKNOWN
                                   ? abstract_common(pool, a.tensor, b.tensor)
                                   : abstract_select(pool, join->condition, a.tensor, b.tensor)};

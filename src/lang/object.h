@@ -31,6 +31,7 @@ enum {
 typedef struct {
     ObjectKind kind;
     uint8_t flags;  /* Of a tensor. */
+    uint8_t item;   /* If `input` is a list that holds the tensor, its place there plus one. */
     uint16_t input; /* For a tensor that is one of the node's inputs, its index plus one. */
     union {
         Expr expr;     /* A bool or an int; for a float, a float64 Element. */

@@ -1,5 +1,7 @@
 #include "formats/pt2/reader.h"
 
+#include "formats/torch/sequences.h"
+
 /* Looks through the unions that only wrap another. */
 static const Json *unwrap(const JsonFile *file, const Json *argument)
 {
@@ -120,6 +122,7 @@ static void define_all(Scope *scope, const Json *results, Node *node)
         Node *unpack = list_node(model, STR("ListUnpack"), 1, variant->count);
         unpack->name = node->name;
         unpack->inputs[0] = node->outputs[i];
+        torch_note_unpacking(model, scope->block, unpack);
         VEC_PUSH(model->arena, &scope->block->nodes, unpack);
         define_all(scope, variant, unpack);
     }

@@ -186,6 +186,21 @@ static void infer_unpack(Rule *rule)
         rule_set_value(rule, i, list->items ? list->items[i] : abstract_member(rule->pool, list));
 }
 
+void torch_note_unpacking(Model *model, const Block *block, const Node *node)
+{
+    static const char *const cuts[] = {"split",        "split_copy",   "chunk",
+                                       "unsafe_split", "unsafe_chunk", NULL};
+    if (!str_is(node->op->name, "ListUnpack") || node->input_count != 1 || !block->nodes.count)
+        return;
+    Node *cut = VEC_LAST(&block->nodes);
+    if (cut != model_value(model, node->inputs[0])->producer || cut->attribute_count ||
+        !str_is(cut->op->domain, "aten") || !str_is_among(cut->op->name, cuts))
+        return;
+    Attribute count = {STR("_outputs"), {LITERAL_INT, .integer = node->output_count}};
+    cut->attributes = arena_copy(model->arena, &count, sizeof count);
+    cut->attribute_count = 1;
+}
+
 static void infer_tuple_index(Rule *rule)
 {
     const Abstract *list = pylist_of(rule, rule_input(rule, 0));

@@ -20,6 +20,10 @@ const Abstract *pylist_part(Rule *rule, const Abstract *list, Expr first, Expr c
 /* The same items in an order that is not known, unless they are constant ints. */
 const Abstract *pylist_sorted(Rule *rule, const Abstract *list, Expr reverses);
 
+/* For a reader, before it adds a node to a block. If that unpacks the pieces that the node before
+ * it has cut, the cut gets their number as its `_outputs` attribute, as in a traced graph. */
+void torch_note_unpacking(Model *model, const Block *block, const Node *node);
+
 /* Python's `==`. May be unknown. */
 Expr torch_equal(Rule *rule, const Abstract *a, const Abstract *b);
 /* The rule of `==` if the variant is true, else of `!=`. */

@@ -2,7 +2,7 @@
 
 #include "base/strmap.h"
 #include "formats/torch/archive.h"
-#include "formats/torch/dialect.h"
+#include "formats/torch/sequences.h"
 #include "formats/torchscript/constants.h"
 #include "formats/torchscript/types.h"
 
@@ -86,6 +86,7 @@ static Node *add_node(Parser *parser, Block *block, const Op *op, const ValueId 
         node->outputs[i] = outputs[i];
         model_value(parser->model, outputs[i])->producer = node;
     }
+    torch_note_unpacking(parser->model, block, node);
     VEC_PUSH(parser->model->arena, &block->nodes, node);
     return node;
 }

@@ -70,13 +70,25 @@ static Object data_int(const Call *call)
     return object_int(rule_new_symbol(call->rule, SYMBOL_DATA, bound(call, 0), bound(call, 1)));
 }
 
+/* The value of the graph that a tensor is, or NO_VALUE. A list that has no name was made by the
+ * reader for this one node, so nothing has replaced its items. */
+static ValueId value_of(const Rule *rule, Object tensor)
+{
+    ValueId id = tensor.input ? rule->input_ids[tensor.input - 1] : NO_VALUE;
+    if (id == NO_VALUE || !tensor.item)
+        return id;
+    const Value *list = model_value(rule->model, id);
+    const Node *maker = list->producer;
+    if (list->name.size || !maker || !str_is(maker->op->name, "ListConstruct"))
+        return NO_VALUE;
+    return maker->inputs[tensor.item - 1];
+}
+
 static Object nonzero_count(const Call *call)
 {
-    Object tensor = call->args[0];
-    Shape shape = object_as_tensor(call->eval, tensor)->shape;
-    if (tensor.input)
-        return object_int(rule_nonzero_count(call->rule, tensor.input - 1U));
-    return object_int(rule_data_size(call->rule, EXPR_ZERO, shape_count(call->sym, shape)));
+    const Abstract *mask = object_as_tensor(call->eval, call->args[0]);
+    ValueId source = value_of(call->rule, call->args[0]);
+    return object_int(rule_mask_count(call->rule, mask, source, false));
 }
 
 static Object op_name(const Call *call)

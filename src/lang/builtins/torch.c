@@ -113,8 +113,9 @@ void torch_complete_result(const TorchCall *call, Abstract *result, unsigned fla
         result->device = shared_device(&operands);
 
     DTypeFamily family = dtype_family(result->dtype);
+    /* A comparison in place writes to a tensor that may have a gradient, or get one. */
     if (family == FAMILY_BOOL || family == FAMILY_INTEGER)
-        result->requires_grad = NO;
+        result->requires_grad = call->in_place && operands.may_need_grad ? MAYBE : NO;
     else if (!(flags & TENSOR_HAS_GRAD))
         result->requires_grad = !operands.may_need_grad ? NO : operands.needs_grad ? YES : MAYBE;
     if (family == FAMILY_OTHER && result->requires_grad == YES)

@@ -39,7 +39,7 @@ static Expr mask_count(Rule *rule, size_t index)
             break;
         source = node->inputs[0];
     }
-    return rule_mask_count(rule, index, source, is_negated);
+    return rule_mask_count(rule, rule_tensor(rule, index), source, is_negated);
 }
 
 /* Old exporters spell a range as the positions in a tensor of ones. */
