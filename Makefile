@@ -16,7 +16,8 @@ FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 VENV_PYTHON = $(CURDIR)/.venv/bin/python
 BUILD_PACKAGES = gcc libc6-dev binutils cmake pkg-config libyajl-dev libzip-dev libxxhash-dev
-TEST_PACKAGES = libcmocka-dev
+# Ubuntu has Chromium only as a snap, so there the report's tests use Chrome or are skipped.
+TEST_PACKAGES = libcmocka-dev $(shell grep -qs '^ID=debian' /etc/os-release && echo chromium)
 FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 

@@ -1,11 +1,12 @@
 #include "report/page.h"
-#include "api/api.h"
+#include "api/formats.h"
 #include "report/view.h"
 
 static Str page_of(shapec_analysis *analysis)
 {
     Text *out = &api_view(analysis->handle.context, 0)->out;
-    page_write(out, analysis->analysis);
+    BoundOptions options = {analysis->format->storage_of, .alignment = DEFAULT_ALIGNMENT};
+    page_write(out, analysis->analysis, options);
     return text_view(out);
 }
 

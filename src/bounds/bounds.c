@@ -172,10 +172,10 @@ static Planner new_planner(Arena *arena, Bounds *bounds)
     return planner;
 }
 
-Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options)
+/* With extents and lifetimes, and nothing placed yet. */
+static Planner start_planning(Arena *arena, const Analysis *analysis, BoundOptions options)
 {
     const Model *model = analysis->model;
-    ArenaMark mark = arena_mark(&arena->context->scratch);
     Bounds *bounds = NEW(arena, Bounds);
     bounds->analysis = analysis;
     bounds->options = options;
@@ -189,6 +189,25 @@ Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options
 
     Planner planner = new_planner(arena, bounds);
     grow_lists(&planner.sharer, model->graph);
+    return planner;
+}
+
+const Lifetime *bounds_find_owners(Arena *arena, const Analysis *analysis, BoundOptions options,
+                                   ValueIdVec *owners)
+{
+    ArenaMark mark = arena_mark(&arena->context->scratch);
+    Planner planner = start_planning(arena, analysis, options);
+    *owners = buffers_share(&planner.sharer, arena, analysis->model->graph, false);
+    arena_release(&arena->context->scratch, mark);
+    return planner.bounds->lifetimes;
+}
+
+Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options)
+{
+    const Model *model = analysis->model;
+    ArenaMark mark = arena_mark(&arena->context->scratch);
+    Planner planner = start_planning(arena, analysis, options);
+    Bounds *bounds = planner.bounds;
     BlockPlan plan = plan_block(&planner, model->graph, false);
     bounds->peak_bytes = plan.layout.peak;
     bounds->arena_bytes = plan.layout.arena;

@@ -42,5 +42,8 @@ typedef struct {
 
 /* Fails with ERROR_CONFLICT if an overwritten variable is bounded in two different ways. */
 Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options);
+/* Only the part that needs no ranges: the top-level values that own a buffer, and the lifetimes. */
+const Lifetime *bounds_find_owners(Arena *arena, const Analysis *analysis, BoundOptions options,
+                                   ValueIdVec *owners);
 
 #endif

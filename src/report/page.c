@@ -1,8 +1,6 @@
 #include "report/page.h"
 
 #include "base/embedded.h"
-#include "base/integer.h"
-#include "bounds/liveness.h"
 #include "report/listing.h"
 #include "report/summary.h"
 
@@ -10,13 +8,12 @@
 
 enum { NO_NODE = -1 };
 
-/* The script's data is tables that refer to each other by row, which keeps a large graph's small.
- */
+/* The data of the script. Tables refer to each other by row, which keeps them small. */
 typedef struct {
     Arena *arena;
     const Analysis *analysis;
     Json json;
-    ValueIdVec ids;
+    BoundOptions options;
     uint32_t *value_rows;    /* By ValueId: the row plus one, or 0. */
     VEC(uint32_t) type_rows; /* The same, by the id of an abstract value. */
     VEC(const Abstract *) types;
@@ -33,23 +30,51 @@ static uint32_t type_row(Tables *tables, const Abstract *type)
     return tables->type_rows.items[type->id] - 1;
 }
 
-/* Each is [name, type, producer, last node at which it is live]. */
+/* Each is [name, type, producer]. Weights come last, since there are many and they say little. */
 static void write_values(Tables *tables)
 {
     const Model *model = tables->analysis->model;
-    const Lifetime *lifetimes = lifetimes_find(tables->arena, model);
-    int64_t last_node = (int64_t)model->graph->nodes.count - 1;
+    int64_t *producers = NEW_ARRAY(tables->arena, int64_t, model->values.count);
+    for (uint32_t at = 0; at < model->graph->nodes.count; at++)
+        for (uint32_t i = 0; i < model->graph->nodes.items[at]->output_count; i++)
+            producers[model->graph->nodes.items[at]->outputs[i]] = at;
+    ValueIdVec ids = listing_values(tables->arena, model);
     Json *json = &tables->json;
     json_array(json, "values");
-    for (uint32_t i = 0; i < tables->ids.count; i++) {
-        ValueId id = tables->ids.items[i];
-        tables->value_rows[id] = i + 1;
+    for (uint32_t i = 0, row = 0; i < 2 * ids.count; i++) {
+        ValueId id = ids.items[i % ids.count];
+        const Value *value = model_value(model, id);
+        if ((value->constant && !value->producer) != (i >= ids.count))
+            continue;
+        tables->value_rows[id] = ++row;
         json_array(json, NULL);
-        json_string(json, NULL, model_value(model, id)->name);
+        json_string(json, NULL, value->name);
         json_int(json, NULL, type_row(tables, listing_type(tables->analysis, id)));
-        bool is_computed = model_value(model, id)->producer;
-        json_int(json, NULL, is_computed ? (int64_t)lifetimes[id].first : NO_NODE);
-        json_int(json, NULL, is_computed ? int_min(lifetimes[id].last, last_node) : NO_NODE);
+        json_int(json, NULL, value->producer ? producers[id] : NO_NODE);
+        json_array_end(json);
+    }
+    json_array_end(json);
+}
+
+/* Each is [value, first node, last node], as `bound` would plan it. */
+static void write_buffers(void *argument)
+{
+    Tables *tables = argument;
+    ValueIdVec owners;
+    const Lifetime *lifetimes =
+        bounds_find_owners(tables->arena, tables->analysis, tables->options, &owners);
+    Json *json = &tables->json;
+    json_int(json, "alignment", tables->options.alignment);
+    json_array(json, "buffers");
+    for (uint32_t i = 0; i < owners.count; i++) {
+        ValueId id = owners.items[i];
+        uint32_t row = tables->value_rows[model_final_value(tables->analysis->model, id)];
+        if (!row)
+            continue;
+        json_array(json, NULL);
+        json_int(json, NULL, row - 1);
+        json_int(json, NULL, lifetimes[id].first);
+        json_int(json, NULL, lifetimes[id].last);
         json_array_end(json);
     }
     json_array_end(json);
@@ -104,12 +129,11 @@ static void write_nodes(Json *json, const Model *model)
     json_array_end(json);
 }
 
-static Str data_of(Arena *arena, const Analysis *analysis)
+static Str data_of(Arena *arena, const Analysis *analysis, BoundOptions options)
 {
     const Model *model = analysis->model;
     Text text = {.arena = arena};
-    Tables tables = {.arena = arena, .analysis = analysis, .json = json_begin(&text)};
-    tables.ids = listing_values(arena, model);
+    Tables tables = {arena, analysis, json_begin(&text), .options = options};
     tables.value_rows = NEW_ARRAY(arena, uint32_t, model->values.count);
     Json *json = &tables.json;
     const char *slash = strrchr(model->path.data, '/');
@@ -124,6 +148,9 @@ static Str data_of(Arena *arena, const Analysis *analysis)
     json_array_end(json);
     summary_write_conditions(json, analysis);
     write_values(&tables);
+    /* A net whose blobs cannot be planned still has a report, without the plot. */
+    if (attempt(arena->context, write_buffers, &tables) == ERROR_MEMORY)
+        fail_again(arena->context);
     write_rows(&tables, "inputs", model->graph->inputs, false);
     write_rows(&tables, "outputs", model->graph->outputs, true);
     write_types(&tables);
@@ -151,14 +178,14 @@ static Str asset(const char *name)
 }
 
 /* In page.html, {{data}} stands for the tables and any other {{name}} for that asset. */
-void page_write(Text *out, const Analysis *analysis)
+void page_write(Text *out, const Analysis *analysis, BoundOptions options)
 {
     const char *rest = asset("page.html").data;
     for (const char *marker; (marker = strstr(rest, "{{"));) {
         text_str(out, (Str){rest, (size_t)(marker - rest)});
         Str name = {marker + 2, strcspn(marker + 2, "}")};
         if (str_is(name, "data"))
-            add_inside_script(out, data_of(out->arena, analysis));
+            add_inside_script(out, data_of(out->arena, analysis, options));
         else
             text_str(out, asset(arena_str(out->arena, name).data));
         rest = name.data + name.size + 2;

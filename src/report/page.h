@@ -3,8 +3,8 @@
 #define SHAPEC_REPORT_PAGE_H
 
 #include "base/text.h"
-#include "infer/analysis.h"
+#include "bounds/bounds.h"
 
-void page_write(Text *out, const Analysis *analysis);
+void page_write(Text *out, const Analysis *analysis, BoundOptions options);
 
 #endif

@@ -180,6 +180,18 @@ static void run_infer(const Case *c, shapec_analysis *analysis)
     write_and_reread(c, analysis);
 }
 
+static void run_bound(const Case *c, shapec_analysis *analysis)
+{
+    shapec_bounds *bounds;
+    const shapec_memory *memory;
+    if (!succeeds(c, shapec_bound(analysis, c->options, &bounds)))
+        return;
+    CHECK_VIEWS(c, shapec_bounds_view, bounds);
+    promise(c, succeeds(c, shapec_bounds_memory(bounds, &memory)), "bounds can be listed");
+    promise(c, memory->peak_bytes <= memory->arena_bytes, "the arena holds the peak");
+    shapec_bounds_free(bounds);
+}
+
 static void run_specialize(const Case *c, const shapec_model *model)
 {
     shapec_analysis *specialized;
@@ -208,6 +220,7 @@ static void run_model(const Case *c, Str bytes)
     shapec_status status = shapec_analyze(model, c->options, &analysis);
     if (succeeds(c, status)) {
         run_infer(c, analysis);
+        run_bound(c, analysis);
         run_specialize(c, model);
     }
     if (status == SHAPEC_OK || status == SHAPEC_ERR_CONFLICT)

@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 from onnx import helper
 
-from support import evaluate, make_model, parse_model, run
+from support import evaluate, make_model, parse_model, run, run_json
 
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.release_only
+
+BROWSER = shutil.which("chromium", path="/usr/bin") or shutil.which("google-chrome")
 needs_browser = pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
 
 MODEL = """
@@ -91,8 +93,10 @@ def test_changing_a_size_updates_the_page(workdir):
         type("[name=batch]", 4);
         type("[name=seq]", 48);
         seen.signature = rows("signature");
+        seen.doubled = rows("values")[1];
         seen.peak = text("#peak");
         const picture = plot.canvas.toDataURL();
+        seen.peak_bytes = sizes.live[sizes.peakNode];
         type("[name=u0]", 0);
         seen.redrawn = picture !== plot.canvas.toDataURL();
         type("[name=seq]", 47);
@@ -115,6 +119,10 @@ def test_changing_a_size_updates_the_page(workdir):
         ["[2, 384]", "6 KiB"],
     ]
     assert seen["peak"].startswith("peak 8.25 KiB") and seen["redrawn"]
+    assert seen["doubled"] == ["doubled", "Concat", "float32[2*batch, seq]", "[8, 48]", "1.5 KiB"]
+    pinned = ["--dim", "batch=4", "--dim", "seq=48"]
+    bound = run_json("bound", parse_model(MODEL, domains=["acme"]), *pinned)
+    assert seen["peak_bytes"] == bound["peak_bytes"]
     assert seen["broken"][0] == "These sizes do not run." and seen["broken"][1].endswith("pair")
     assert seen["repaired"] == [seen["first"], None]
     assert seen["gaps"][0][:2] == ["odd", "acme::Mystery"]

@@ -189,7 +189,9 @@ static void follow(Tracer *tracer, SizePlace place)
     step.kind = kind_of(tracer->analysis, &step);
     if (step.kind == STEP_COMPUTED)
         find_sources(tracer, &step);
-    VEC_PUSH(tracer->arena, &tracer->steps, step);
+    bool only_passes_on = step.sources.count == 1 && step.sources.items[0] == step.size;
+    if (!only_passes_on)
+        VEC_PUSH(tracer->arena, &tracer->steps, step);
 }
 
 StepVec trace_size(Arena *arena, const Analysis *analysis, SizePlace place)

@@ -22,10 +22,19 @@ const BINARY_OPERATORS = new Map([
 const PRECEDENCE = { select: 1, not: 4, comparison: 5, sign: 8 };
 
 const FUNCTIONS = new Map([
-  ["min", (...values) => values.reduce((a, b) => (a < b ? a : b))],
-  ["max", (...values) => values.reduce((a, b) => (a > b ? a : b))],
-  ["abs", (a) => (a < 0n ? -a : a)],
+  ["min", leastOf],
+  ["max", (operands) => applied((...all) => all.reduce((a, b) => (a > b ? a : b)), operands)],
+  ["abs", (operands) => applied((a) => (a < 0n ? -a : a), operands)],
 ]);
+
+// Where the symbols stand at their largest, one without a limit cannot be the least.
+function leastOf(operands) {
+  return (symbols) => {
+    const known = operands.map((operand) => operand(symbols)).filter((value) => value !== null);
+    const needed = symbols.atLargest ? 1 : operands.length;
+    return known.length < needed ? null : known.reduce((a, b) => (a < b ? a : b));
+  };
+}
 
 function applied(operation, operands, takesUnknown = false) {
   return (symbols) => {
@@ -50,7 +59,7 @@ function compileExpression(text) {
     const operands = [];
     do operands.push(expression(0));
     while (tokens[at++] === ",");
-    return token === "(" ? operands[0] : applied(FUNCTIONS.get(token), operands);
+    return token === "(" ? operands[0] : FUNCTIONS.get(token)(operands);
   }
 
   function select(then) {

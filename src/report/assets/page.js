@@ -1,12 +1,14 @@
 // Builds the page. A model's text enters it only through textContent, so it stays text.
 
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 60;
+const FIRST_CONCRETE_COLUMN = 3;
 const MOST_LISTED = 500; // Conditions, symbols and the like.
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const sizes = new Sizes(data);
 const plot = new Plot(byId("plot"));
+const inputRows = new Set(data.inputs);
 const fieldUpdaters = [];
 let markedNode = null; // Null follows the peak.
 let matches = [];
@@ -18,7 +20,14 @@ function element(tag, className, ...children) {
   return result;
 }
 
-const cell = (className, text) => element("td", className, text);
+// A long name may wrap after a slash or a dot.
+function wrappable(name) {
+  const span = element("span", "");
+  for (const part of name.split(/(?<=[/.])/)) span.append(part, element("wbr", ""));
+  return span;
+}
+
+const cell = (className, content) => element("td", className, content);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const operatorOf = (node) => data.operators[data.nodes[node][1]];
 
@@ -40,13 +49,16 @@ function choose(symbol, text) {
 function slider(symbol) {
   const min = symbol.min ?? 0;
   const start = Number(sizes.chosen.get(symbol.identifier));
-  const max = Math.min(symbol.max ?? Infinity, Math.max(16 * start, 64));
+  // It reaches past the largest size that runs, to show what breaks there.
+  const max = Math.min(2 * (symbol.max ?? Infinity), Math.max(8 * start, 64));
   return Object.assign(element("input", ""), { type: "range", min, max, tabIndex: -1 });
 }
 
 function symbolField(symbol) {
   const limits = `${symbol.min ?? ""}..${symbol.max ?? ""}`;
-  const name = element("span", "code", symbol.name, element("span", "aside", limits === "0.." ? "" : limits));
+  const shown = limits === "0.." || limits === ".." ? "" : limits;
+  const name = element("span", "code one-line", symbol.name, element("span", "aside", shown));
+  name.title = [symbol.name, shown, symbol.node && `from ${symbol.node}`].filter(Boolean).join("\n");
   const number = Object.assign(element("input", ""), { type: "number", name: symbol.name });
   const fields = symbol.kind === "input" && symbol.min !== symbol.max ? [number, slider(symbol)] : [number];
   for (const field of fields) field.addEventListener("input", () => choose(symbol, field.value));
@@ -62,7 +74,7 @@ function conditionItem({ condition, node, reason }) {
   const holds = sizes.evaluate(condition);
   const text = condition === "True" ? (reason ?? node) : condition;
   const item = element("li", holds === null ? "" : holds ? "holds" : "broken");
-  item.append(element("div", "code", text), element("div", "note", node));
+  item.append(element("div", "code", text), element("div", "note", wrappable(node)));
   item.title = reason ?? "";
   return item;
 }
@@ -90,25 +102,34 @@ function showConditions() {
 
 // Values
 
-function typeCells(type) {
+// The shape and the memory of a type, at the chosen sizes.
+function concreteTexts(type) {
   const shape = sizes.shapes[type];
   const bytes = sizes.bytes[type];
   return [
+    shape ? `[${shape.map((size) => size ?? "?").join(", ")}]` : "",
+    bytes === null ? "" : formatBytes(bytes),
+  ];
+}
+
+function typeCells(type) {
+  const [shape, bytes] = concreteTexts(type);
+  return [
     cell(data.types[type].known === "unknown" ? "code warning" : "code type", data.types[type].text),
-    cell("code concrete", shape ? `[${shape.map((size) => size ?? "?").join(", ")}]` : ""),
-    cell("bytes concrete", bytes === null ? "" : formatBytes(bytes)),
+    cell("code concrete", shape),
+    cell("bytes concrete", bytes),
   ];
 }
 
 function originOf(index) {
   const node = data.values[index][2];
   if (node !== NO_NODE) return operatorOf(node);
-  return data.inputs.includes(index) ? "input" : "weight";
+  return inputRows.has(index) ? "input" : "weight";
 }
 
 function valueRow(index) {
   const [name, type, node] = data.values[index];
-  const row = element("tr", "", cell("code", name), cell("faint", originOf(index)), ...typeCells(type));
+  const row = element("tr", "", cell("code", wrappable(name)), cell("faint", originOf(index)), ...typeCells(type));
   row.title = node === NO_NODE ? "" : `node ${data.nodes[node][0]}`;
   return row;
 }
@@ -128,36 +149,43 @@ function matchingValues() {
       [name, data.types[type].text, originOf(index), data.nodes[node]?.[0]].join(" ").toLowerCase(),
     );
   const node = markedNode ?? sizes.peakNode;
-  const accepts = {
-    all: () => true,
-    live: ([, , first, last]) => first <= node && node <= last,
-    inexact: ([, type]) => data.types[type].known !== "exact",
-  }[byId("filter").value];
-  const found = [...data.values.keys()].filter(
-    (index) => accepts(data.values[index]) && words.every((word) => searchTexts[index].includes(word)),
-  );
+  const all = [...data.values.keys()];
+  const isLive = ([, first, last]) => first <= node && node <= last;
+  const candidates = {
+    all: () => all,
+    live: () => (data.buffers ?? []).filter(isLive).map(([index]) => index),
+    inexact: () => all.filter((index) => data.types[data.values[index][1]].known !== "exact"),
+  }[byId("filter").value]();
+  const found = candidates.filter((index) => words.every((word) => searchTexts[index].includes(word)));
   const bytesOf = (index) => sizes.bytes[data.values[index][1]] ?? -1;
   return byId("order").value === "bytes" ? found.sort((a, b) => bytesOf(b) - bytesOf(a)) : found;
 }
 
 // Rows are made as the reader scrolls to them.
-function showMoreValues(count = ROWS_AT_ONCE) {
+function showMoreValues() {
   const shown = byId("values").childElementCount;
   const rows = document.createDocumentFragment();
-  for (const index of matches.slice(shown, shown + count)) rows.append(valueRow(index));
+  for (const index of matches.slice(shown, shown + ROWS_AT_ONCE)) rows.append(valueRow(index));
   byId("values").append(rows);
 }
 
-function showValues(count) {
+function showValues() {
+  byId("values-scroll").scrollTop = 0;
   matches = matchingValues();
   byId("match-count").textContent = matches.length.toLocaleString("en");
   byId("values").replaceChildren();
-  showMoreValues(count);
+  showMoreValues();
 }
 
-function showValuesFromTop() {
-  byId("values-scroll").scrollTop = 0;
-  showValues();
+// After a change of sizes. The reader keeps their place, unless the rows depend on the sizes.
+function updateValues() {
+  if (byId("order").value === "bytes" || byId("filter").value === "live") return showValues();
+  [...byId("values").rows].forEach((row, at) => {
+    concreteTexts(data.values[matches[at]][1]).forEach((text, column) => {
+      const target = row.cells[FIRST_CONCRETE_COLUMN + column];
+      if (target.textContent !== text) target.textContent = text;
+    });
+  });
 }
 
 // Memory
@@ -169,7 +197,7 @@ function showPlot(node = markedNode ?? sizes.peakNode) {
   byId("peak").textContent = `peak ${formatBytes(sizes.live[sizes.peakNode])}${missing}`;
   byId("plot-caption").textContent =
     `${formatBytes(sizes.live[node])} at ${data.nodes[node][0]} (${operatorOf(node)}). ` +
-    "Inputs and weights are not counted. Click a node to list what is live there.";
+    "Inputs and weights are left out. Click to list what is live.";
 }
 
 function update() {
@@ -178,7 +206,7 @@ function update() {
   showConditions();
   showSignature();
   showPlot();
-  showValues(Math.max(ROWS_AT_ONCE, byId("values").childElementCount));
+  updateValues();
 }
 
 // What does not change
@@ -194,6 +222,10 @@ function showOverview() {
     `${counted(data.nodes.length, "node")}, ${counted(data.values.length, "value")}: ` +
     (count("exact") === data.values.length ? "every shape is exact" : parts.join(", "));
 
+  // Short names leave more room for the types.
+  const longest = data.values.reduce((most, [name]) => Math.max(most, name.length), 8);
+  if (longest < 28) byId("name-heading").style.width = `${longest + 1}ch`;
+
   fill("input-symbols", sizes.inputSymbols, symbolField);
   fill("data-symbols", sizes.dataSymbols, symbolField);
   for (const [id, items, noun] of [
@@ -203,6 +235,7 @@ function showOverview() {
     byId(id).hidden = !items.length;
     byId(id).querySelector("summary").textContent = counted(items.length, noun);
   }
+  byId("memory-section").hidden = !data.buffers?.length;
   byId("gaps-section").hidden = !data.gaps.length;
   fill("gaps", data.gaps, ({ node, value, operator, reason, affected }) =>
     element("tr", "", cell("code warning", node ?? value), cell("faint", operator ?? "input"),
@@ -212,7 +245,7 @@ function showOverview() {
 
 function listen() {
   const on = (id, type, listener) => byId(id).addEventListener(type, listener);
-  for (const id of ["search", "filter", "order"]) on(id, "input", showValuesFromTop);
+  for (const id of ["search", "filter", "order"]) on(id, "input", showValues);
   on("values-scroll", "scroll", ({ target }) => {
     if (target.scrollTop + 2 * target.clientHeight > target.scrollHeight) showMoreValues();
   });
@@ -226,7 +259,7 @@ function listen() {
     markedNode = plot.nodeAt(sizes.live, event);
     byId("filter").value = "live";
     byId("order").value = "bytes";
-    showValuesFromTop();
+    showValues();
   });
   addEventListener("resize", () => showPlot());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => showPlot());
@@ -235,3 +268,6 @@ function listen() {
 showOverview();
 listen();
 update();
+showValues();
+// A size without a limit leaves a hole in the plot, until the reader gives it a value.
+byId("data-section").open = [...sizes.assumed.values()].includes(null);

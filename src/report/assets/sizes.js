@@ -64,7 +64,7 @@ class Sizes {
 
   // Computes `shapes` and `bytes` for each type, and `live` for each node.
   measure() {
-    const symbols = new Map(this.chosen);
+    const symbols = Object.assign(new Map(this.chosen), { atLargest: true });
     for (const { identifier, max } of this.dataSymbols)
       if (!symbols.has(identifier)) symbols.set(identifier, this.evaluate(max, symbols));
     this.assumed = symbols;
@@ -75,20 +75,22 @@ class Sizes {
       return Number((shape.reduce((a, b) => a * b, BigInt(bits)) + 7n) / 8n);
     });
 
-    const live = new Float64Array(this.data.nodes.length + 1);
+    const { buffers = [], alignment, values, nodes } = this.data;
+    const live = new Float64Array(nodes.length + 2);
     this.unmeasured = 0;
-    for (const [, type, first, last] of this.data.values) {
-      if (last === NO_NODE) continue;
-      if (this.bytes[type] === null) this.unmeasured++;
-      live[first] += this.bytes[type] ?? 0;
-      live[last + 1] -= this.bytes[type] ?? 0;
+    for (const [value, first, last] of buffers) {
+      const bytes = this.bytes[values[value][1]];
+      if (bytes === null) this.unmeasured++;
+      const padded = Math.ceil((bytes ?? 0) / alignment) * alignment;
+      live[first] += padded;
+      live[last + 1] -= padded;
     }
     this.peakNode = 0;
-    for (let node = 1; node < this.data.nodes.length; node++) {
+    for (let node = 1; node < nodes.length; node++) {
       live[node] += live[node - 1];
       if (live[node] > live[this.peakNode]) this.peakNode = node;
     }
-    this.live = live.subarray(0, this.data.nodes.length);
+    this.live = live.subarray(0, nodes.length);
   }
 }
 

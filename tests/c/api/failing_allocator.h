@@ -12,8 +12,8 @@
 
 #include <cmocka.h>
 
-/* A longer scenario on a file is sampled, unless SHAPEC_EXHAUSTIVE is set. */
-enum { MOST_RUNS = 250 };
+/* A longer scenario is sampled, unless SHAPEC_EXHAUSTIVE is set. */
+enum { MOST_RUNS = 800, MOST_RUNS_ON_A_FILE = 250 };
 
 typedef struct {
     size_t allocations, doomed, live_blocks;
@@ -90,7 +90,8 @@ static inline Run run_once(Scenario scenario, const char *path, size_t doomed)
 static inline void fail_each_allocation(Scenario scenario, const char *path)
 {
     Run reference = run_once(scenario, path, SIZE_MAX);
-    size_t step = !path || getenv("SHAPEC_EXHAUSTIVE") ? 1 : 1 + reference.allocations / MOST_RUNS;
+    size_t most = path ? MOST_RUNS_ON_A_FILE : MOST_RUNS;
+    size_t step = getenv("SHAPEC_EXHAUSTIVE") ? 1 : 1 + reference.allocations / most;
     for (size_t doomed = 0; doomed < reference.allocations; doomed += step)
         assert_int_equal(run_once(scenario, path, doomed).digest, reference.digest);
 }

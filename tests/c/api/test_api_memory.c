@@ -129,6 +129,31 @@ static void specialize(Run *run)
     shapec_passes_free(passes);
 }
 
+static void bound(Run *run)
+{
+    shapec_analysis *analysis = analysis_of_model(run);
+    shapec_bounds *bounds;
+    const shapec_memory *memory;
+    CALL(shapec_bound(analysis, NULL, &bounds));
+    CALL(shapec_bounds_memory(bounds, &memory));
+    VIEW(shapec_bounds_view(bounds, SHAPEC_VIEW_ALL, &view));
+    shapec_bounds_free(bounds);
+    shapec_analysis_free(analysis);
+}
+
+static void fit(Run *run)
+{
+    static const char text[] = "@onnx('Mystery(Tensor x) -> Tensor')\ndef _(x):\n    return x\n";
+    CALL(shapec_rules_load_text(run->context, "rule", text, sizeof text - 1));
+    CALL(shapec_options_add_dim(run->options, "h", 1, 1));
+    open_model(run);
+    shapec_bounds *bounds;
+    int64_t largest;
+    CALL(shapec_fit(run->model, run->options, "n", 400, &largest, &bounds));
+    VIEW(shapec_bounds_view(bounds, 0, &view));
+    shapec_bounds_free(bounds);
+}
+
 static void plan(Run *run)
 {
     shapec_argument arguments[] = {
@@ -292,7 +317,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest scenarios[] = {
         SCENARIO(infer),      SCENARIO(describe),   SCENARIO(compute), SCENARIO(write_files),
         SCENARIO(check),      SCENARIO(specialize), SCENARIO(plan),    SCENARIO(manage_passes),
-        SCENARIO(load_rules), SCENARIO(prove),      SCENARIO(trace),
+        SCENARIO(load_rules), SCENARIO(prove),      SCENARIO(trace),   SCENARIO(bound),
+        SCENARIO(fit),
     };
     const struct CMUnitTest files[] = {cmocka_unit_test_prestate(test_files, argv + 1)};
     return argc > 1 ? cmocka_run_group_tests(files, NULL, NULL)
