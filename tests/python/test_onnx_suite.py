@@ -14,11 +14,52 @@ PARTS = 4
 
 
 def test_every_operator_version_has_a_rule():
-    listed = run_json("rules")
-    first = {(entry["domain"], entry["name"]): entry["since"] for entry in listed["operators"]}
+    listed = run_json("rules")["operators"]
+    newest = {}
     for schema in onnx.defs.get_all_schemas_with_history():
-        domain = schema.domain or "ai.onnx"
-        assert first[domain, schema.name] <= schema.since_version <= listed["opsets"][domain]
+        assert schema.name in listed[schema.domain or "ai.onnx"]
+        newest[schema.domain] = max(newest.get(schema.domain, 0), schema.since_version)
+
+    # A rule serves all later versions too, but past the last that it was written for it warns.
+    probes = {"": "Relu", "ai.onnx.ml": "Binarizer"}
+    probes |= {"ai.onnx.preview": "FlexAttention", "ai.onnx.preview.training": "Gradient"}
+    for domain, version in newest.items():
+        schema = onnx.defs.get_schema(probes[domain], domain)
+        attributes = {"xs": ["x0"], "y": "x0"} if schema.name == "Gradient" else {}
+        model = onnx.load_from_string(bare_node(schema, schema.min_input, attributes))
+        model.opset_import[0].version = version
+        assert "is newer than" not in run("infer", model).stderr
+
+
+def bare_node(schema, input_count, attributes):
+    """A model of one node, of whose inputs nothing is known."""
+    inputs = [f"x{i}" for i in range(input_count)]
+    outputs = [f"y{i}" for i in range(schema.min_output)]
+    node = onnx.helper.make_node(schema.name, inputs, outputs, domain=schema.domain, **attributes)
+    infos = ([onnx.ValueInfoProto(name=name) for name in names] for names in (inputs, outputs))
+    opset = onnx.helper.make_opsetid(schema.domain, schema.since_version)
+    graph = onnx.helper.make_graph([node], "graph", *infos)
+    return onnx.helper.make_model(graph, opset_imports=[opset]).SerializeToString()
+
+
+@pytest.mark.release_only
+def test_what_a_schema_requires_is_checked():
+    import shapec
+
+    examples = {"INT": 1, "FLOAT": 1.0, "STRING": "", "INTS": [1, 1], "FLOATS": [1.0]}
+    examples |= {"STRINGS": ["a"], "TENSOR": onnx.helper.make_tensor("", 1, [1], [1.0])}
+    examples |= {"GRAPH": onnx.GraphProto()}
+    for schema in onnx.defs.get_all_schemas_with_history():
+        required = [item for item in schema.attributes.values() if item.required]
+        attributes = {item.name: examples[item.type.name] for item in required}
+        attributes.pop("consumed_inputs", None)  # A hint of opset 1, which no runtime reads.
+        cases = [(schema.min_input, attributes.keys() - {name}) for name in attributes]
+        cases += [(schema.min_input - 1, attributes)] * (schema.min_input > 0)
+        cases += [(schema.max_input + 1, attributes)] * (schema.max_input < 100)
+        for input_count, names in [] if schema.deprecated else cases:
+            model = bare_node(schema, input_count, {name: attributes[name] for name in names})
+            with pytest.raises(shapec.MalformedError, match=schema.name):
+                shapec.infer(model)
 
 
 def test_a_newer_opset_uses_the_newest_rule_and_warns():

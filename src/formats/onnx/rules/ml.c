@@ -83,6 +83,19 @@ static void infer_tree_regressor(Rule *rule)
              is_stated ? onnx_count_attribute(rule, "n_targets", 0) : EXPR_UNKNOWN);
 }
 
+static void infer_tree_ensemble(Rule *rule)
+{
+    static const char *const lists[] = {"tree_roots",      "nodes_featureids", "nodes_truenodeids",
+                                        "nodes_trueleafs", "nodes_falseleafs", "nodes_falsenodeids",
+                                        "leaf_targetids"};
+    static const char *const tensors[] = {"nodes_modes", "nodes_splits", "leaf_weights"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        rule_required_attribute(rule, lists[i], LITERAL_INTS);
+    for (size_t i = 0; i < COUNT_OF(tensors); i++)
+        rule_required_attribute(rule, tensors[i], LITERAL_TENSOR);
+    infer_tree_regressor(rule);
+}
+
 static void infer_array_feature_extractor(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
@@ -182,7 +195,7 @@ static const OpRule rows[] = {
     {"SVMClassifier", 1, {1, 1}, {2, 2}, .infer = infer_svm_classifier},
     {"SVMRegressor", 1, {1, 1}, {1, 1}, .infer = infer_svm_regressor},
     {"Scaler", 1, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_FLOAT32},
-    {"TreeEnsemble", 5, {1, 1}, {1, 1}, .infer = infer_tree_regressor},
+    {"TreeEnsemble", 5, {1, 1}, {1, 1}, .infer = infer_tree_ensemble},
     {"TreeEnsembleClassifier", 1, {1, 1}, {2, 2}, .infer = infer_tree_classifier},
     {"TreeEnsembleRegressor", 1, {1, 1}, {1, 1}, infer_tree_regressor, .variant = DTYPE_FLOAT32},
     {"ZipMap", 1, {1, 1}, {1, 1}, .infer = infer_zip_map},

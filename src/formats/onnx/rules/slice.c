@@ -29,19 +29,11 @@ static Shape any_part_of(Rule *rule, Shape shape)
     return (Shape){shape.rank, sizes};
 }
 
-static const Expr *slice_ends(Rule *rule, int count)
-{
-    if (rule_has_input(rule, 2))
-        return onnx_ints_of_length(rule, 2, count, "ends");
-    if (rule_required_attribute(rule, "ends", LITERAL_INTS)->count != (uint32_t)count)
-        rule_invalid(rule, "attributes \"starts\" and \"ends\" differ in length");
-    return rule_ints_attribute(rule, "ends").items;
-}
-
 static void infer_slice(Rule *rule)
 {
-    if (!rule_has_input(rule, 1))
-        rule_required_attribute(rule, "starts", LITERAL_INTS);
+    if (!rule_has_input(rule, 1) && rule_required_attribute(rule, "starts", LITERAL_INTS)->count !=
+                                        rule_required_attribute(rule, "ends", LITERAL_INTS)->count)
+        rule_invalid(rule, "attributes \"starts\" and \"ends\" differ in length");
     const Abstract *input = rule_tensor(rule, 0);
     Shape shape = input->shape;
     Ints starts = onnx_list_argument(rule, "starts", 1);
@@ -55,7 +47,8 @@ static void infer_slice(Rule *rule)
         rule_set_tensor(rule, 0, input->dtype, any_part_of(rule, shape));
         return;
     }
-    const Expr *ends = slice_ends(rule, starts.count);
+    const Expr *ends = rule_has_input(rule, 2) ? onnx_ints_of_length(rule, 2, starts.count, "ends")
+                                               : rule_ints_attribute(rule, "ends").items;
     bool has_steps = rule_has_input(rule, 4) && rule_ints(rule, 4).count;
     const Expr *steps = has_steps ? onnx_ints_of_length(rule, 4, starts.count, "steps") : NULL;
     Expr *sizes = shape_copy_sizes(rule, shape);
@@ -264,6 +257,8 @@ static const OpRule rows[] = {
     {"Slice", 1, {1, 1}, {1, 1}, .infer = infer_slice},
     {"Slice", 10, {3, 5}, {1, 1}, .infer = infer_slice},
     {"Split", 1, {1, 2}, {1, MANY}, .infer = infer_split},
+    {"Split", 2, {1, 1}, {1, MANY}, .infer = infer_split},
+    {"Split", 13, {1, 2}, {1, MANY}, .infer = infer_split},
 };
 
 const RuleTable onnx_slice_rules = {rows, COUNT_OF(rows)};

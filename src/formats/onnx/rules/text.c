@@ -30,6 +30,11 @@ static void infer_string_split(Rule *rule)
 
 static void infer_tf_idf(Rule *rule)
 {
+    rule_required_attribute(rule, "mode", LITERAL_STRING);
+    rule_required_attribute(rule, "min_gram_length", LITERAL_INT);
+    rule_required_attribute(rule, "max_gram_length", LITERAL_INT);
+    rule_required_attribute(rule, "max_skip_count", LITERAL_INT);
+    rule_required_attribute(rule, "ngram_counts", LITERAL_INTS);
     const Literal *indexes = rule_required_attribute(rule, "ngram_indexes", LITERAL_INTS);
     int64_t last = -1;
     for (uint32_t i = 0; i < indexes->count; i++)
