@@ -4,10 +4,6 @@
 
 #include <shapec/context.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 /* Checks a rule file and adds it to the context, for all later work. Its rules come before the
  * built-in ones and those of earlier files. After a failure the context is as it was. */
 SHAPEC_API shapec_status shapec_rules_load(shapec_context *context, const char *path);
@@ -20,9 +16,5 @@ typedef enum { SHAPEC_RULES_BUILT_IN, SHAPEC_RULES_LOADED } shapec_rule_set;
 /* Lists the operators that have a rule, by domain. */
 SHAPEC_API shapec_status shapec_rules_view(shapec_context *context, shapec_rule_set set,
                                            unsigned flags, shapec_string *view);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -88,7 +88,7 @@ static ExitStatus run_bound(Invocation *invocation)
 const Command bound_command = {
     .name = "bound",
     .usage = "MODEL",
-    .summary = "Find the largest size of every value, peak memory, and a buffer plan",
+    .summary = "Find each value's largest size, peak memory, and a buffer plan",
     .description =
         "Finds the largest shape of every value over the ranges given with --dim, and\n"
         "gives each an offset in one arena. Reports the peak, the node where it occurs,\n"

@@ -28,8 +28,8 @@ void help_print_overview(const Command *const *commands, size_t count)
     print_heading("Exit status");
     puts("  0  done\n"
          "  1  the graph cannot run with these inputs\n"
-         "  2  bad usage, or a file that cannot be read\n"
-         "  3  a stated limit was hit\n"
+         "  2  bad usage, or a file that cannot be read or written\n"
+         "  3  a stated limit was hit, or memory ran out\n"
          "\n"
          "'shapec COMMAND --help' shows a command's options, and 'shapec --version' the\n"
          "version.");

@@ -1,4 +1,4 @@
-"""Runs the examples of the README and of the Python page, and compares what they print."""
+"""Runs the examples of the documentation, and compares what they print."""
 
 import doctest
 import re
@@ -21,9 +21,10 @@ def example_model(workdir):
     save(runpy.run_path(ROOT / "examples/make_model.py")["make_model"](), "model.onnx")
 
 
-def test_readme_commands():
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_commands(page):
     examples = re.findall(
-        r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("README.md", "console")), re.M
+        r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.M
     )
     assert examples
     for command, expected in examples:
