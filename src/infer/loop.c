@@ -152,6 +152,8 @@ static bool try_trip(Solver *solver)
     for (uint32_t i = 0; i < solver->varyings.count; i++)
         solver->varyings.items[i].is_current = false;
     Scope scope = scope_enter(rule->walk);
+    /* Only here: a closed form is also read at the index after the last trip. */
+    sym_assume(rule->sym, expr_lt(rule->sym, solver->index, solver->max_trips));
     const Abstract **after = copy_values(rule, solver->state, loop->count);
     solver->goes_on = loop->body(rule, loop->user, solver->index, after);
     bool is_stable = true;
@@ -189,6 +191,19 @@ static Expr with_closed_forms(const Solver *solver, Expr expr)
     return expr;
 }
 
+/* For a step that depends on the size itself, as `min(size, 1)` does, but stays what it was at first.
+ */
+static Expr with_steady_step(const Solver *solver, const Varying *varying, Expr step)
+{
+    Sym *sym = solver->rule->sym;
+    Expr first = expr_substitute(sym, step, &varying->symbol, &varying->initial, 1);
+    if (is_local(solver, first))
+        return EXPR_UNKNOWN;
+    Expr guess = expr_add(sym, varying->initial, expr_mul(sym, first, solver->index));
+    Expr later = expr_substitute(sym, step, &varying->symbol, &guess, 1);
+    return sym_holds(sym, expr_eq(sym, later, first)) ? guess : EXPR_UNKNOWN;
+}
+
 static Expr closed_form_of(const Solver *solver, const Varying *varying)
 {
     Sym *sym = solver->rule->sym;
@@ -197,7 +212,7 @@ static Expr closed_form_of(const Solver *solver, const Varying *varying)
     if (!is_local(solver, step))
         return expr_add(sym, varying->initial, expr_mul(sym, step, solver->index));
     if (!depends_on_index_only(solver, next))
-        return EXPR_UNKNOWN;
+        return with_steady_step(solver, varying, step);
     Expr later = at_index(solver, next, expr_sub(sym, solver->index, EXPR_ONE));
     if (later && at_index(solver, later, EXPR_ZERO) == varying->initial)
         return later;

@@ -85,7 +85,9 @@ static const Abstract *merge_members(Merge *m, const Abstract *a, const Abstract
 
 static void merge_containers(Merge *m, const Abstract *a, const Abstract *b, Abstract *result)
 {
-    if (a->items && b->items && a->count == b->count) {
+    /* A map's `string` lists its keys. */
+    if (a->items && b->items && a->count == b->count && str_equal(a->string, b->string)) {
+        result->string = a->string;
         const Abstract **items = NEW_ARRAY(m->scratch, const Abstract *, a->count);
         for (uint32_t i = 0; i < a->count; i++)
             items[i] = merge(m, a->items[i], b->items[i]);
@@ -147,7 +149,9 @@ static bool needs_choice(const Abstract *a, const Abstract *b)
     if (a->kind != b->kind || a->kind == ABSTRACT_CHOICE)
         return true;
     if (a->kind == ABSTRACT_LIST && a->items && b->items && a->count != b->count)
-        return a->count && b->count && a->items[0]->kind == ABSTRACT_SCALAR; /* Two shapes. */
+        return a->count && b->count; /* Two shapes, or the pieces of a tensor. */
+    if (a->kind == ABSTRACT_MAP && a->items && b->items)
+        return !str_equal(a->string, b->string);
     return a->shape.rank != b->shape.rank && shape_has_rank(a->shape) && shape_has_rank(b->shape);
 }
 
