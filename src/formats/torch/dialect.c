@@ -136,13 +136,14 @@ const Abstract *torch_kind_of(Pool *pool, const Type *type)
 static void adjust(const Dialect *dialect, Rule *rule, const Abstract **outputs)
 {
     Torch *torch = dialect->state;
-    bool is_plain = torch->mode.tracks_gradients == YES && !torch->mode.may_autocast;
     for (uint32_t i = 0; i < rule->output_count; i++) {
+        TorchMode mode = torch->modes ? torch->modes[rule->node->outputs[i]] : torch->mode;
+        bool is_plain = mode.tracks_gradients == YES && !mode.may_autocast;
         if (outputs[i]->kind == ABSTRACT_UNKNOWN)
             outputs[i] = torch_kind_of(rule->pool,
                                        model_value(rule->model, rule->node->outputs[i])->declared);
         if (!is_plain && !torch_builtin(torch, rule->node->op))
-            outputs[i] = torch_in_mode(rule, torch->mode, outputs[i]);
+            outputs[i] = torch_in_mode(rule, mode, outputs[i]);
     }
     if (torch->aliases)
         torch_apply_changes(torch, rule, outputs);

@@ -22,6 +22,7 @@ typedef struct {
     struct Aliases *aliases;  /* NULL if nothing changes in place. */
     const Abstract **defined; /* By ValueId: what a changed value was at first. */
     TorchMode mode;
+    const TorchMode *modes; /* By ValueId, in place of `mode`. May be NULL. */
 } Torch;
 
 /* A row of `structure` is found by name in the domains "aten", "prim" and "higher_order". */

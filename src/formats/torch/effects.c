@@ -172,7 +172,8 @@ NodeEffects torch_effects(Torch *torch, const Node *node)
     if (row)
         return builtin_effects(node, row);
     bool is_own = torch_is_own_domain(op->domain);
-    if (is_own && str_is_among(op->name, calling))
+    if (is_own && (str_is_among(op->name, calling) || str_starts_with(op->name, STR("fork_")) ||
+                   str_starts_with(op->name, STR("awaitable_"))))
         return (NodeEffects){WRITE_ANYTHING, UINT64_MAX, SHARES_ALL, false, false};
     const OpRule *registered = torch_registered(torch, op);
     if (!is_own && !registered)

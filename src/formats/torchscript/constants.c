@@ -90,14 +90,19 @@ static bool read_number(Arena *arena, DType dtype, Str word, Literal *literal)
     return (dtype == DTYPE_FLOAT64 || !dtype) && to_float(arena, word, &literal->real);
 }
 
+bool script_take_annotation(Scanner *scanner)
+{
+    if (!scan_take(scanner, "annotate("))
+        return false;
+    scan_balanced(scanner);
+    scan_expect(scanner, ",");
+    return true;
+}
+
 /* list = "[" [number {"," number}] "]" | "annotate(" type "," list ")" */
 static Literal read_numbers(Scanner *scanner, const Type *member)
 {
-    bool is_annotated = scan_take(scanner, "annotate(");
-    if (is_annotated) {
-        scan_balanced(scanner);
-        scan_expect(scanner, ",");
-    }
+    bool is_annotated = script_take_annotation(scanner);
     VEC(int64_t) integers = {0};
     VEC(double) reals = {0};
     scan_expect(scanner, "[");
@@ -128,7 +133,7 @@ Literal script_read_literal(Scanner *scanner, const Type *type)
         return read_numbers(scanner, type->members);
 
     size_t start = scan_position(scanner);
-    Str text = scan_balanced(scanner);
+    Str text = type->kind == TYPE_SCALAR ? scan_word(scanner, "+-.") : scan_balanced(scanner);
     Literal literal;
     if (type->kind == TYPE_SCALAR && read_number(scanner->arena, type->dtype, text, &literal))
         return literal;
@@ -185,13 +190,12 @@ void script_print_literal(Text *text, const Literal *literal)
             device_print(text, literal->device);
         text_char(text, '"');
     } else if (kind == LITERAL_TENSOR) {
-        /* PyTorch's parser does not read the rounded table that its printer gives a small one. */
+        /* PyTorch's parser reads neither the table that its printer gives a small one, nor {inf}. */
         Str source = literal->tensor->source;
-        text_str(text, str_starts_with(source, STR("{")) ? source : STR("<Tensor>"));
+        bool is_number = str_starts_with(source, STR("{")) && str_find(source, 'n') == source.size;
+        text_str(text, is_number ? source : STR("<Tensor>"));
     } else if (kind == LITERAL_OTHER) {
         text_str(text, literal->string);
-    } else if (kind == LITERAL_NONE) {
-        text_add(text, "None");
     } else {
         print_numbers(text, literal);
     }

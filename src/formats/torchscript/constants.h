@@ -9,7 +9,10 @@
  * its escapes. */
 Literal script_read_literal(Scanner *scanner, const Type *type);
 
-/* Of any kind that script_read_literal gives. */
+/* Takes `annotate(TYPE,`, if that comes next. The caller takes its ")". */
+bool script_take_annotation(Scanner *scanner);
+
+/* Of any kind that script_read_literal gives, apart from none. */
 void script_print_literal(Text *text, const Literal *literal);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "formats/torch/aliases.h"
 #include "formats/torch/numbers.h"
+#include "formats/torchscript/types.h"
 #include "passes/contents.h"
 
 static Torch *torch_in(const Rewrite *rewrite)
@@ -40,11 +41,12 @@ static unsigned effects_of(Rewrite *rewrite, const Node *node)
     Torch *torch = torch_in(rewrite);
     const OpRule *builtin = torch_builtin(torch, node->op);
     const OpRule *rule = builtin ? builtin : torch_registered(torch, node->op);
+    bool has_modes = torch->modes || torch->mode.tracks_gradients != YES;
     unsigned effects = 0;
     if (!rule || torch_effects(torch, node).write || (builtin && (rule->flags & RULE_IMPURE)))
         effects |= EFFECT_OBSERVABLE;
     /* Inside and outside a `with` statement, one operator gives different tensors. */
-    if (!builtin && (!rule || (rule->flags & RULE_IMPURE) || torch->mode.tracks_gradients != YES))
+    if (!builtin && (!rule || (rule->flags & RULE_IMPURE) || has_modes))
         effects |= EFFECT_VARIES;
     /* Different weights all read "<Tensor>". */
     if (node->attribute_count && node->attributes[0].value.kind == LITERAL_OTHER)
@@ -72,19 +74,6 @@ static bool is_constant(Rewrite *rewrite, const Node *node)
     return is_op(node, "Constant");
 }
 
-static const Type *scalar_type(DType dtype)
-{
-    static const Type types[] = {
-        {TYPE_SCALAR, DTYPE_INT64, .source = {"int", 3}},
-        {TYPE_SCALAR, DTYPE_BOOL, .source = {"bool", 4}},
-        {TYPE_SCALAR, DTYPE_FLOAT64, .source = {"float", 5}},
-    };
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (types[i].dtype == dtype)
-            return &types[i];
-    return NULL;
-}
-
 /* Of none, a number or a list of ints. NULL for anything else. */
 static const Type *spell_constant(Rewrite *rewrite, const Abstract *known, Literal *literal)
 {
@@ -101,7 +90,7 @@ static const Type *spell_constant(Rewrite *rewrite, const Abstract *known, Liter
         expr_as_const(analysis->sym, number.element, &literal->integer);
     }
     if (known->kind != ABSTRACT_LIST || !known->count)
-        return scalar_type(number.dtype);
+        return script_plain_type(number.dtype);
 
     int64_t *integers = NEW_ARRAY(rewrite->arena, int64_t, known->count);
     for (uint32_t i = 0; i < known->count; i++) {
@@ -110,7 +99,7 @@ static const Type *spell_constant(Rewrite *rewrite, const Abstract *known, Liter
             return NULL;
     }
     *literal = (Literal){LITERAL_INTS, known->count, .integers = integers};
-    Type list = {TYPE_LIST, .member_count = 1, .members = scalar_type(DTYPE_INT64)};
+    Type list = {TYPE_LIST, .member_count = 1, .members = script_plain_type(DTYPE_INT64)};
     return arena_copy(rewrite->arena, &list, sizeof list);
 }
 

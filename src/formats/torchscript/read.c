@@ -2,8 +2,9 @@
 
 #include "base/strmap.h"
 #include "formats/torch/archive.h"
-#include "formats/torch/sequences.h"
+#include "formats/torch/dialect.h"
 #include "formats/torchscript/constants.h"
+#include "formats/torchscript/containers.h"
 #include "formats/torchscript/types.h"
 
 typedef VEC(Attribute) AttributeVec;
@@ -76,69 +77,18 @@ static void read_uses(Parser *parser, ValueIdVec *uses)
     }
 }
 
-static Node *add_node(Parser *parser, Block *block, const Op *op, const ValueId *outputs,
-                      size_t output_count, const ValueId *inputs, size_t input_count)
-{
-    Node *node = node_new(parser->model, op, input_count, output_count);
-    for (size_t i = 0; i < input_count; i++)
-        node->inputs[i] = inputs[i];
-    for (size_t i = 0; i < output_count; i++) {
-        node->outputs[i] = outputs[i];
-        model_value(parser->model, outputs[i])->producer = node;
-    }
-    torch_note_unpacking(parser->model, block, node);
-    VEC_PUSH(parser->model->arena, &block->nodes, node);
-    return node;
-}
-
-static const Op *prim(Parser *parser, Str name)
-{
-    return model_intern_op(parser->model, STR("prim"), name, (Str){0}, 0);
-}
-
-static ValueIdVec read_tuple(Parser *parser, Block *block, const Type *type);
-
-/* Gives one member of a constant tuple a node of its own. */
-static ValueId read_member(Parser *parser, Block *block, const Type *type)
-{
-    ValueId id = add_value(parser, (Str){0}, type);
-    if (type->kind == TYPE_TUPLE) {
-        ValueIdVec members = read_tuple(parser, block, type);
-        add_node(parser, block, prim(parser, STR("TupleConstruct")), &id, 1, members.items,
-                 members.count);
-        return id;
-    }
-    Attribute value = {STR("value"), script_read_literal(&parser->scanner, type)};
-    Node *node = add_node(parser, block, prim(parser, STR("Constant")), &id, 1, NULL, 0);
-    node->attributes = arena_copy(parser->model->arena, &value, sizeof value);
-    node->attribute_count = value.value.kind != LITERAL_NONE;
-    return id;
-}
-
-/* tuple = "(" [member {"," member} [","]] ")" */
-static ValueIdVec read_tuple(Parser *parser, Block *block, const Type *type)
-{
-    ValueIdVec members = {0};
-    scan_expect(&parser->scanner, "(");
-    for (uint32_t i = 0; i < type->member_count; i++) {
-        VEC_PUSH(parser->model->arena, &members, read_member(parser, block, &type->members[i]));
-        scan_take(&parser->scanner, ",");
-    }
-    scan_expect(&parser->scanner, ")");
-    return members;
-}
-
 /* attributes = [key "=" value {"," key "=" value}] "]" */
 static AttributeVec read_attributes(Parser *parser, const Type *value_type)
 {
     Scanner *scanner = &parser->scanner;
     AttributeVec attributes = {0};
-    while (scan_next_item(scanner, "]", attributes.count)) {
+    for (size_t count = 0; scan_next_item(scanner, "]", count); count++) {
         Str name = scan_word(scanner, "");
         scan_expect(scanner, "=");
         Literal value =
             script_read_literal(scanner, str_is(name, "value") ? value_type : &ANY_TYPE);
-        VEC_PUSH(scanner->arena, &attributes, (Attribute){name, value});
+        if (value.kind != LITERAL_NONE) /* A constant without a value is None. */
+            VEC_PUSH(scanner->arena, &attributes, (Attribute){name, value});
     }
     return attributes;
 }
@@ -148,7 +98,7 @@ typedef struct {
     AttributeVec attributes;
 } Head;
 
-/* head = domain "::" name ["[" attributes] | "^" name arguments. Pushes a tuple's members. */
+/* head = domain "::" name ["[" attributes] | "^" name arguments. Pushes a container's members. */
 static Head read_head(Parser *parser, Block *block, const Type *result)
 {
     Scanner *scanner = &parser->scanner;
@@ -166,12 +116,11 @@ static Head read_head(Parser *parser, Block *block, const Type *result)
         !(head.name = scan_word(scanner, "")).size)
         SCAN_FAIL(scanner, start, "expected an operator such as aten::add");
     bool is_constant = str_is(head.domain, "prim") && str_is(head.name, "Constant");
-    if (is_constant && result->kind == TYPE_TUPLE && scan_take(scanner, "[value=")) {
-        ValueIdVec members = read_tuple(parser, block, result);
+    const char *builder = is_constant ? script_builder_of(result) : NULL;
+    if (builder && scan_take(scanner, "[value=")) {
+        script_read_members(scanner, parser->model, block, result, &parser->pending);
         scan_expect(scanner, "]");
-        for (uint32_t i = 0; i < members.count; i++)
-            VEC_PUSH(scanner->arena, &parser->pending, members.items[i]);
-        head.name = STR("TupleConstruct");
+        head.name = str_of(builder);
     } else if (scan_take(scanner, "[")) {
         head.attributes = read_attributes(parser, is_constant ? result : &ANY_TYPE);
     }
@@ -192,28 +141,36 @@ static Str read_comment(Scanner *scanner)
     return str_trim(str_slice(rest, str_find(rest, '#'), rest.size));
 }
 
-/* node = [declaration {"," declaration}] "=" head uses ending {"block" N block} */
+/* Whether a word and "::" come next, as in a node without results that PyTorch's parser reads. */
+static bool is_at_operator(const Scanner *scanner)
+{
+    Scanner ahead = *scanner;
+    return scan_word(&ahead, "").size && scan_take(&ahead, "::");
+}
+
+/* node = [[declaration {"," declaration}] "="] head uses ending {"block" N block} */
 static void read_node(Parser *parser, Block *block)
 {
     Scanner *scanner = &parser->scanner;
     Model *model = parser->model;
     ValueIdVec *pending = &parser->pending;
     pending->count = 0;
-    while (scan_next_item(scanner, "=", pending->count))
+    for (bool has_results = !is_at_operator(scanner);
+         has_results && scan_next_item(scanner, "=", pending->count);)
         VEC_PUSH(model->arena, pending, read_declaration(parser, &ANY_TYPE));
-    size_t output_count = pending->count;
+    uint32_t output_count = pending->count;
     Head head = read_head(
         parser, block, output_count ? model_value(model, pending->items[0])->declared : &ANY_TYPE);
     read_uses(parser, pending);
-    const ValueId *inputs = pending->count ? pending->items + output_count : NULL;
-    size_t input_count = pending->count - output_count;
-    Str overload = torch_overload(model, head.domain, head.name, inputs, input_count);
-    Node *node =
-        add_node(parser, block, model_intern_op(model, head.domain, head.name, overload, 0),
-                 pending->items, output_count, inputs, input_count);
+    ValueIdVec outputs = {pending->items, output_count, 0};
+    ValueIdVec inputs = {pending->count ? pending->items + output_count : NULL,
+                         pending->count - output_count, 0};
+    Str overload = torch_overload(model, head.domain, head.name, inputs.items, inputs.count);
+    const Op *op = model_intern_op(model, head.domain, head.name, overload, 0);
+    Node *node = script_add_node(model, block, op, outputs, inputs);
 
     node->source = read_comment(scanner);
-    while (scan_peek(scanner) == 'b') {
+    while (scan_peek(scanner) == 'b' && !is_at_operator(scanner)) {
         Block *inner = model_add_block(model);
         inner->name = scan_word(scanner, "");
         if (!str_starts_with(inner->name, STR("block")))
@@ -243,7 +200,7 @@ static void read_block(Parser *parser, Block *block, const char *ending)
         VEC_PUSH(model->arena, &block->inputs, id);
     }
     scan_expect(scanner, ":");
-    while (scan_peek(scanner) == '%' || scan_peek(scanner) == '=')
+    while (scan_peek(scanner) == '%' || scan_peek(scanner) == '=' || is_at_operator(scanner))
         read_node(parser, block);
     if (!scan_take(scanner, ending))
         scan_fail_expecting(scanner, arena_format(model->arena, "a node or \"%s\"", ending).data);
@@ -279,8 +236,10 @@ Model *torchscript_read(Arena *arena, Str path, Str bytes)
     if (!scan_take(scanner, "graph"))
         scan_fail_expecting(scanner, "\"graph(\", which starts the text of str(module.graph)");
     read_block(&parser, model->graph, "return");
-    /* "with" starts the subgraphs of fusion groups, which are operators without a rule. */
-    if (scan_position(scanner) < scanner->source.text.size && !scan_take(scanner, "with "))
+    /* "with" starts the subgraphs of forks and fusion groups, which have no rule. */
+    if (scan_take(scanner, "with "))
+        model->format_data = model;
+    else if (scan_position(scanner) < scanner->source.text.size)
         SCAN_FAIL(scanner, scanner->at, "unexpected text after the graph");
     return model;
 }

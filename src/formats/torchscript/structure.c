@@ -5,6 +5,7 @@
 #include "formats/torch/changes.h"
 #include "formats/torch/dicts.h"
 #include "formats/torch/numbers.h"
+#include "formats/torchscript/modes.h"
 #include "formats/torchscript/scanner.h"
 
 static void infer_constant(Rule *rule)
@@ -190,6 +191,7 @@ static const OpRule structure_rules[] = {
     {"warn", 0, {1, 2}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
     {"Print", 0, {0, MANY}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
     {"CreateObject", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT, NULL},
+    {"SetAttr", 0, {2, 2}, {0, 0}, infer_effect, 0, HAS_EFFECT, NULL},
     {"Enter", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
     {"Exit", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
     {"set_grad_enabled", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
@@ -199,28 +201,10 @@ static const OpRule structure_rules[] = {
     {0},
 };
 
-static bool mentions(Str text, Str word)
-{
-    while (text.size && !str_starts_with(text, word))
-        text = str_slice(text, 1, text.size);
-    return text.size > 0;
-}
-
-/* A `with` statement's object is opaque, so its mode is taken to be possible everywhere. */
 static void begin(const Dialect *dialect, Walk *walk)
 {
     torch_begin(dialect, walk);
-    TorchMode *mode = &((Torch *)dialect->state)->mode;
-    const Model *model = walk_analysis(walk)->model;
-    bool enters = false;
-    for (uint32_t i = 0; i < model->ops.count; i++) {
-        Str name = model->ops.items[i]->name;
-        enters |= str_is(name, "Enter");
-        if (enters || str_is(name, "set_grad_enabled"))
-            mode->tracks_gradients = MAYBE;
-    }
-    for (ValueId id = 1; enters && id < model->values.count; id++)
-        mode->may_autocast |= mentions(model_value(model, id)->declared->source, STR("autocast"));
+    script_find_modes(dialect->state);
 }
 
 Dialect torchscript_dialect(Arena *arena, struct Registry *registry)

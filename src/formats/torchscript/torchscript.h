@@ -11,8 +11,8 @@ bool torchscript_detect(Str bytes);
 
 /* Borrows `bytes`. Every value has its declared type, and a node's blocks are its last attributes.
  * The text names no overloads, so only an operator on numbers, lists, dictionaries, strings or
- * devices gets one, from its operands' types. A constant tuple becomes a prim::TupleConstruct.
- * A node's `source` is only its comment. */
+ * devices gets one, from its operands' types. A constant container becomes the nodes that build
+ * it. A node's `source` is only its comment. `format_data` is set if subgraphs follow the graph. */
 Model *torchscript_read(Arena *arena, Str path, Str bytes);
 
 /* The analysis's model with refined types, as torch._C.parse_ir reads it. */

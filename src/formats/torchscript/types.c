@@ -32,18 +32,27 @@ const char *script_dtype_name(DType dtype)
     return dtype_names[dtype];
 }
 
-static const struct {
-    const char *name;
-    TypeKind kind;
-    DType dtype;
-} plain_types[] = {
-    {"int", TYPE_SCALAR, DTYPE_INT64},      {"bool", TYPE_SCALAR, DTYPE_BOOL},
-    {"float", TYPE_SCALAR, DTYPE_FLOAT64},  {"NoneType", TYPE_NONE, DTYPE_UNKNOWN},
-    {"str", TYPE_STRING, DTYPE_STRING},     {"Device", TYPE_DEVICE, DTYPE_UNKNOWN},
-    {"Scalar", TYPE_SCALAR, DTYPE_UNKNOWN}, {"None", TYPE_NONE, DTYPE_UNKNOWN},
-    {"SymInt", TYPE_SCALAR, DTYPE_INT64},   {"ScalarType", TYPE_SCALAR, DTYPE_INT64},
-    {"Layout", TYPE_SCALAR, DTYPE_INT64},   {"MemoryFormat", TYPE_SCALAR, DTYPE_INT64},
+#define PLAIN(name, kind, dtype)                                                                   \
+    {                                                                                              \
+        kind, dtype, .source = { name, sizeof(name) - 1 }                                          \
+    }
+
+static const Type plain_types[] = {
+    PLAIN("int", TYPE_SCALAR, DTYPE_INT64),      PLAIN("bool", TYPE_SCALAR, DTYPE_BOOL),
+    PLAIN("float", TYPE_SCALAR, DTYPE_FLOAT64),  PLAIN("NoneType", TYPE_NONE, DTYPE_UNKNOWN),
+    PLAIN("str", TYPE_STRING, DTYPE_STRING),     PLAIN("Device", TYPE_DEVICE, DTYPE_UNKNOWN),
+    PLAIN("Scalar", TYPE_SCALAR, DTYPE_UNKNOWN), PLAIN("None", TYPE_NONE, DTYPE_UNKNOWN),
+    PLAIN("SymInt", TYPE_SCALAR, DTYPE_INT64),   PLAIN("ScalarType", TYPE_SCALAR, DTYPE_INT64),
+    PLAIN("Layout", TYPE_SCALAR, DTYPE_INT64),   PLAIN("MemoryFormat", TYPE_SCALAR, DTYPE_INT64),
 };
+
+const Type *script_plain_type(DType dtype)
+{
+    for (size_t i = 0; dtype && i < COUNT_OF(plain_types); i++)
+        if (plain_types[i].dtype == dtype)
+            return &plain_types[i];
+    return NULL;
+}
 
 /* size = number | "*" | "SS(-" number ")" */
 static DeclaredSize read_size(Scanner *scanner)
@@ -124,8 +133,8 @@ static Type read_base(Scanner *scanner)
     if (str_is(name, "Tensor"))
         return read_tensor(scanner, DTYPE_UNKNOWN, false);
     for (size_t i = 0; i < COUNT_OF(plain_types); i++)
-        if (str_is(name, plain_types[i].name))
-            return (Type){.kind = plain_types[i].kind, .dtype = plain_types[i].dtype};
+        if (str_equal(name, plain_types[i].source))
+            return plain_types[i];
     for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         Str suffix = name;
         if (dtype_names[dtype] && str_take_prefix(&suffix, dtype_names[dtype]) &&
@@ -135,13 +144,17 @@ static Type read_base(Scanner *scanner)
     if (str_starts_with(name, STR("QInt")) || str_starts_with(name, STR("QUInt")))
         return read_tensor(scanner, DTYPE_UNKNOWN, !str_ends_with(name, STR("Tensor")));
 
+    if (str_is(name, "Future") && scan_take(scanner, "[")) {
+        script_read_type(scanner);
+        scan_expect(scanner, "]");
+    }
     if (!scan_take(scanner, "("))
         return (Type){.kind = TYPE_ANY};
     bool is_named_tuple = str_is(name, "NamedTuple");
     Type inner = read_members(scanner, is_named_tuple);
     if (str_is(name, "Dict") && inner.member_count == 2)
         return (Type){.kind = TYPE_MAP,
-                      .dtype = inner.members[0].dtype,
+                      .dtype = inner.members[0].kind == TYPE_TENSOR ? DTYPE_UNKNOWN : inner.members[0].dtype,
                       .member_count = 1,
                       .members = &inner.members[1]};
     return is_named_tuple ? inner : (Type){.kind = TYPE_ANY};

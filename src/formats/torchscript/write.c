@@ -1,5 +1,6 @@
 /* PyTorch's parser reads less than its printer writes. So scopes and unused function constants are
- * left out, and a tensor's type is refined only where both its dtype and its rank are known. */
+ * left out, a class is written as Any, and a tensor's type is refined only where both its dtype and
+ * its rank are known. */
 #include "formats/torchscript/torchscript.h"
 
 #include "base/hash.h"
@@ -95,19 +96,46 @@ static void print_type(Writer *writer, const Type *type, const Abstract *known)
             print_type(writer, &type->members[i], fits ? known->items[i] : NULL);
         }
         text_char(text, ')');
+    } else if (type->kind == TYPE_MAP) {
+        const Type *key = script_plain_type(type->dtype);
+        text_format(text, "Dict(%s, ", key ? key->source.data : "Tensor");
+        print_type(writer, type->members, NULL);
+        text_char(text, ')');
     } else {
-        text_str(text, type->source.size ? type->source : STR("Any"));
+        Str name = type->source;
+        bool is_class = str_find(name, '.') < name.size || str_is(name, "Function") ||
+                        str_starts_with(name, STR("Future["));
+        text_str(text, name.size && !is_class ? name : STR("Any"));
     }
 }
 
-/* Its own name, unless it has none or an earlier value had the same. */
+/* The parser reads a name as words and numbers between dots, where no word is reserved. */
+static bool is_readable_name(Str name)
+{
+    static const char *const reserved[] = {
+        "and",  "as",     "assert", "break",    "class", "continue", "def",    "del",   "elif",
+        "else", "False",  "for",    "global",   "if",    "import",   "in",     "is",    "None",
+        "not",  "or",     "pass",   "raise",    "return", "True",    "while",  "with",  "NoneType",
+        "Ellipsis", NULL};
+    for (size_t start = 0; start <= name.size;) {
+        Str rest = str_slice(name, start, name.size), part = str_slice(rest, 0, str_find(rest, '.'));
+        int64_t number;
+        if (!part.size || str_is_among(part, reserved) ||
+            (char_is_digit(part.data[0]) && !str_to_int(part, &number)))
+            return false;
+        start += part.size + 1;
+    }
+    return true;
+}
+
+/* Its own name, unless that is unreadable or an earlier value had the same. */
 static Str name_of(Writer *writer, ValueId id)
 {
     Str *name = &writer->names[id];
     if (name->size)
         return *name;
     *name = model_value(writer->analysis->model, id)->name;
-    if (name->size && *strmap_find(&writer->taken, *name) == NO_VALUE) {
+    if (is_readable_name(*name) && *strmap_find(&writer->taken, *name) == NO_VALUE) {
         *strmap_find(&writer->taken, *name) = id;
         return *name;
     }
@@ -129,6 +157,19 @@ static bool is_constant(const Node *node)
     return node && str_is(node->op->name, "Constant");
 }
 
+/* Whether the node is a constant that the parser can make. For a tensor, it needs the strides. */
+static bool is_readable_constant(const Writer *writer, const Node *node)
+{
+    if (!is_constant(node) || node->attribute_count != 1 || node->output_count != 1)
+        return false;
+    const Literal *value = &node->attributes[0].value;
+    const Type *type = model_value(writer->analysis->model, node->outputs[0])->declared;
+    if (value->kind != LITERAL_TENSOR)
+        return value->kind != LITERAL_OTHER;
+    return (type->device.type == DEVICE_CPU || type->device.type == DEVICE_CUDA) &&
+           (!type->rank || str_find(type->source, '[') < type->source.size);
+}
+
 static void print_declarations(Writer *writer, const ValueId *ids, size_t count,
                                const char *between)
 {
@@ -137,10 +178,7 @@ static void print_declarations(Writer *writer, const ValueId *ids, size_t count,
         text_add(&writer->text, i ? between : "");
         print_name(writer, ids[i]);
         text_add(&writer->text, " : ");
-        /* A frozen module's own class, which the parser does not know. */
-        if (value->declared->kind == TYPE_ANY && !value->producer && !writer->is_read[ids[i]])
-            text_add(&writer->text, "Any");
-        else if (is_constant(value->producer) && value->declared->source.size)
+        if (value->declared->kind == TYPE_TENSOR && is_readable_constant(writer, value->producer))
             text_str(&writer->text, value->declared->source);
         else
             print_type(writer, value->declared, writer->analysis->values[ids[i]]);
@@ -181,9 +219,12 @@ static void print_node(Writer *writer, const Node *node, int depth)
     Text *text = &writer->text;
     start_line(writer, depth);
     print_declarations(writer, node->outputs, node->output_count, ", ");
-    text_add(text, " = ");
+    text_add(text, node->output_count ? " = " : "");
     op_print(text, &(Op){.domain = node->op->domain, .name = node->op->name});
-    print_attributes(text, node);
+    if (is_constant(node) && node->attribute_count && !is_readable_constant(writer, node))
+        text_add(text, "[omitted=1]");
+    else
+        print_attributes(text, node);
     print_uses(writer, node->inputs, node->input_count);
     if (node->source.size) {
         text_char(text, ' ');
@@ -227,6 +268,10 @@ Rope torchscript_write(Arena *arena, const Analysis *analysis)
 {
     const Model *model = analysis->model;
     const Block *graph = model->graph;
+    if (model->format_data)
+        fail(arena->context, ERROR_USAGE,
+             "%s: cannot write a graph with subgraphs after \"with\", which PyTorch does not parse",
+             model->path.data);
     Writer writer = {
         .text = {.arena = arena}, .analysis = analysis, .pool = (Pool *)&analysis->pool};
     writer.names = NEW_ARRAY(arena, Str, model->values.count);
