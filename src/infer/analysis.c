@@ -2,19 +2,6 @@
 
 #include "base/limits.h"
 
-static void require_constraints(Walk *walk)
-{
-    const Model *model = walk->analysis->model;
-    for (uint32_t i = 0; i < model->constraints.count; i++) {
-        const Constraint *constraint = &model->constraints.items[i];
-        Expr holds = walk_parse_over_inputs(walk, constraint->condition);
-        if (holds == EXPR_FALSE || sym_prove(walk->analysis->sym, holds) == PROOF_FALSE)
-            fail(walk->context, ERROR_CONFLICT, "%s: %.*s needs %.*s, which cannot hold",
-                 model->path.data, STR_ARG(constraint->origin), STR_ARG(constraint->condition));
-        walk_require(walk, (Condition){holds, NULL, constraint->origin});
-    }
-}
-
 Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
                   const InferOptions *options)
 {
@@ -41,7 +28,7 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     walk_bind_inputs(&walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
     sym_push_scope(analysis->sym);
-    require_constraints(&walk);
+    walk_require_constraints(&walk);
     walk_graph(&walk);
     if (dialect->end)
         dialect->end(dialect, &walk);

@@ -78,6 +78,10 @@ static Element element_of(Given *given, Str text, DType dtype)
 static const Abstract *scalar_of(Given *given, const Type *type, Str text)
 {
     Pool *pool = given->rule->pool;
+    bool is_quoted =
+        text.size > 1 && strchr("\"'", text.data[0]) && text.data[text.size - 1] == text.data[0];
+    if (is_quoted && type->kind != TYPE_SCALAR)
+        text = str_slice(text, 1, text.size - 1);
     if (type->kind == TYPE_STRING)
         return abstract_of_literal(pool, &(Literal){.kind = LITERAL_STRING, .string = text});
     if (type->kind == TYPE_DEVICE) {

@@ -278,25 +278,3 @@ void walk_bind_inputs(Walk *walk)
         walk->dialect->begin(walk->dialect, walk);
     apply_facts(walk);
 }
-
-typedef struct {
-    Sym *sym;
-    bool is_foreign;
-} Lookup;
-
-static Expr existing_symbol(void *user, Str name)
-{
-    Lookup *lookup = user;
-    Expr symbol = sym_find_symbol(lookup->sym, name);
-    lookup->is_foreign |= symbol == EXPR_UNKNOWN;
-    return symbol ? symbol : EXPR_ONE;
-}
-
-Expr walk_parse_over_inputs(Walk *walk, Str text)
-{
-    Lookup lookup = {walk->analysis->sym, false};
-    if (!expr_is_parsable(lookup.sym, text))
-        return EXPR_UNKNOWN;
-    Expr expr = expr_parse(lookup.sym, text, existing_symbol, &lookup);
-    return lookup.is_foreign ? EXPR_UNKNOWN : expr;
-}

@@ -191,7 +191,8 @@ static Expr with_closed_forms(const Solver *solver, Expr expr)
     return expr;
 }
 
-/* For a step that depends on the size itself, as `min(size, 1)` does, but stays what it was at first.
+/* For a step that depends on the size itself, as `min(size, 1)` does, but stays what it was at
+ * first.
  */
 static Expr with_steady_step(const Solver *solver, const Varying *varying, Expr step)
 {

@@ -93,11 +93,10 @@ void scope_abandon(Walk *walk, Scope scope);
 /* Takes findings into the current scope, as holding where `guard` does. */
 void scope_adopt(Walk *walk, Findings findings, Expr guard);
 
-/* inputs.c, declared.c and finish.c */
+/* inputs.c, constraints.c, declared.c and finish.c */
 
 void walk_bind_inputs(Walk *walk);
-/* A condition of the file, or EXPR_UNKNOWN if it names what is no input symbol. */
-Expr walk_parse_over_inputs(Walk *walk, Str text);
+void walk_require_constraints(Walk *walk);
 void walk_trust_declarations(Rule *rule); /* The outputs of a node that has no rule. */
 void walk_finish(Walk *walk);             /* Ends the scope of what the walk learnt. */
 
