@@ -236,13 +236,81 @@ def test_requires_grad_changed_in_place(saved):
     assert (values["x"]["requires_grad"], values["y"]["requires_grad"]) == (False, True)
 
 
-def test_a_with_statement_leaves_gradients_and_dtypes_open(saved):
-    body = """%mode : __torch__.torch.amp.autocast_mode.autocast = prim::CreateObject()
+@pytest.mark.parametrize(
+    ("kind", "inside", "after"),
+    [
+        ("torch.amp.autocast_mode.autocast", (None, True), ("float32", True)),
+        ("torch.autograd.grad_mode.no_grad", ("float32", False), ("float32", True)),
+        ("Timer", (None, None), (None, None)),
+    ],
+)
+def test_with_statements(saved, kind, inside, after):
+    body = f"""%mode : __torch__.{kind} = prim::CreateObject()
+         = prim::SetAttr[name="prev"](%mode, False)
         %e : NoneType = prim::Enter(%mode)
-        %y : Tensor = aten::matmul(%x, %x)
-        %f : Tensor = prim::Exit(%mode)"""
-    y = infer(saved(script("%x : Float(2, 2, requires_grad=1)", body)))["values"]["y"]
-    assert (y["shape"], y.get("dtype"), y.get("requires_grad")) == ([2, 2], None, None)
+        %inside : Tensor = aten::matmul(%x, %x)
+        %f : Tensor = prim::Exit(%mode)
+        %y : Tensor = aten::matmul(%x, %x)"""
+    values = infer(saved(script("%x : Float(2, 2, requires_grad=1)", body)))["values"]
+    for name, expected in (("inside", inside), ("y", after)):
+        assert values[name]["shape"] == [2, 2]
+        assert (values[name].get("dtype"), values[name].get("requires_grad")) == expected
+
+
+def test_an_out_argument_takes_the_result(saved):
+    body = "%r : Tensor = aten::add(%x, %x, 1, %out)\n%y : Tensor = aten::relu(%out)"
+    report = infer(saved(script(X + ", %out : Double(0)", body)))
+    assert (report.shape("y"), report.dtype("y")) == (["ss2", 4], "float64")
+
+
+def test_dictionaries_join_by_key(saved):
+    body = """%t : Tensor = aten::t(%x)
+        %d : Dict(str, Tensor) = prim::If(%flag)
+          block0():
+            %p : Dict(str, Tensor) = prim::DictConstruct("a", %x, "b", %t)
+            -> (%p)
+          block1():
+            %q : Dict(str, Tensor) = prim::DictConstruct("b", %x, "a", %t)
+            -> (%q)
+        %y : Tensor = aten::__getitem__(%d, "a")"""
+    rows = infer(saved(script(X + ", %flag : bool", body))).shape("y")[0]
+    assert [evaluate(rows, {"ss2": 7, "flag": flag}) for flag in (1, 0)] == [7, 4]
+
+
+@pytest.mark.parametrize(("start", "end"), [("%i", "%next"), ("-1", "None")])
+def test_a_loop_that_grows_by_a_slice(saved, start, end):
+    source = "%x" if start == "%i" else "%so_far"
+    body = f"""%y : Tensor = prim::Loop(%n, True, %x)
+          block0(%i : int, %so_far : Tensor):
+            %next : int = aten::add(%i, 1)
+            %row : Tensor = aten::slice({source}, 0, {start}, {end}, 1)
+            %both : Tensor[] = prim::ListConstruct(%so_far, %row)
+            %grown : Tensor = aten::cat(%both, 0)
+            -> (True, %grown)"""
+    report = infer(saved(script(X, ROWS + body)))
+    assert [shape_at(report, rows)[0] for rows in (0, 1, 5)] == [0, 2, 10]
+
+
+@pytest.mark.parametrize("cut", ["chunk(%x, 3, 0)", "split(%x, 3, 0)"])
+def test_unpacking_pieces_of_a_free_size(saved, cut):
+    body = f"""%all : Tensor[] = aten::{cut}
+        %a : Tensor, %b : Tensor, %y : Tensor = prim::ListUnpack(%all)"""
+    report = infer(saved(script(X, body)))
+    assert shape_at(report, 7) == [1, 4]
+    assert [bool(broken(report.requires, {"ss2": rows})) for rows in (4, 7)] == [True, False]
+
+
+def test_tolist_gives_a_size_for_each_element(saved):
+    body = "%s : int[] = prim::tolist(%sizes, 1, 0)"
+    report = infer(saved(script("%sizes : Long(2)", body + ZEROS)))
+    assert [report["symbols"][size]["kind"] for size in report.shape("y")] == ["data", "data"]
+
+
+@pytest.mark.parametrize("spelling", ["sum", '"sum"', "'sum'"])
+def test_a_string_input(saved, spelling):
+    body = '%same : bool = aten::eq(%mode, "sum")\n%n : int = aten::Int(%same)\n%s = [%n]'
+    path = saved(script("%mode : str", body + ZEROS))
+    assert infer(path, "--input", f"mode=={spelling}").shape("y") == [1]
 
 
 def test_an_exception_becomes_a_requirement(saved):
@@ -300,6 +368,45 @@ def test_printing_refines_types_for_pytorchs_parser(written):
         assert line in text
     for unreadable in ("scope", "Function", "__torch__", "CPUFloatType"):
         assert unreadable not in text
+
+
+CONTAINERS = """graph(%in : Float(2), %job : Future[Tensor]):
+  %table : Dict(str, int[][]) = prim::Constant[value={"a": [[1]], "b": [[2, 3], [4]]}]()
+  %pair : (str[], int?) = prim::Constant[value=(annotate(List[str], ["a", "b"]), None)]()
+  %by_number : Dict(int, Tensor) = prim::Constant[value={1: <Tensor>}]()
+  %weights : Tensor[] = prim::Constant[value=[<Tensors>]]()
+  %mask : Float(device=cpu) = prim::Constant[value={-inf}]()
+  %last : int = prim::Constant[value=-1]()
+  %0 : int = prim::Constant[value=0]()
+  %none : NoneType = prim::Constant()
+  %keys : str[], %nothing : int? = prim::TupleUnpack(%pair)
+  %key : str = aten::__getitem__(%keys, %last)
+  %rows : int[][] = aten::__getitem__(%table, %key)
+  %s : int[] = aten::__getitem__(%rows, %0)
+   = prim::Print(%s)
+  %y : Tensor = aten::zeros(%s, %none, %none, %none, %none)
+  return (%y)
+"""
+
+
+def test_constant_containers_are_known(saved):
+    assert infer(saved(CONTAINERS)).shape("y") == [2, 3]
+
+
+def test_printing_avoids_what_pytorchs_parser_rejects(written, tmp_path):
+    text = written("infer", CONTAINERS)
+    assert "\n  prim::Print(%s)\n" in text
+    assert "%weights : Tensor[] = prim::Constant[omitted=1]()" in text
+    for unreadable in ("%in ", "Future[", "{", "[[", "None]", "-inf"):
+        assert unreadable not in text
+    assert infer(tmp_path / "out.ir").shape("y") == [2, 3]
+
+
+def test_trailing_subgraphs_are_read_past_but_not_written(saved, tmp_path):
+    fork = script(X, "%job : Future[Tensor] = prim::fork_0(%x)\n%y : Tensor = aten::relu(%x)")
+    path = saved(fork + "with prim::fork_0 = graph(%x : Tensor):\n  return (%x)\n")
+    assert infer(path).shape("y") is None
+    assert '"with"' in run("infer", path, "-o", tmp_path / "out.ir", status=2).stderr
 
 
 @pytest.mark.parametrize(

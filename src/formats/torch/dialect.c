@@ -73,14 +73,40 @@ const OpRule *torch_registered(Torch *torch, const Op *op)
     return found->rule;
 }
 
+/* The registry has no overloads with `out=`: the result is that of the plain one, in the dtype and
+ * on the device of the tensor that takes it. */
+static void infer_with_out(Rule *rule)
+{
+    Torch *torch = torch_of(rule);
+    const OpRule *registered = torch_registered(torch, rule->node->op);
+    Node node = *rule->node;
+    Rule plain = *rule;
+    plain.op = registered;
+    if (!(node.flags & NODE_HAS_KEYWORDS) && torch_out_arguments(torch, registered, rule->node)) {
+        plain.input_count = node.input_count -= node.output_count;
+        plain.node = &node;
+    }
+    registered->infer(&plain);
+    for (uint32_t i = plain.input_count; i < rule->input_count; i++) {
+        const Abstract *result = rule->outputs[i - plain.input_count], *out = rule_tensor(rule, i);
+        if (result && result->kind == ABSTRACT_TENSOR) {
+            Abstract *draft =
+                rule_set_tensor(rule, i - plain.input_count, out->dtype, result->shape);
+            draft->device = out->device;
+        }
+    }
+}
+
 static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *node)
 {
     (void)walk;
     Torch *torch = dialect->state;
     const OpRule *row = torch_builtin(torch, node->op);
-    if (!row)
-        return torch_registered(torch, node->op);
-    OpRule *bound = arena_copy(torch->arena, row, sizeof *row);
+    const OpRule *found = row ? row : torch_registered(torch, node->op);
+    if (!found || (!row && !torch->aliases))
+        return found;
+    OpRule *bound = arena_copy(torch->arena, found, sizeof *found);
+    bound->infer = row ? row->infer : infer_with_out;
     bound->data = torch;
     return bound;
 }

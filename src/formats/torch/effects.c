@@ -147,11 +147,11 @@ static NodeEffects builtin_effects(const Node *node, const OpRule *row)
     return (NodeEffects){.sharing = SHARES_ALL, .returns_first = str_is_among(op->name, casting)};
 }
 
-/* The inputs that Python passes as `out=`. The library has no overloads for them. */
-static uint64_t out_arguments(const Torch *torch, const OpRule *registered, const Node *node)
+uint64_t torch_out_arguments(const Torch *torch, const OpRule *registered, const Node *node)
 {
     uint32_t count = node->output_count;
-    if (!count || node->input_count <= count || node->input_count >= 64)
+    if (is_in_place(node->op->name) || !count || node->input_count <= count ||
+        node->input_count >= 64)
         return 0;
     uint32_t first = node->input_count - count;
     for (uint32_t i = first; i < node->input_count; i++) {
@@ -180,7 +180,7 @@ NodeEffects torch_effects(Torch *torch, const Node *node)
         return (NodeEffects){WRITE_ELEMENTS, UINT64_MAX, SHARES_ALL, false, false};
 
     Effects marked = registered ? registry_effects(registered, node) : (Effects){0};
-    uint64_t out = is_in_place(op->name) ? 0 : out_arguments(torch, registered, node);
+    uint64_t out = torch_out_arguments(torch, registered, node);
     marked = (Effects){marked.written | out, marked.aliased | out};
     NodeEffects effects = {.written = marked.written, .sharing = sharing_of(op->name)};
     if (marked.aliased > 1)

@@ -28,6 +28,9 @@ typedef struct {
 
 NodeEffects torch_effects(Torch *torch, const Node *node);
 
+/* A bit for each input that Python passes as `out=`. `registered` may be NULL. */
+uint64_t torch_out_arguments(const Torch *torch, const OpRule *registered, const Node *node);
+
 static inline bool effects_write_to(const NodeEffects *effects, uint32_t input)
 {
     return (effects->written >> (input < 63 ? input : 63)) & 1;

@@ -190,7 +190,8 @@ void script_print_literal(Text *text, const Literal *literal)
             device_print(text, literal->device);
         text_char(text, '"');
     } else if (kind == LITERAL_TENSOR) {
-        /* PyTorch's parser reads neither the table that its printer gives a small one, nor {inf}. */
+        /* PyTorch's parser reads neither the table that its printer gives a small one, nor {inf}.
+         */
         Str source = literal->tensor->source;
         bool is_number = str_starts_with(source, STR("{")) && str_find(source, 'n') == source.size;
         text_str(text, is_number ? source : STR("<Tensor>"));

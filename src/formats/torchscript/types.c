@@ -154,7 +154,8 @@ static Type read_base(Scanner *scanner)
     Type inner = read_members(scanner, is_named_tuple);
     if (str_is(name, "Dict") && inner.member_count == 2)
         return (Type){.kind = TYPE_MAP,
-                      .dtype = inner.members[0].kind == TYPE_TENSOR ? DTYPE_UNKNOWN : inner.members[0].dtype,
+                      .dtype = inner.members[0].kind == TYPE_TENSOR ? DTYPE_UNKNOWN
+                                                                    : inner.members[0].dtype,
                       .member_count = 1,
                       .members = &inner.members[1]};
     return is_named_tuple ? inner : (Type){.kind = TYPE_ANY};

@@ -113,12 +113,13 @@ static void print_type(Writer *writer, const Type *type, const Abstract *known)
 static bool is_readable_name(Str name)
 {
     static const char *const reserved[] = {
-        "and",  "as",     "assert", "break",    "class", "continue", "def",    "del",   "elif",
-        "else", "False",  "for",    "global",   "if",    "import",   "in",     "is",    "None",
-        "not",  "or",     "pass",   "raise",    "return", "True",    "while",  "with",  "NoneType",
-        "Ellipsis", NULL};
+        "and",   "as",   "assert",   "break",    "class",  "continue", "def",    "del",
+        "elif",  "else", "False",    "for",      "global", "if",       "import", "in",
+        "is",    "None", "not",      "or",       "pass",   "raise",    "return", "True",
+        "while", "with", "NoneType", "Ellipsis", NULL};
     for (size_t start = 0; start <= name.size;) {
-        Str rest = str_slice(name, start, name.size), part = str_slice(rest, 0, str_find(rest, '.'));
+        Str rest = str_slice(name, start, name.size),
+            part = str_slice(rest, 0, str_find(rest, '.'));
         int64_t number;
         if (!part.size || str_is_among(part, reserved) ||
             (char_is_digit(part.data[0]) && !str_to_int(part, &number)))
