@@ -5,6 +5,7 @@
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
+# make wheel         writes the source distribution and a self-contained wheel to dist
 #
 # All but plain `make` first install what they lack: system packages with apt, Python ones in .venv.
 
@@ -22,7 +23,7 @@ FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test coverage bench differential fuzz install clean
+.PHONY: all demo test coverage bench differential fuzz wheel install clean
 .NOTPARALLEL:
 
 define build
@@ -85,6 +86,13 @@ bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(call build,-DSHAPEC_BENCH=ON $(WITH_PYTHON))
 	"$(VENV_PYTHON)" -m bench --build $(BUILD) $(BENCH)
+
+wheel: .venv/python.installed
+	@scripts/install-packages $(BUILD_PACKAGES)
+	rm -rf dist
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) "$(VENV_PYTHON)" -m build
+	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --wheel-dir dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
