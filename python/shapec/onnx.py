@@ -17,21 +17,33 @@ from ._proto import LightModel, is_model_proto
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-__all__ = ["infer_shapes", "infer_shapes_path"]
+__all__ = ["InferenceError", "infer_shapes", "infer_shapes_path"]
+
+InferenceError = ConflictError
 
 _logger = logging.getLogger("shapec")
 
 
 @functools.cache
-def _joined(ours: type, theirs: type) -> type[Error]:
-    return type(theirs.__name__, (ours, theirs), {"__module__": __name__})
+def _joined(ours: type, module: str, name: str) -> type[Error]:
+    def reduce(error: Error) -> object:
+        return _also, (ours(*error.args), module, name)
+
+    theirs = getattr(sys.modules[module], name)
+    return type(name, (ours, theirs), {"__module__": __name__, "__reduce__": reduce})
 
 
 def _also(error: Error, module: str, name: str) -> Error:
     """The error, as one that an `except` written for onnx catches too."""
-    theirs = getattr(sys.modules.get(module), name, None)
     ours: type = type(error)
-    return _joined(ours, theirs)(*error.args) if theirs else error
+    return _joined(ours, module, name)(*error.args) if module in sys.modules else error
+
+
+def _give_up(error: Error, strict: bool) -> None:
+    """Like onnx, only strict mode takes a fault in the graph as an error."""
+    if strict:
+        raise _also(InferenceError(*error.args), "onnx.shape_inference", "InferenceError") from None
+    _logger.warning("shapec left the model as it was: %s", error)
 
 
 def _options() -> _core.Handle:
@@ -48,7 +60,7 @@ def _refuse_stale_annotations(model: _core.Handle) -> None:
 
 
 def _analyze(model: _core.Handle, options: _core.Handle, strict: bool) -> _core.Handle | None:
-    """None if the graph cannot run, which only strict mode takes as an error."""
+    """None if the graph cannot run."""
     if (found := _core.model_format(model)) != "onnx":
         raise MalformedError(f"this is a {found} model, not an ONNX one")
     try:
@@ -57,9 +69,7 @@ def _analyze(model: _core.Handle, options: _core.Handle, strict: bool) -> _core.
             _refuse_stale_annotations(model)
         return analysis
     except ConflictError as error:
-        if strict:
-            raise _also(error, "onnx.shape_inference", "InferenceError") from None
-        _logger.warning("shapec left the model as it was: %s", error)
+        _give_up(error, strict)
         return None
 
 
@@ -67,7 +77,10 @@ def _check_types(data: bytes) -> None:
     """Which types an operator allows is stated in onnx's schemas, so onnx checks that."""
     from onnx.shape_inference import C  # type: ignore[attr-defined]
 
-    C.infer_shapes(data, True, False, False)
+    try:
+        C.infer_shapes(data, True, False, False)
+    except C.InferenceError as error:
+        _give_up(InferenceError(*error.args), strict=True)
 
 
 def _annotate(data: bytes, check_type: bool, strict: bool) -> bytes:
@@ -108,10 +121,17 @@ def infer_shapes(
     contents are always followed.
     """
     if isinstance(model, bytes):
-        return _annotate(model, check_type, strict_mode)
+        try:
+            return _annotate(model, check_type, strict_mode)
+        except MalformedError as error:
+            raise _also(error, "google.protobuf.message", "DecodeError") from None
     if is_model_proto(model):
         light = LightModel(model)
-        return light.restore(_annotate(light.data, check_type, strict_mode))
+        try:
+            return light.restore(_annotate(light.data, check_type, strict_mode))
+        except MalformedError as error:
+            _give_up(error, strict_mode)
+            return light.restore(light.data)
     hint = "; for a path, use infer_shapes_path" if isinstance(model, str | os.PathLike) else ""
     raise TypeError(f"infer_shapes takes a ModelProto or bytes, not {type(model).__name__}{hint}")
 

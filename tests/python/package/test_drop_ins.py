@@ -1,10 +1,12 @@
 import inspect
+import pickle
 import subprocess
 import sys
 
 import numpy as np
 import onnx
 import pytest
+from google.protobuf.message import DecodeError
 from onnx import shape_inference
 from onnxruntime.tools import symbolic_shape_infer
 
@@ -65,7 +67,18 @@ def test_only_strict_mode_raises_for_a_graph_that_cannot_run(caplog):
     assert "Add" in caplog.text
     with pytest.raises(shape_inference.InferenceError, match="Add") as raised:
         infer_shapes(model, strict_mode=True)
-    assert isinstance(raised.value, shapec.ConflictError)
+    assert isinstance(raised.value, shapec.onnx.InferenceError)
+    assert type(pickle.loads(pickle.dumps(raised.value))) is raised.type
+
+
+@pytest.mark.parametrize("function", [infer_shapes, shape_inference.infer_shapes])
+def test_invalid_models_fail_as_with_the_original(function):
+    dangling = parse_model("g (float[2] x) => (y) { y = Relu(absent) }")
+    assert function(dangling).graph.node == dangling.graph.node
+    with pytest.raises(shape_inference.InferenceError):
+        function(dangling, strict_mode=True)
+    with pytest.raises(DecodeError):
+        function(b"junk")
 
 
 def test_only_strict_mode_raises_for_a_wrong_declaration():
