@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping
-from typing import SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, overload
 
 from . import _core
 from ._errors import UndecidedError, UsageError
@@ -108,8 +109,8 @@ def _comparison(op: int, default: bool | None = None) -> Callable[[Size, Operand
 class Size(_Expression):
     """An integer that depends on symbols, such as `past + seq`. A constant size is a plain int.
 
-    It has `+ - * // %`, `abs` and the comparisons. The other operand may be a Size, an integer, or
-    an expression as text. A size that could not be derived prints as `?`.
+    It has `+ - * // % **`, `abs` and the comparisons. The other operand may be a Size, an integer,
+    or an expression as text. A size that could not be derived prints as `?`.
     """
 
     __slots__ = ()
@@ -140,6 +141,16 @@ class Size(_Expression):
 
     def __neg__(self) -> Size | int:
         return self * -1
+
+    def __pow__(self, exponent: SupportsIndex) -> Size | int:
+        if not 0 <= operator.index(exponent) < 64:
+            raise UsageError(f"the exponent of a size must be from 0 to 63, not {exponent}")
+        factors: list[Any] = [self] * exponent
+        product: Size | int = math.prod(factors)
+        return product
+
+    def __divmod__(self, other: Operand) -> tuple[Size | int, Size | int]:
+        return self // other, self % other
 
     def __abs__(self) -> Size | int:
         return self.max(-self)
@@ -201,9 +212,18 @@ class Condition(_Expression):
 
 
 class Shape(tuple[Size | int, ...]):
-    """A tuple of sizes."""
+    """A tuple of sizes. A slice of it is a Shape too."""
 
     __slots__ = ()
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Size | int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Shape: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> Size | int | Shape:
+        if isinstance(index, slice):
+            return Shape(super().__getitem__(index))
+        return super().__getitem__(index)
 
     def evaluate(self, sizes: Sizes | None = None, /, **more: SupportsIndex) -> tuple[int, ...]:
         """The shape at concrete sizes: `shape.evaluate(batch=2, seq=7)`."""

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex, TypeAlias, TypedDict
 from . import _core
 from ._context import Path, current_context
 from ._errors import UsageError
-from ._expr import Condition
+from ._expr import Condition, Operand, Size
 
 Limit: TypeAlias = "SupportsIndex | range | Sequence[SupportsIndex | None]"
 
@@ -75,8 +75,19 @@ def limit_ends(symbol: str, limit: Any) -> tuple[int, int]:
     )
 
 
-def _shape_text(shape: Iterable[object]) -> str:
-    return f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+def _size_text(size: Operand | None) -> str:
+    if size is None:
+        return "?"
+    return str(size if isinstance(size, str | Size) else operator.index(size))
+
+
+def _shape_text(shape: Iterable[Operand | None]) -> str:
+    return f"[{', '.join(map(_size_text, shape))}]"
+
+
+def as_names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """One name may stand for a list of it."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def tensor_facts(tensor: Any) -> tuple[str, Sequence[int], str | None, bool]:
@@ -84,7 +95,8 @@ def tensor_facts(tensor: Any) -> tuple[str, Sequence[int], str | None, bool]:
     if not (hasattr(tensor, "dtype") and hasattr(tensor, "shape")):
         raise TypeError(f"an input cannot be described by a {type(tensor).__name__}")
     is_text = getattr(tensor.dtype, "kind", None) in ("O", "S", "U")
-    dtype = "string" if is_text else str(tensor.dtype).removeprefix("torch.")
+    name = getattr(tensor.dtype, "name", None) or str(tensor.dtype).removeprefix("torch.")
+    dtype = "string" if is_text else name
     if hasattr(tensor, "requires_grad"):
         return dtype, tensor.shape, str(tensor.device), tensor.requires_grad
     return dtype, tensor.shape, None, False

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Unpack
 
 from . import _core
 from ._analysis import Analysis
-from ._options import Options, tensor_facts
+from ._options import Options, as_names, tensor_facts
 from ._source import Model, Source
 
 
@@ -49,13 +49,15 @@ class Plan:
         return {name: index for index, name in enumerate(self.analysis.values)}
 
     def shapes(
-        self, *arguments: Any, names: Iterable[str] | None = None
+        self, *arguments: Any, names: str | Iterable[str] | None = None
     ) -> dict[str, tuple[int | None, ...] | None]:
         """The shapes of the outputs, or of the named values, for these arguments.
 
         A size or rank that they do not determine is None. A failed guard is a ConflictError.
         """
-        wanted = [value.name for value in self.analysis.outputs] if names is None else list(names)
+        wanted = as_names(
+            (value.name for value in self.analysis.outputs) if names is None else names
+        )
         indices = tuple(self._indices[name] for name in wanted)
         plan = self._source.verified(self._handle)
         shapes = _core.plan_shapes(plan, tuple(map(_row, arguments)), indices)

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from . import _core
 from ._analysis import Analysis
-from ._options import Options
+from ._options import Options, as_names
 from ._report import Report
 from ._source import Model, Source
 
@@ -19,10 +19,6 @@ class Specialized(Analysis):
     def changes(self) -> Report:
         """How many nodes of each operator there were, and are now."""
         return Report(lambda flags: _core.specialize_view(self._source.handle, self._handle, flags))
-
-
-def _names(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def specialize(
@@ -41,10 +37,10 @@ def specialize(
     """
     source = Source(model, options)
     defaults = [name for name, is_default in _core.graph_pass_list() if is_default]
-    skipped = _names(skip)
+    skipped = as_names(skip)
     for name in skipped:
         _core.graph_passes_new(source.handle, (name,))  # Refuses a misspelt one.
-    wanted = ("inline-functions",) * inline_functions + _names(
+    wanted = ("inline-functions",) * inline_functions + as_names(
         defaults if passes is None else passes
     )
     names = tuple(name for name in wanted if name not in skipped)

@@ -68,9 +68,11 @@ def test_sizes_do_arithmetic(analysis):
     for formula, value in [
         (10 - total, 3), (100 // batch, 33), (100 % batch, 1), (-total % 4, 1), (1 + total, 8),
         (abs(batch - total), 4), (total.min(batch), 3), (total.max("4*batch"), 12),
+        (total**2, 49), (divmod(total, batch)[1], 1),
     ]:  # fmt: skip
         assert formula.evaluate(sizes) == value
     assert analysis.values["joined"].shape.evaluate(sizes, seq=4) == (3, 9, 8)
+    assert analysis.values["joined"].shape[1:].evaluate(past=1, seq=2) == (3, 8)
     with pytest.raises(shapec.UsageError, match="past"):
         total.evaluate(seq=1)
     with pytest.raises(ZeroDivisionError):
@@ -108,6 +110,7 @@ def test_sizes_compare(analysis):
         ({"inputs": {"x0": "int32[k]"}}, "int32[k]"),
         ({"inputs": {"x0": ("k", 2)}}, "float32[k, 2]"),
         ({"inputs": {"x0": np.zeros((2, 5), np.uint8)}}, "uint8[2, 5]"),
+        ({"inputs": {"x0": np.zeros(2, ">i4")}}, "int32[2]"),
         ({"dims": None, "inputs": None, "assume": None, "max_seq_size": None}, "float32[n, 3]"),
     ],
 )
@@ -133,6 +136,7 @@ def test_inputs_may_be_values_and_initializers_frozen():
         (CACHE, {"dims": {"seq": (1.5, 3)}}, TypeError, "float"),
         (CACHE, {"dims": {3: 3}}, TypeError, "str"),
         (CACHE, {"inputs": {"x": object()}}, TypeError, "object"),
+        (CACHE, {"inputs": {"x": ([1], 2, 8)}}, TypeError, "list"),
         (CACHE, {"assume": [3]}, TypeError, "str"),
         (CACHE, {"dims": {"seq": range(0, 9, 2)}}, shapec.UsageError, "step"),
         (CACHE, {"dims": {"sqe": 1}}, shapec.UsageError, "(?s)sqe.*seq"),
