@@ -261,7 +261,8 @@ function listen() {
     byId("order").value = "bytes";
     showValues();
   });
-  addEventListener("resize", () => showPlot());
+  // In a notebook's frame, the canvas may get its width only after this script has run.
+  new ResizeObserver(() => showPlot()).observe(byId("plot"));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => showPlot());
 }
 
