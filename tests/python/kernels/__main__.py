@@ -42,10 +42,7 @@ def other_ranks(case):
 
 def verdict(case, report, session, trial):
     """A kind of finding and its text, or None."""
-    try:
-        feeds = case.feeds(trial)
-    except ValueError:  # The elements that the case lists no longer fit.
-        return None
+    feeds = case.feeds(trial)
     sizes = symbols_of(feeds)
     if report and broken(report.assumes, sizes):
         return None

@@ -14,7 +14,7 @@ SIZES = {"b": 2, "s": 3, "p": 4, "l": 5, "d": 8, "n": 6, "m": 7, "c": 4, "h": 9,
 
 @dataclass
 class Input:
-    """`int32[b, s]=p+1`: the sizes and the one value of all elements, in terms of SIZES.
+    """`int32[b, s]=p+1`: the sizes and the elements, repeated, in terms of SIZES.
 
     A size such as `8#` is declared as that constant.
     """
@@ -36,7 +36,7 @@ class Input:
         if self.dtype == "string":
             return np.full(shape, "a b", object)
         if self.fill:
-            return np.broadcast_to(np.asarray(eval(self.fill, dict(sizes)), self.dtype), shape).copy()
+            return np.resize(np.asarray(eval(self.fill, dict(sizes)), self.dtype), shape)
         return np.ones(shape, self.dtype)
 
 
