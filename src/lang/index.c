@@ -35,8 +35,12 @@ static bool skip_statement(Indexer *indexer)
         return false;
     }
     bool is_foreign = false;
+    bool opens_block = false;
     for (int depth = 0; lexer->token.kind != TOKEN_END;) {
         Token token = lexer_next(lexer);
+        if (opens_block && token.kind == TOKEN_NEWLINE && lexer->token.kind != TOKEN_INDENT)
+            LEXER_FAIL(lexer, lexer->token.offset, "expected an indented block");
+        opens_block = str_is(token.text, ":");
         is_foreign |= token.kind == TOKEN_NAME && strmap_find(&indexer->scope->skipped, token.text);
         depth += (token.kind == TOKEN_INDENT) - (token.kind == TOKEN_DEDENT);
         bool ends_line = token.kind == TOKEN_NEWLINE || token.kind == TOKEN_DEDENT;

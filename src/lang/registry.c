@@ -102,12 +102,22 @@ static Scope *library_scope(Registry *registry, RuleStyle style)
     return registry->library[style];
 }
 
+/* As in Python, a lone carriage return ends a line too. */
+static Str copy_text(Arena *arena, Str text)
+{
+    Str copy = arena_str(arena, text);
+    for (char *c = (char *)copy.data; c < copy.data + copy.size; c++)
+        if (c[0] == '\r' && c[1] != '\n')
+            *c = '\n';
+    return copy;
+}
+
 void registry_load(Registry *registry, Source source)
 {
     Cleanup cleanup;
     Scope *scope = begin_scope(registry, builtin_scope(registry), &cleanup);
     scope_index(scope, (Source){arena_str(&scope->arena, source.name),
-                                arena_str(&scope->arena, source.text)});
+                                copy_text(&scope->arena, source.text)});
     scope_check(scope);
     cleanup_dismiss(registry->arena.context);
     scope->older = registry->newest;

@@ -230,7 +230,8 @@ static Object *parameter_slots(Run *run, const Job *job)
                            ? run->call.args[source]
                            : actual_object(eval, run->style, &run->schema->arguments.items[source],
                                            job->actuals[source]);
-        if (hint_unwrapped(hint)->kind == HINT_DTYPE)
+        const Hint *type = hint_unwrapped(hint);
+        if ((type->kind == HINT_LIST ? type->member : type)->kind == HINT_DTYPE)
             value = object_convert(eval, run->style, value, hint);
         slots[i] = object_coerce(eval, value, hint, true);
     }

@@ -1,9 +1,13 @@
 """The shape language means what Python means, on numbers and on symbols."""
 
+# A row of a table stays on one line.
+# ruff: noqa: E501
+
 import json
 import os
 
 import pytest
+
 from language import (
     as_rule,
     assert_like_python,
@@ -15,7 +19,6 @@ from language import (
     with_rules,
 )
 from language.programs import program
-
 from support import Report, as_file, grid
 
 RUNS = grid(a=range(6), b=range(6))
@@ -131,7 +134,9 @@ def test_numbers_give_pythons_results(body):
 
 
 def test_arithmetic_survives():
-    source = '@onnx("my::Op(Tensor x) -> Tensor")\ndef _(x: Shape):\n    return [x[0] + 1, x[1] * 2]'
+    source = (
+        '@onnx("my::Op(Tensor x) -> Tensor")\ndef _(x: Shape):\n    return [x[0] + 1, x[1] * 2]'
+    )
     assert infer_with(source, custom("[a, b]")).shape("y0") == ["a + 1", "2*b"]
 
 
@@ -162,7 +167,9 @@ def f(a, b):
     "loop", ["for _ in range(a):", "while n < a:", "for _ in [n for n in [0] * a if n < 1]:"]
 )
 def test_a_loop_of_symbolic_length_loses_only_what_it_changes(loop):
-    source = function(f"n, items = 0, [1]\n{loop}\n    n += 1\n    items[0] += 1\nreturn [n, items[0], b]")
+    source = function(
+        f"n, items = 0, [1]\n{loop}\n    n += 1\n    items[0] += 1\nreturn [n, items[0], b]"
+    )
     report = infer_with(as_rule(source), custom("[a, b]"))
     assert_like_python(source, report, RUNS, exact=False)
     assert [size in report["symbols"] for size in report.shape("y0")] == [True, True, False]

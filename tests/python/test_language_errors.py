@@ -1,8 +1,11 @@
 """Faulty rule files, budgets, and files as people save them."""
 
-import pytest
-from language import as_rule, custom, error_with, function, infer_with, with_rules
+# A row of a table stays on one line.
+# ruff: noqa: E501
 
+import pytest
+
+from language import as_rule, custom, error_with, function, infer_with, with_rules
 from support import run
 
 OP = '@onnx("my::Op(Tensor x) -> Tensor")\n'
@@ -149,7 +152,7 @@ def test_an_error_shows_its_place(marked, words):
         ("if x.rank > 5: n = 1\n    return [§n]", "`n` has no value yet"),
         ("return [x §+ 1]", "`+` does not apply to a tensor and an int"),
         ("return [x §< 1]", "`<` does not apply to a tensor and an int"),
-        ("return [1.5 §& 1]", "`&` does not apply to a float and an int"),
+        ("n = 1.5 §& 1", "`&` does not apply to a float and an int"),
         ("return [x §== x]", "tensors cannot be compared"),
         ("return [x §is x]", "`is` compares with None"),
         ("§if x: return x", "a tensor is neither true nor false"),

@@ -2,11 +2,21 @@
 
 import numpy as np
 import pytest
+
 from kernels.case import SIZES, Input, run_kernel, symbols_of
 from kernels.cases import CASES
 from kernels.documented import DOCUMENTED
-
-from support import assert_agrees_with_runtime, assert_run_matches, broken, evaluate, grid, infer, parse_model, run_json, runtime_session
+from support import (
+    assert_agrees_with_runtime,
+    assert_run_matches,
+    broken,
+    evaluate,
+    grid,
+    infer,
+    parse_model,
+    run_json,
+    runtime_session,
+)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.op)
@@ -90,7 +100,9 @@ def test_a_decoder_from_the_genai_builder():
     def feeds(sizes):
         return {"mask": np.ones((sizes["batch"], sizes["total"]), np.int64)}
 
-    runs = [s | {"total": s["past"] + s["seq"]} for s in grid(batch=[1, 2], seq=[1, 3], past=[0, 4, 11])]
+    runs = [
+        s | {"total": s["past"] + s["seq"]} for s in grid(batch=[1, 2], seq=[1, 3], past=[0, 4, 11])
+    ]
     report = assert_agrees_with_runtime(model, runs, feeds=feeds)
     assert report.shape("new_keys") == ["batch", 1, "max(past, total)", 16]
     assert "total <= 12" in report.requires

@@ -49,7 +49,9 @@ def verdict(case, report, session, trial):
     values = run_kernel(session, feeds)
     if isinstance(values, str):
         foreseen = report is None or broken(report.requires, sizes)
-        return None if foreseen else ("missed", re.sub(r".*Status Message:|/\S+/", "", values)[:230])
+        return (
+            None if foreseen else ("missed", re.sub(r".*Status Message:|/\S+/", "", values)[:230])
+        )
     if report is None:
         return "wrong", "it is refused, but runs"
     try:
@@ -76,7 +78,9 @@ def findings(case, trials):
     """A trial that crashes the kernel is skipped."""
     while trials:
         reader, writer = multiprocessing.Pipe(duplex=False)
-        child = multiprocessing.get_context("fork").Process(target=judge, args=(case, trials, writer))
+        child = multiprocessing.get_context("fork").Process(
+            target=judge, args=(case, trials, writer)
+        )
         child.start()
         writer.close()
         try:

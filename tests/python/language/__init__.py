@@ -37,7 +37,9 @@ def custom(*arguments, **attributes):
 def function(body):
     """`f(a, b)`, from its statements or from one expression."""
     body = textwrap.dedent(body).strip("\n")
-    return "def f(a, b):\n" + textwrap.indent(body if "return" in body else f"return {body}", "    ")
+    return "def f(a, b):\n" + textwrap.indent(
+        body if "return" in body else f"return {body}", "    "
+    )
 
 
 def as_rule(source):
