@@ -1,5 +1,6 @@
 #include "api/formats.h"
 
+#include "formats/caffe2/caffe2.h"
 #include "formats/onnx/onnx.h"
 #include "formats/pt2/pt2.h"
 #include "formats/torch/archive.h"
@@ -17,6 +18,11 @@ static Dialect dialect_of_onnx(Arena *arena, struct Registry *registry)
 {
     (void)arena;
     return onnx_dialect(registry);
+}
+
+static Model *read_caffe2(Arena *arena, ModelFile file, ModelFile init)
+{
+    return caffe2_read(arena, file.path, file.bytes, init.path, init.bytes);
 }
 
 /* ONNX comes last, since its test is the loosest. */
@@ -40,6 +46,16 @@ static const Format formats[] = {
         .read = pt2_read,
         .dialect = pt2_dialect,
         .storage_of = torch_storage,
+    },
+    {
+        .name = "caffe2",
+        .title = "Caffe2",
+        .extension = ".pb",
+        .detect = caffe2_detect,
+        .read_with_init = read_caffe2,
+        .dialect = caffe2_dialect,
+        .storage_of = caffe2_storage,
+        .kind_of_size = caffe2_kind_of_size,
     },
     {
         .name = "onnx",

@@ -7,6 +7,17 @@ static void close_files(Handle *handle)
     file_close(&model->init_file);
 }
 
+typedef struct {
+    shapec_model *model;
+    const char *path;
+} InitNet;
+
+static void open_init_net(void *argument)
+{
+    const InitNet *net = argument;
+    net->model->init_file = file_open(&net->model->handle.arena, net->path);
+}
+
 static void read_model(shapec_model *model, ModelFile file, const shapec_options *options)
 {
     Arena *arena = &model->handle.arena;
@@ -16,7 +27,10 @@ static void read_model(shapec_model *model, ModelFile file, const shapec_options
         if (!format->read_with_init)
             fail(arena->context, ERROR_USAGE, "%s: only a Caffe2 net has an init net; this is %s",
                  file.path.data, format->title);
-        model->init_file = file_open(arena, options->init_path.data);
+        if (attempt(arena->context, open_init_net, &(InitNet){model, options->init_path.data})) {
+            error_append(arena->context, "\n  note: this was given as the init net");
+            fail_again(arena->context);
+        }
         init = (ModelFile){arena_str(arena, options->init_path), model->init_file.bytes};
     }
     model->model = format->read_with_init ? format->read_with_init(arena, file, init)

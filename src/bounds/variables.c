@@ -47,11 +47,12 @@ static void take_in(Bounds *bounds, Variable *variable, ValueId id)
     const Extent *extent = placement->extent;
     if (contradict(bounds->placements[variable->ranked].extent, extent))
         refuse(bounds, variable->ranked, id);
+    /* All values of a variable have one bound, so the first that is known holds for those before.
+     */
+    if (variable->ranked == NO_VALUE || extent->bytes > variable->largest->bytes)
+        variable->largest = extent;
     if (extent->rank != RANK_UNKNOWN)
         variable->ranked = id;
-    if (!variable->largest || !variable->largest->holds_tensors ||
-        extent->bytes > variable->largest->bytes)
-        variable->largest = extent;
     placement->owner = variable->first;
     if (variable->first == NO_VALUE)
         variable->first = id;

@@ -29,10 +29,6 @@ const Actual *bind_arguments(Rule *rule, const Declaration *declaration);
 Object actual_object(Eval *eval, RuleStyle style, const Formal *formal, Actual actual);
 Object object_convert(Eval *eval, RuleStyle style, Object object, const Hint *type);
 
-/* The numbers that a format gives its element types. The first gives -1 if there is none. */
-int64_t dtype_number(RuleStyle style, DType dtype);
-DType dtype_of_number(RuleStyle style, int64_t number);
-
 /* Runs the rule, and sets the node's outputs. `work` is emptied. */
 void run_candidate(Rule *rule, Arena *work, Candidate candidate, const Actual *actuals);
 

@@ -24,7 +24,8 @@ typedef struct {
 
 /* Each ends with a zeroed row. scope.c lists the tables. */
 extern const Builtin python_builtins[], list_builtins[], tensor_builtins[], knowledge_builtins[],
-    shape_builtins[], axis_builtins[], element_builtins[], torch_builtins[], standard_builtins[];
+    shape_builtins[], axis_builtins[], element_builtins[], torch_builtins[], caffe2_builtins[],
+    standard_builtins[];
 
 bool changes_list(const Builtin *builtin); /* Only those of list_builtins may. */
 

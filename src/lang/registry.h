@@ -13,6 +13,10 @@ typedef struct Registry Registry;
 /* How a node passes its arguments, and so which decorator binds its rules. */
 typedef enum { STYLE_TORCH, STYLE_ONNX, STYLE_CAFFE2, STYLE_COUNT } RuleStyle;
 
+/* The numbers that a format gives its element types. The first gives -1 if there is none. */
+int64_t dtype_number(RuleStyle style, DType dtype);
+DType dtype_of_number(RuleStyle style, int64_t number);
+
 /* Loads nothing yet. It owns its memory, and must outlive the walks that use it. */
 Registry *registry_new(Context *context);
 void registry_free(Registry *registry); /* Accepts NULL. */

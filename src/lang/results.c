@@ -125,7 +125,7 @@ static const Abstract *typed_result(Run *run, Object object, const Hint *type)
 
 static const Abstract *result_value(Run *run, Object object, const Hint *type)
 {
-    if (type->kind == HINT_OPTIONAL && run->style == STYLE_TORCH && object.kind <= OBJECT_NONE)
+    if (type->kind == HINT_OPTIONAL && run->style != STYLE_ONNX && object.kind <= OBJECT_NONE)
         return plain(run, object.kind == OBJECT_NONE ? ABSTRACT_NONE : ABSTRACT_UNKNOWN);
     eval_descend(&run->eval);
     const Abstract *value = typed_result(run, object, hint_unwrapped(type));
