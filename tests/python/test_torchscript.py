@@ -300,6 +300,14 @@ def test_unpacking_pieces_of_a_free_size(saved, cut):
     assert [bool(broken(report.requires, {"ss2": rows})) for rows in (4, 7)] == [True, False]
 
 
+def test_a_free_divisor_in_a_view_is_a_size(saved):
+    body = """%width : int = aten::floordiv(%n, %heads)
+        %s = [4, %heads, %width]
+        %y : Tensor = aten::view(%x, %s)"""
+    report = infer(saved(script(X + ", %heads : int", ROWS + body)))
+    assert report.shape("y") == [4, "heads", "ss2 // heads"]
+
+
 def test_tolist_gives_a_size_for_each_element(saved):
     body = "%s : int[] = prim::tolist(%sizes, 1, 0)"
     report = infer(saved(script("%sizes : Long(2)", body + ZEROS)))

@@ -159,6 +159,29 @@ static Expr match_counts(Rule *rule, Shape input, Ints target, int inferred, Res
     return expr_floor_div(sym, count, product);
 }
 
+/* A target of -1 needs the others to be sizes. In [heads, width // heads] they then are not, so
+ * `heads` must be a size itself. */
+static void rule_out_inferred(Rule *rule, Ints target, ReshapeStyle style)
+{
+    Sym *sym = rule->sym;
+    Expr least = style == RESHAPE_ZERO_IS_SIZE ? EXPR_ZERO : EXPR_ONE;
+    for (int axis = 0; axis < target.count; axis++) {
+        Expr is_size = expr_ge(sym, target.items[axis], EXPR_ZERO);
+        SymbolId id;
+        if (!expr_as_symbol(sym, target.items[axis], &id) || sym_holds(sym, is_size))
+            continue;
+        Expr is_possible = EXPR_TRUE;
+        for (int other = 0; other < target.count; other++) {
+            Expr size = expr_substitute(sym, target.items[other], &target.items[axis],
+                                        &(Expr){INFERRED}, 1);
+            if (other != axis && size != EXPR_UNKNOWN)
+                is_possible = expr_and(sym, is_possible, expr_ge(sym, size, least));
+        }
+        if (sym_prove(sym, is_possible) == PROOF_FALSE)
+            rule_require(rule, is_size, "a target must be a size, or the one -1");
+    }
+}
+
 Shape shape_reshape(Rule *rule, Shape input, Ints target, ReshapeStyle style)
 {
     Sym *sym = rule->sym;
@@ -175,6 +198,10 @@ Shape shape_reshape(Rule *rule, Shape input, Ints target, ReshapeStyle style)
     target.items = sizes;
     Shape result = {target.count, sizes};
     int inferred = inferred_axis(sym, target);
+    if (inferred == SEVERAL_AXES) {
+        rule_out_inferred(rule, target, style);
+        inferred = inferred_axis(sym, target);
+    }
     if (inferred == NO_AXIS || (inferred >= 0 && sizes[inferred] == INFERRED)) {
         Expr size = match_counts(rule, input, target, inferred, style);
         return inferred == NO_AXIS ? result : shape_with(rule, result, inferred, size);
