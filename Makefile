@@ -3,6 +3,7 @@
 # make test          runs the tests
 # make coverage      runs them, and counts the lines of src/ that they reach
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
+# make pytorch       checks the ATen rules and whole models against PyTorch, from SEED on
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
 # make wheel         writes the source distribution and a self-contained wheel to dist
@@ -23,7 +24,7 @@ FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test coverage bench differential fuzz wheel install clean
+.PHONY: all demo test coverage bench differential pytorch fuzz wheel install clean
 .NOTPARALLEL:
 
 define build
@@ -82,6 +83,15 @@ fuzz: .venv/tests.installed
 			|| exit; \
 	done
 
+# TORCH_PYTHON may name an interpreter that has PyTorch and torchvision already.
+pytorch: $(if $(TORCH_PYTHON),,.venv/tests/torch.installed)
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(call build)
+	SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" tests/torch/check_rules.py \
+		--seed $(SEED)
+	SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" tests/torch/check_models.py \
+		$(BUILD)/architectures
+
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(call build,-DSHAPEC_BENCH=ON $(WITH_PYTHON))
@@ -102,4 +112,4 @@ clean:
 
 .venv/%.installed: %/requirements.txt examples/requirements.txt
 	scripts/install-python-packages $<
-	@touch $@
+	@mkdir -p $(@D) && touch $@
