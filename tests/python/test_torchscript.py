@@ -76,6 +76,8 @@ def each_row(body):
         ("%t : (int, (float, int)) = prim::Constant[value=(3, (2.,5))]()\n%k : int = prim::TupleIndex(%t, 0)", 3),
         ("%t : Long() = prim::Constant[value={6}]()\n%k : int = aten::Int(%t)", 6),
         ("%t : Long(2) = prim::Constant[value= 4  9 [ CPULongType{2} ]]()\n%e : Tensor = aten::select(%t, 0, 1)\n%k : int = aten::Int(%e)", 9),
+        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{1,2} ]]()\n%k : int = aten::size(%t, 1)", 2),
+        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{x} ]]()\n%k : int = aten::size(%t, 0)", None),
         ("%t : Long() = prim::Constant[value={3e+06}]()\n%k : int = aten::Int(%t)", None),
         ("%t : Double() = prim::Constant[value={2.5}]()\n%k : int = aten::Int(%t)", 2),
         ("%t : Double() = prim::Constant[value={2.12346}]()\n%k : int = aten::Int(%t)", None),

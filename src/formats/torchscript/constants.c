@@ -1,6 +1,8 @@
 #include "formats/torchscript/constants.h"
 
+#include "base/limits.h"
 #include "base/vec.h"
+#include "formats/torchscript/types.h"
 #include "infer/abstract.h"
 
 #include <math.h>
@@ -70,9 +72,39 @@ static Str load_elements(const Tensor *tensor, Arena *arena)
     return scan_take(&scanner, is_single ? "}" : "[") ? text_view(&data) : (Str){0};
 }
 
+/* From the end of ` 1  2  3 [ CPULongType{3} ]`. Inside a list, nothing else gives the type. */
+static Tensor *tensor_of_caption(Arena *arena, Str text)
+{
+    Scanner scanner =
+        scan_begin(arena, (Source){.text = str_slice(text, str_find(text, '['), text.size)});
+    if (!scan_take(&scanner, "[") || !scan_take(&scanner, "CPU"))
+        return NULL;
+    Str name = scan_word(&scanner, "");
+    Tensor tensor = {.device = {DEVICE_CPU, 0}};
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        const char *prefix = script_dtype_name((DType)dtype);
+        Str suffix = name;
+        if (prefix && str_take_prefix(&suffix, prefix) && str_is(suffix, "Type"))
+            tensor.dtype = (DType)dtype;
+    }
+    if (!tensor.dtype || !scan_take(&scanner, "{"))
+        return NULL;
+    VEC(int64_t) sizes = {0};
+    for (int64_t size; !scan_take(&scanner, "}"); scan_take(&scanner, ",")) {
+        if (sizes.count == LIMIT_RANK || !str_to_int(scan_word(&scanner, ""), &size))
+            return NULL;
+        VEC_PUSH(arena, &sizes, size);
+    }
+    tensor.rank = (int)sizes.count;
+    tensor.sizes = sizes.items;
+    return arena_copy(arena, &tensor, sizeof tensor);
+}
+
 static bool read_tensor(Arena *arena, const Type *type, Str text, Literal *literal)
 {
     Tensor *tensor = tensor_of_type(arena, type);
+    if (!tensor)
+        tensor = tensor_of_caption(arena, text);
     if (!tensor)
         return false;
     tensor->source = text;
