@@ -27,14 +27,21 @@ static const struct {
 
 bool is_keyword(Str word)
 {
-    static const char keywords[][9] = {
-        "and", "as",    "assert", "async",  "await", "break",    "class", "continue", "def",
-        "del", "elif",  "else",   "except", "for",   "finally",  "from",  "global",   "if",
-        "in",  "is",    "import", "lambda", "not",   "nonlocal", "or",    "pass",     "raise",
-        "try", "while", "return", "with",   "yield", "None",     "True",  "False",
+    static const char *const by_length[] = {
+        "",
+        "",
+        "as if in is or ",
+        "and def del for not try ",
+        "None True elif else from pass with ",
+        "False async await break class raise while yield ",
+        "assert except global import lambda return ",
+        "finally ",
+        "continue nonlocal ",
     };
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (keywords[i][0] == word.data[0] && str_is(word, keywords[i]))
+    if (word.size >= COUNT_OF(by_length))
+        return false;
+    for (const char *keyword = by_length[word.size]; *keyword; keyword += word.size + 1)
+        if (*keyword == word.data[0] && memcmp(keyword, word.data, word.size) == 0)
             return true;
     return false;
 }
@@ -54,28 +61,25 @@ static bool is_quote(char c)
     return c == '"' || c == '\'';
 }
 
-static char byte_at(const Lexer *lexer, size_t position)
-{
-    return position < lexer->end ? lexer->source->text.data[position] : '\0';
-}
-
 static size_t after_line_end(const Lexer *lexer, size_t at)
 {
-    return at + (byte_at(lexer, at) == '\r' && byte_at(lexer, at + 1) == '\n' ? 2 : 1);
+    return at + (lexer->text[at] == '\r' && lexer->text[at + 1] == '\n' ? 2 : 1);
 }
 
 /* Skips blanks, comments, and line ends that do not end a statement. */
-static size_t skip_space(const Lexer *lexer, size_t at)
+static inline size_t skip_space(const Lexer *lexer, size_t at)
 {
     for (;;) {
-        char c = byte_at(lexer, at);
+        char c = lexer->text[at];
+        if (c > '#' && c != '\\')
+            return at;
         if (is_blank(c) || (is_line_end(c) && lexer->bracket_depth)) {
             at++;
-        } else if (c == '\\' && is_line_end(byte_at(lexer, at + 1))) {
+        } else if (c == '\\' && is_line_end(lexer->text[at + 1])) {
             at = after_line_end(lexer, at + 1);
         } else if (c == '#') {
-            while (at < lexer->end && !is_line_end(byte_at(lexer, at)))
-                at++;
+            const char *end = memchr(lexer->text + at, '\n', lexer->end - at);
+            at = end ? (size_t)(end - lexer->text) : lexer->end;
         } else {
             return at;
         }
@@ -84,14 +88,14 @@ static size_t skip_space(const Lexer *lexer, size_t at)
 
 static void emit(Lexer *lexer, TokenKind kind, size_t from, size_t to)
 {
-    lexer->token = (Token){kind, (uint32_t)from, {lexer->source->text.data + from, to - from}};
+    lexer->token = (Token){kind, (uint32_t)from, {lexer->text + from, to - from}};
 }
 
 /* Indents are compared as text, so that a tab never has to equal some number of spaces. */
 static bool read_indent(Lexer *lexer)
 {
     size_t first = skip_space(lexer, lexer->position);
-    while (is_line_end(byte_at(lexer, first))) {
+    while (is_line_end(lexer->text[first])) {
         lexer->position = first + 1;
         first = skip_space(lexer, lexer->position);
     }
@@ -119,17 +123,20 @@ static bool read_indent(Lexer *lexer)
 
 static size_t string_end(const Lexer *lexer, size_t start)
 {
-    char quote = byte_at(lexer, start);
-    bool is_long = byte_at(lexer, start + 1) == quote && byte_at(lexer, start + 2) == quote;
+    char quote = lexer->text[start];
+    bool is_long = lexer->text[start + 1] == quote && lexer->text[start + 2] == quote;
     for (size_t at = start + (is_long ? 3 : 1); at < lexer->end;) {
-        char c = lexer->source->text.data[at++];
+        at += strcspn(lexer->text + at, "\"'\\\n");
+        if (at >= lexer->end)
+            break;
+        char c = lexer->text[at++];
         if (c == '\\')
             at = after_line_end(lexer, at);
         else if (is_line_end(c) && !is_long)
             break;
         else if (c == quote && !is_long)
             return at;
-        else if (c == quote && byte_at(lexer, at) == quote && byte_at(lexer, at + 1) == quote)
+        else if (c == quote && lexer->text[at] == quote && lexer->text[at + 1] == quote)
             return at + 2;
     }
     LEXER_FAIL(lexer, start, "this string is never closed");
@@ -147,10 +154,10 @@ Str string_body(Token token)
 
 static size_t number_end(const Lexer *lexer, size_t at)
 {
-    bool is_hex = (byte_at(lexer, at + 1) | 0x20) == 'x';
+    bool is_hex = (lexer->text[at + 1] | 0x20) == 'x';
     for (;; at++) {
-        char c = byte_at(lexer, at);
-        bool is_sign = (c == '+' || c == '-') && !is_hex && (byte_at(lexer, at - 1) | 0x20) == 'e';
+        char c = lexer->text[at];
+        bool is_sign = (c == '+' || c == '-') && !is_hex && (lexer->text[at - 1] | 0x20) == 'e';
         if (!char_is_word(c) && c != '.' && !is_sign)
             return at;
     }
@@ -158,7 +165,7 @@ static size_t number_end(const Lexer *lexer, size_t at)
 
 static size_t symbol_end(Lexer *lexer, size_t at)
 {
-    char c = byte_at(lexer, at), next = byte_at(lexer, at + 1);
+    char c = lexer->text[at], next = lexer->text[at + 1];
     switch (c) {
     case '(':
     case '[':
@@ -176,22 +183,22 @@ static size_t symbol_end(Lexer *lexer, size_t at)
     case '~':
         return at + 1;
     case '.':
-        return at + (next == '.' && byte_at(lexer, at + 2) == '.' ? 3 : 1);
+        return at + (next == '.' && lexer->text[at + 2] == '.' ? 3 : 1);
     default:
         break;
     }
-    if (!c || !strchr("+-*/%&|^<>=!:@", c))
+    if (c != ':' && c != '=' && (!c || !strchr("+-*/%&|^<>!@", c)))
         LEXER_FAIL(lexer, at, "this character may appear only in a comment or a string");
     if (c == '-' && next == '>')
         return at + 2;
     at += next == c && strchr("*/<>", c) ? 2 : 1;
-    return at + (byte_at(lexer, at) == '=');
+    return at + (lexer->text[at] == '=');
 }
 
 static bool is_string_prefix(const Lexer *lexer, size_t from, size_t to)
 {
     for (size_t at = from; at < to; at++)
-        if (!strchr("rfu", byte_at(lexer, at) | 0x20))
+        if (!strchr("rfu", lexer->text[at] | 0x20))
             return false;
     return to - from <= 2;
 }
@@ -200,8 +207,9 @@ static void read_token(Lexer *lexer)
 {
     if (lexer->at_line_start && read_indent(lexer))
         return;
+    const char *text = lexer->text;
     size_t from = skip_space(lexer, lexer->position), to = from;
-    char c = byte_at(lexer, from);
+    char c = text[from];
     if (from >= lexer->end || is_line_end(c)) {
         if (lexer->bracket_depth)
             LEXER_FAIL(lexer, lexer->outer_bracket, "this bracket is never closed");
@@ -212,12 +220,12 @@ static void read_token(Lexer *lexer)
         return;
     }
     TokenKind kind = TOKEN_NUMBER;
-    if (char_is_digit(c) || (c == '.' && char_is_digit(byte_at(lexer, from + 1)))) {
+    if (char_is_digit(c) || (c == '.' && char_is_digit(lexer->text[from + 1]))) {
         to = number_end(lexer, from);
     } else {
-        while (char_is_word(byte_at(lexer, to)))
+        while (char_is_word(text[to]))
             to++;
-        if (is_quote(byte_at(lexer, to)) && is_string_prefix(lexer, from, to)) {
+        if (is_quote(text[to]) && is_string_prefix(lexer, from, to)) {
             kind = TOKEN_STRING;
             to = string_end(lexer, to);
         } else if (to > from) {
@@ -236,6 +244,7 @@ static void start(Lexer *lexer, Context *context, const Source *source, size_t f
 {
     lexer->context = context;
     lexer->source = source;
+    lexer->text = source->text.data;
     lexer->token = (Token){.kind = TOKEN_NEWLINE};
     lexer->position = lexer->previous_end = from;
     lexer->end = to;

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Context *context;
     const Source *source;
+    const char *text; /* The source's, which must be terminated. */
     Token token;
     size_t position, end;
     size_t previous_end; /* Of the token before this one. */

@@ -36,7 +36,11 @@ const char *operator_text(Operator op)
 
 static bool find_operator(Str text, Operator *op)
 {
-    for (size_t i = 0; text.size && i < COUNT_OF(operators); i++) {
+    /* Most expressions end at one of these. */
+    if (!text.size || text.data[0] == ',' || text.data[0] == ')' || text.data[0] == ']' ||
+        text.data[0] == ':')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(operators); i++) {
         if (operators[i].text[0] == text.data[0] && str_is(text, operators[i].text)) {
             *op = (Operator)i;
             return true;

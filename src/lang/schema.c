@@ -41,7 +41,7 @@ static _Noreturn void reject(const SchemaReader *reader, size_t position, const 
 }
 
 /* The next byte that matters. A backslash can only escape a quote or a line end. */
-static char peek(SchemaReader *reader)
+static inline char peek(SchemaReader *reader)
 {
     for (; reader->position < reader->text.size; reader->position++) {
         char c = reader->text.data[reader->position];
@@ -51,7 +51,7 @@ static char peek(SchemaReader *reader)
     return '\0';
 }
 
-static bool accept(SchemaReader *reader, const char *text)
+static inline bool accept(SchemaReader *reader, const char *text)
 {
     if (peek(reader) != text[0] ||
         !str_starts_with(str_slice(reader->text, reader->position, reader->text.size),
@@ -75,7 +75,7 @@ static Str read_word(SchemaReader *reader, const char *others)
     for (const char *text = reader->text.data; to < reader->text.size; to++) {
         if (char_is_word(text[to]))
             continue;
-        if (!text[to] || !strchr(others, text[to]) ||
+        if (!text[to] || !*others || !strchr(others, text[to]) ||
             str_starts_with(str_slice(reader->text, to, reader->text.size), STR("..")))
             break;
     }
@@ -123,7 +123,7 @@ static const Hint *read_base_type(SchemaReader *reader)
     }
     Str name = read_word(reader, ".");
     for (size_t i = 0; i < COUNT_OF(type_names); i++)
-        if (str_is(name, type_names[i].name))
+        if (name.size && name.data[0] == type_names[i].name[0] && str_is(name, type_names[i].name))
             return hint_plain(type_names[i].kind);
     /* PyTorch has classes and type variables. */
     if (!name.size || reader->style != STYLE_TORCH)
