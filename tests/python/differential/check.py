@@ -124,25 +124,45 @@ def check_specialized(model, runs, **options):
             assert are_equal(values[name], value), f"specialize {options}: {name} at {sizes}"
 
 
-def specified_runs(model, runs):
-    """The runs that take no path which ONNX leaves open, where annotations or constants may change
-    what the runtime does: parts that do not match, a loop without trips, or 0 beside -1."""
-    for node in model.graph.node:
-        if node.op_type in ("Concat", "Loop", "Reshape") and node.attribute:
-            runs = [trial for trial in runs if not is_unspecified(node, trial)]
-    return runs
+def has_no_trip(node, trial):
+    return any(not len(trial.values[name]) for name in node.output[1:])
 
 
-def is_unspecified(node, trial):
-    if node.op_type == "Loop":
-        return any(not len(trial.values[name]) for name in node.output[1:])
-    if node.op_type == "Reshape":
-        return not trial.values[node.output[0]].size
+def has_ambiguous_target(node, trial):
+    """With `allowzero`, a target may hold 0 beside -1."""
+    return node.attribute and not trial.values[node.output[0]].size
+
+
+def has_mismatched_parts(node, trial):
     parts = (trial.values.get(name, trial.feeds.get(name)) for name in node.input)
     shapes = [list(part.shape) for part in parts if part is not None]
     for shape in shapes:
         del shape[node.attribute[0].i]
     return any(shape != shapes[0] for shape in shapes)
+
+
+def has_smaller_output(node, trial):
+    """If the loader can see that `output_shape` is less than the input, it infers a false rank."""
+    x = trial.values.get(node.input[0], trial.feeds.get(node.input[0]))
+    sizes = zip(trial.values[node.output[0]].shape[2:], x.shape[2:])
+    is_stated = any(attribute.name == "output_shape" for attribute in node.attribute)
+    return is_stated and any(result < size for result, size in sizes)
+
+
+# The paths that ONNX leaves open, where annotations or constants may change what the runtime does.
+IS_UNSPECIFIED = {
+    "Concat": has_mismatched_parts,
+    "ConvTranspose": has_smaller_output,
+    "Loop": has_no_trip,
+    "Reshape": has_ambiguous_target,
+}
+
+
+def specified_runs(model, runs):
+    for node in model.graph.node:
+        if is_unspecified := IS_UNSPECIFIED.get(node.op_type):
+            runs = [trial for trial in runs if not is_unspecified(node, trial)]
+    return runs
 
 
 def check(model, runs, choice):
