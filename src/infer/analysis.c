@@ -11,6 +11,7 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     analysis->arena = arena;
     analysis->model = model;
     analysis->sym = sym_new(arena);
+    sym_limit_to_64_bits(analysis->sym);
     analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
 

@@ -117,7 +117,8 @@ Expr expr_abs(Sym *sym, Expr a)
 static Expr arm_under(Sym *sym, Expr condition, Expr arm)
 {
     Nesting nesting;
-    if (!expr_has(sym, arm, HAS_CHOICE) || sym->is_in_arm || !nesting_enter(sym, &nesting))
+    if (!expr_has(sym, arm, HAS_CHOICE) || sym->is_in_arm || is_out_of_effort(sym) ||
+        !nesting_enter(sym, &nesting))
         return arm;
     sym->is_in_arm = true;
     Expr simpler = facts_add(sym, condition) ? expr_simplify(sym, arm) : arm;
@@ -135,11 +136,23 @@ static Expr select_as_extremum(Sym *sym, Expr condition, Expr then, Expr otherwi
     return EXPR_UNKNOWN;
 }
 
+static Expr select_form(Sym *sym, Expr condition, Expr then, Expr otherwise)
+{
+    if (then == otherwise)
+        return then;
+    Expr operands[] = {condition, then, otherwise};
+    FormKey key = {.kind = FORM_SELECT, .count = 3, .operands = operands};
+    return expr_settle(sym, form_intern(sym, key));
+}
+
 /* The condition is undecided, and `opposite` is its negation. */
 static Expr open_select(Sym *sym, Expr condition, Expr opposite, Expr then, Expr otherwise)
 {
     if (expr_is_boolean(sym, then) && expr_is_boolean(sym, otherwise))
         return expr_or(sym, expr_and(sym, condition, then), expr_and(sym, opposite, otherwise));
+
+    if (form_of(sym, then)->selects + form_of(sym, otherwise)->selects >= FORM_MAX_SELECTS)
+        return select_form(sym, condition, then, otherwise);
 
     /* An arm that may divide by zero has to stay behind its condition. */
     bool then_is_total = !expr_has(sym, then, HAS_QUOTIENT);
@@ -155,12 +168,8 @@ static Expr open_select(Sym *sym, Expr condition, Expr opposite, Expr then, Expr
             return extremum;
     }
 
-    Expr operands[] = {condition, arm_under(sym, condition, then),
-                       arm_under(sym, opposite, otherwise)};
-    if (operands[1] == operands[2])
-        return operands[1];
-    FormKey key = {.kind = FORM_SELECT, .count = 3, .operands = operands};
-    return expr_settle(sym, form_intern(sym, key));
+    return select_form(sym, condition, arm_under(sym, condition, then),
+                       arm_under(sym, opposite, otherwise));
 }
 
 /* Of a condition and its negation, a select keeps the one that comes first here. */
@@ -194,7 +203,7 @@ Expr expr_absorb_into_choice(Sym *sym, Expr sum)
 {
     Affine affine = affine_of(sym, sum);
     Terms terms = terms_of(sym, &affine.core);
-    if (terms.count == 1 && affine.offset == 0)
+    if ((terms.count == 1 && affine.offset == 0) || expr_is_tangled(sym, sum))
         return sum;
     size_t at = 0;
     for (size_t i = 0; i < terms.count; i++)

@@ -167,7 +167,7 @@ static Expr compare_cases(Sym *sym, Expr core, Literal literal, Expr choice, int
 
 static Expr compare_choice(Sym *sym, Expr core, Literal literal)
 {
-    if (expr_weight(sym, core) > MOST_WEIGHT_TO_SPLIT)
+    if (expr_weight(sym, core) > MOST_WEIGHT_TO_SPLIT || expr_is_tangled(sym, core))
         return EXPR_UNKNOWN;
     Terms terms = terms_of(sym, &core);
     for (size_t i = terms.count; i-- > 0;) {

@@ -32,22 +32,26 @@ static Expr collapse_nested(Sym *sym, Expr a, int64_t divisor)
     return EXPR_UNKNOWN;
 }
 
-/* Where the two divisors are too large to multiply, a 64-bit symbol may leave only one quotient.
+/* Where the two divisors are too large to multiply, a 64-bit symbol leaves two quotients at most.
  * That ends the growth of a size that is halved again and again. */
 static Expr exhausted_quotient(Sym *sym, Affine a, int64_t divisor)
 {
     const Form *inner = form_of(sym, a.core);
-    int64_t product;
-    if (inner->kind != FORM_DIV || a.scale != 1 || int_mul(inner->constant, divisor, &product))
+    if (!sym->has_64_bit_symbols || inner->kind != FORM_DIV || a.scale != 1)
         return EXPR_UNKNOWN;
+    Wide product = (Wide)inner->constant * divisor;
     Affine numerator = affine_of(sym, inner->operands[0]);
-    int64_t least = sym_range(sym, a.core).min;
-    if (numerator.scale != 1 || kind_of(sym, numerator.core) != FORM_SYMBOL || least < 0)
+    if (wide_fits(product) || numerator.scale != 1 || kind_of(sym, numerator.core) != FORM_SYMBOL ||
+        sym_range(sym, numerator.core).min < 0)
         return EXPR_UNKNOWN;
-    Wide most = wide_floor_div((Wide)INT64_MAX + numerator.offset, inner->constant);
-    Wide quotient = wide_floor_div(most + a.offset, divisor);
-    bool is_fixed = quotient == wide_floor_div((Wide)least + a.offset, divisor);
-    return is_fixed ? expr_const(sym, (int64_t)quotient) : EXPR_UNKNOWN;
+    Wide at_zero = wide_floor_div(a.offset, divisor);
+    Wide last_below =
+        product - 1 - numerator.offset - (Wide)inner->constant * wide_mod(a.offset, divisor);
+    if (last_below >= INT64_MAX)
+        return expr_const(sym, (int64_t)at_zero);
+    Expr excess = expr_affine(sym, numerator.core, 1, -last_below);
+    Expr step = expr_min(sym, expr_max(sym, excess, EXPR_ZERO), EXPR_ONE);
+    return expr_affine(sym, step, 1, at_zero);
 }
 
 /* Division keeps order, so max(0, n) // 2 is max(0, n // 2), where further steps can collapse. */

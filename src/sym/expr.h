@@ -1,4 +1,4 @@
-/* Integer expressions over 64-bit symbols, in a hash-consed normal form.
+/* Integer expressions over symbols, in a hash-consed normal form.
  *
  * A condition is an expression whose value is 0 or 1. Constructors simplify with the facts now in
  * scope (sym/facts.h), so a result equals what was asked for wherever those facts hold. */
@@ -52,6 +52,8 @@ typedef struct {
 /* Lives in `arena`, which must not be released to an earlier mark. */
 Sym *sym_new(Arena *arena);
 Context *sym_context(const Sym *sym);
+/* Lets expressions rely on symbols fitting 64 bits, as sizes do. Otherwise they are any integer. */
+void sym_limit_to_64_bits(Sym *sym);
 
 /* A new symbol. An empty name leaves it for sym_name_symbol; until then it prints as `_N`. */
 Expr sym_add_symbol(Sym *sym, SymbolKind kind, Str name, Interval range);

@@ -22,17 +22,16 @@ typedef struct {
 static bool learn(Learner *learner, Expr condition);
 static bool learn_range(Learner *learner, Expr expr, Interval range);
 
+/* A fact that can gain from the change has all the symbols of `expr`, so one finds it. The newest
+ * tends to have the fewest facts. */
 static void note_change(Learner *learner, Expr expr)
 {
-    const Form *form = form_of(learner->sym, expr);
-    for (size_t i = 0; i < form->count; i++)
-        note_change(learner, form->operands[i]);
-    if (form->kind != FORM_SYMBOL || learner->changed_count == MOST_CHANGED_SYMBOLS)
-        return;
+    Expr symbol = sym_symbol(learner->sym, newest_symbol(learner->sym, expr))->expr;
     for (size_t i = 0; i < learner->changed_count; i++)
-        if (learner->changed[i] == expr)
+        if (learner->changed[i] == symbol)
             return;
-    learner->changed[learner->changed_count++] = expr;
+    if (learner->changed_count < MOST_CHANGED_SYMBOLS)
+        learner->changed[learner->changed_count++] = symbol;
 }
 
 static Knowledge *edit(Learner *learner, Expr expr)
@@ -311,7 +310,8 @@ static bool learn(Learner *learner, Expr condition)
         return true;
     if (form->kind == FORM_NE)
         note_change(learner, condition);
-    link_to_symbols(sym, condition, condition);
+    if (!expr_is_tangled(sym, condition))
+        link_to_symbols(sym, condition, condition);
     knowledge_edit(sym, condition)->estimate.range = interval_at(1);
     return true;
 }
@@ -337,6 +337,8 @@ static bool revisit(Learner *learner, Expr fact)
 {
     Sym *sym = learner->sym;
     const Form *form = form_of(sym, fact);
+    if (form->selects && sym->is_in_arm)
+        return true;
     Expr fresh = restated(sym, fact);
     if (fresh != fact)
         return learn(learner, fresh);
@@ -348,7 +350,10 @@ static bool revisit(Learner *learner, Expr fact)
 
 bool facts_add(Sym *sym, Expr condition)
 {
-    Learner learner = {.sym = sym, .steps_left = MOST_LEARNING_STEPS};
+    Learner learner;
+    learner.sym = sym;
+    learner.steps_left = MOST_LEARNING_STEPS;
+    learner.changed_count = 0;
     if (!learn(&learner, condition))
         return false;
     /* Two inequalities can push each other's bounds for ever, hence the count. */

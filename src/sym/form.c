@@ -64,6 +64,11 @@ Context *sym_context(const Sym *sym)
     return sym->arena->context;
 }
 
+void sym_limit_to_64_bits(Sym *sym)
+{
+    sym->has_64_bit_symbols = true;
+}
+
 static uint64_t key_hash(FormKey key)
 {
     uint64_t hash = hash_mix(hash_mix(0, key.kind), (uint64_t)key.constant);
@@ -118,9 +123,11 @@ static bool summarize(const Sym *sym, FormKey key, Form *form)
                    .flags = own_flags(key.kind),
                    .constant = key.constant};
     uint32_t weight = own_weight(key);
+    int64_t selects = key.kind == FORM_SELECT;
     for (size_t i = 0; i < key.count; i++) {
         const Form *operand = form_of(sym, key.operands[i]);
         weight += operand->weight;
+        selects += operand->selects;
         form->flags |= operand->flags;
         form->has_coefficients |= key.coefficients && key.coefficients[i] != 1;
         if (operand->depth >= form->depth)
@@ -129,6 +136,7 @@ static bool summarize(const Sym *sym, FormKey key, Form *form)
             form->symbol_end = operand->symbol_end;
     }
     form->weight = (uint16_t)weight;
+    form->selects = (uint8_t)int_min(selects, FORM_MAX_SELECTS + 1);
     return weight <= FORM_MAX_WEIGHT && form->depth <= FORM_MAX_DEPTH;
 }
 

@@ -19,6 +19,8 @@ enum {
     FORM_MAX_DEPTH = 64,
 };
 
+enum { FORM_MAX_SELECTS = 3 }; /* Past this a form is tangled. */
+
 typedef enum __attribute__((packed)) {
     FORM_CONSTANT, /* One that is too large for a handle. */
     FORM_AFFINE,   /* coefficients[0]*operands[0] + constant */
@@ -84,6 +86,7 @@ typedef struct {
     uint16_t weight;
     FormKind kind;
     uint8_t count, flags, depth;
+    uint8_t selects;       /* How many it has when written out, up to one past FORM_MAX_SELECTS. */
     bool has_coefficients; /* They follow the operands. Without them, all are 1. */
     Expr operands[];
 } Form;
@@ -128,10 +131,12 @@ struct Sym {
     VEC(Checkpoint) scopes;
     uint32_t congruence_count; /* Facts that may make a division exact. */
     Epoch epoch, last_epoch;
+    bool has_64_bit_symbols;
     bool is_simplifying;
-    bool is_in_arm; /* Simplifying an arm of a select under its condition. */
-    int effort_left;  /* For the proofs that one simplification asks for, in all. */
-    uint32_t nesting; /* Simplifying, assuming and proving call each other. */
+    bool is_in_arm;       /* Simplifying an arm of a select under its condition. */
+    int effort_left;      /* For the proofs that one simplification asks for, in all. */
+    int64_t wasted_steps; /* By recent searches. */
+    uint32_t nesting;     /* Simplifying, assuming and proving call each other. */
 };
 
 #define EPOCH_WITHOUT_FACTS ((Epoch)1)
@@ -189,6 +194,24 @@ static inline FormKind kind_of(const Sym *sym, Expr expr)
 static inline bool expr_has(const Sym *sym, Expr expr, unsigned flags)
 {
     return form_of(sym, expr)->flags & flags;
+}
+
+/* Reasoning by cases is exponential in the selects, so a tangled form is only estimated. Many
+ * different symbols that meet in a broadcast give one. */
+static inline bool expr_is_tangled(const Sym *sym, Expr expr)
+{
+    return form_of(sym, expr)->selects > FORM_MAX_SELECTS;
+}
+
+/* `expr` has a symbol. */
+static inline SymbolId newest_symbol(const Sym *sym, Expr expr)
+{
+    return form_of(sym, expr)->symbol_end - 1;
+}
+
+static inline bool is_out_of_effort(const Sym *sym)
+{
+    return sym->is_simplifying && sym->effort_left <= 0;
 }
 
 static inline bool kind_is_condition(FormKind kind)

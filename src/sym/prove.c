@@ -5,8 +5,8 @@ enum { EFFORT_TO_GUESS = 1, EFFORT_TO_REFUTE = 6 };
 
 static bool search_shows(Sym *sym, Expr condition)
 {
-    if (memo_of(sym, condition)->unproved_in == sym->epoch ||
-        (sym->is_simplifying && sym->effort_left <= 0))
+    if (expr_is_tangled(sym, condition) || memo_of(sym, condition)->unproved_in == sym->epoch ||
+        is_out_of_effort(sym))
         return false;
     Question question;
     question_init(&question, sym, (Claim){condition, false});

@@ -24,8 +24,9 @@ typedef struct {
 } Question;
 
 void question_init(Question *question, Sym *sym, Claim claim);
-/* Whether Sym.trial_sizes meet every claim and the bounds of every symbol. */
-bool question_is_met(const Question *question);
+bool claim_is_met(const Sym *sym, Claim claim); /* By Sym.trial_sizes. */
+/* Whether they meet the facts and the bounds of every symbol. */
+bool question_facts_are_met(const Question *question);
 /* Tries a few sizes. */
 bool question_guess(const Question *question);
 /* Whether it can be shown that no sizes meet it. */

@@ -5,6 +5,10 @@
 
 enum {
     MOST_STEPS = 12000, /* Rows handled, in all. */
+    FEWEST_STEPS = 300,
+    /* Steps that prove nothing are wasted. Once this many are, each search gets the fewest, until
+     * enough easy ones have made up for it. */
+    MOST_WASTED_STEPS = 20 * MOST_STEPS,
     STEPS_PER_SOLVE = 20,
     MOST_CASE_DEPTH = 60,
     LEMMA_ROUNDS = 3,
@@ -189,7 +193,8 @@ static bool is_counterexample(const Refuter *refuter)
     for (size_t v = 0; v < problem->size.variables; v++)
         if (expr_as_symbol(problem->sym, problem->variables[v], &id))
             problem->sym->trial_sizes.items[id] = problem->values[v];
-    return question_is_met(refuter->question);
+    return claim_is_met(problem->sym, refuter->question->claims[0]) &&
+           question_facts_are_met(refuter->question);
 }
 
 /* Among the factors of broken products, the one with the fewest values left, if more than one. */
@@ -326,7 +331,9 @@ bool question_refute(const Question *question)
     Arena *scratch = &sym_context(question->sym)->scratch;
     ArenaMark mark = arena_mark(scratch);
     Refuter refuter;
-    refuter.steps = MOST_STEPS;
+    int64_t *wasted = &question->sym->wasted_steps;
+    int64_t budget = int_max(FEWEST_STEPS, int_min(MOST_STEPS, MOST_WASTED_STEPS - *wasted));
+    refuter.steps = budget;
     refuter.question = question;
     problem_init(&refuter.problem, question);
     Allowance allowance = {.depth = MOST_CASE_DEPTH,
@@ -335,6 +342,8 @@ bool question_refute(const Question *question)
                            .twin_splits = 3,
                            .open_splits = 3};
     bool is_impossible = refute(&refuter, allowance);
+    int64_t waste = is_impossible ? 0 : budget - int_max(refuter.steps, 0);
+    *wasted = int_max(0, *wasted + waste - FEWEST_STEPS);
     arena_release(scratch, mark);
     return is_impossible;
 }

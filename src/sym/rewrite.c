@@ -66,7 +66,7 @@ static Expr simplify_form(Sym *sym, Expr expr)
     bool facts_matter = (form->flags & (HAS_QUOTIENT | HAS_CHOICE)) ||
                         ((form->flags & HAS_DIV) && sym->congruence_count) ||
                         kind_is_condition(form->kind);
-    if (is_same && (!facts_matter || sym->effort_left <= 0))
+    if (is_same && (!facts_matter || is_out_of_effort(sym)))
         return expr;
     Expr result = form_rebuild(sym, form, operands);
     if (result == EXPR_UNKNOWN)
@@ -99,7 +99,10 @@ static Expr simplify_afresh(Sym *sym, Expr expr)
         sym->effort_left = MOST_EFFORT;
     sym->is_simplifying = true;
     remember_simplified(sym, expr, expr); /* Replacements may lead back here. */
+    int withheld = expr_is_tangled(sym, expr) ? sym->effort_left : 0;
+    sym->effort_left -= withheld;
     Expr result = simplify_form(sym, expr);
+    sym->effort_left += withheld;
     remember_simplified(sym, expr, result);
     nesting_keep(&nesting);
     return result;

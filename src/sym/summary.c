@@ -167,7 +167,7 @@ Summaries summaries_find(Sym *sym, Arena *arena, TidyConditions *list)
     Table index = {0};
     for (size_t i = 0; i < list->count; i++) {
         TidyCondition item = list->items[i];
-        SymbolId newest = form_of(sym, item.condition)->symbol_end - 1;
+        SymbolId newest = newest_symbol(sym, item.condition);
         if (!has_no_symbol_but(sym, item.condition, newest))
             continue;
         Group *group = group_of(&summaries, &index, newest);

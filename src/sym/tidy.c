@@ -7,7 +7,7 @@
 
 enum {
     MOST_OPERANDS_TO_COMPARE = 8,
-    MOST_CONDITIONS_TO_COMPARE = 16,
+    MOST_CONDITIONS_TO_COMPARE = 24,
 };
 
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
 Expr condition_minimized(Sym *sym, Expr condition)
 {
     const Form *form = form_of(sym, condition);
-    if ((form->kind != FORM_OR && form->kind != FORM_AND) || form->count > MOST_OPERANDS_TO_COMPARE)
+    if ((form->kind != FORM_OR && form->kind != FORM_AND) ||
+        form->count > MOST_OPERANDS_TO_COMPARE || expr_is_tangled(sym, condition))
         return condition;
     bool is_or = form->kind == FORM_OR;
     Expr operands[MOST_OPERANDS_TO_COMPARE];
@@ -67,11 +68,6 @@ static SymbolId family_of(SymbolId *parents, SymbolId id)
     return id;
 }
 
-static SymbolId newest_symbol(const Sym *sym, Expr expr)
-{
-    return form_of(sym, expr)->symbol_end - 1;
-}
-
 static void join_families(const Sym *sym, SymbolId *parents, SymbolId id, Expr expr)
 {
     const Form *form = form_of(sym, expr);
@@ -100,7 +96,10 @@ static SymbolId *find_families(const Sym *sym, Arena *arena, TidyConditions list
 
 static void simplify_item(Sym *sym, TidyCondition *item)
 {
-    Expr simple = condition_minimized(sym, sym_simplify(sym, item->condition));
+    Expr simple = EXPR_TRUE;
+    if (!sym_holds(sym, item->condition))
+        simple =
+            condition_minimized(sym, condition_pruned(sym, expr_simplify(sym, item->condition)));
     if (simple != EXPR_FALSE && simple != EXPR_UNKNOWN && kind_of(sym, simple) != FORM_AND &&
         expr_weight(sym, simple) < expr_weight(sym, item->condition))
         item->condition = simple;
@@ -152,16 +151,15 @@ static void simplify_by_others(Sym *sym, TidyCondition *items, size_t count)
     }
 }
 
-/* Each is simplified by the earlier ones already. In a large family, only neighbours are also
- * compared both ways, which keeps the work linear. Returns how many are left. */
+/* Each is simplified by the earlier ones already. Only a small family is also compared all round,
+ * which keeps the work linear. Returns how many are left. */
 static size_t simplify_family(Sym *sym, TidyCondition *items, size_t count)
 {
     if (count > 1)
         simplify_by_later_ones(sym, items, count);
     count = without_true(items, count);
-    for (size_t first = 0; first + 1 < count; first += MOST_CONDITIONS_TO_COMPARE)
-        simplify_by_others(sym, items + first,
-                           (size_t)int_min((int64_t)(count - first), MOST_CONDITIONS_TO_COMPARE));
+    if (count > 1 && count <= MOST_CONDITIONS_TO_COMPARE)
+        simplify_by_others(sym, items, count);
     return without_true(items, count);
 }
 
