@@ -23,6 +23,11 @@ static void read_model(shapec_model *model, ModelFile file, const shapec_options
     Arena *arena = &model->handle.arena;
     const Format *format = model->format = format_of(arena->context, file);
     ModelFile init = {0};
+    bool has_limits = options && (options->infer.max_batch_size || options->infer.max_seq_size);
+    if (has_limits && !format->read_with_init)
+        fail(arena->context, ERROR_USAGE,
+             "%s: only a Caffe2 net has a largest batch and sequence; for %s, use --dim SYM=..N",
+             file.path.data, format->title);
     if (options && options->init_path.data) {
         if (!format->read_with_init)
             fail(arena->context, ERROR_USAGE, "%s: only a Caffe2 net has an init net; this is %s",
