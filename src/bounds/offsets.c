@@ -7,10 +7,12 @@
 #include "bounds/heap.h"
 
 enum {
-    MOST_ROUNDS = 6,
-    EFFORT_PER_BUFFER = 200, /* For all rounds, */
-    FREE_EFFORT = 1 << 22,   /* beside this much. */
-    TOLERATED_WASTE = 256,   /* One part in so many is not worth another round. */
+    LEAST_ROUNDS = 3,
+    MOST_ROUNDS = 32,
+    SPARE_PLACEMENTS = 16000, /* For further rounds, which small graphs can afford. */
+    EFFORT_PER_BUFFER = 200,  /* For all rounds, */
+    FREE_EFFORT = 1 << 22,    /* beside this much. */
+    TOLERATED_WASTE = 256,    /* One part in so many is not worth another round. */
 };
 
 typedef struct {
@@ -159,13 +161,17 @@ static void place_in_time(Packer *packer)
     keep_if_best(packer);
 }
 
-/* Those that ended up above the peak go first. */
-static void promote_overflowing(Packer *packer)
+/* After size comes size times lifetime. Then those that end up above the peak move forward. */
+static void rank_again(Packer *packer, uint32_t round)
 {
     for (uint32_t i = 0; i < packer->count; i++) {
-        uint32_t index = packer->order[i].buffer;
-        packer->order[i].key =
-            packer->offsets[index] > packer->layout.peak - packer->buffers[index].size;
+        Rank *rank = &packer->order[i];
+        int64_t size = packer->buffers[rank->buffer].size;
+        Span span = packer->spans[rank->buffer];
+        if (round == 0)
+            rank->key = (uint64_t)limit_mul(size, (int64_t)span.last - span.first + 1);
+        else if (packer->offsets[rank->buffer] > packer->layout.peak - size)
+            rank->key = (uint64_t)limit_mul((int64_t)rank->key, 2);
     }
 }
 
@@ -190,11 +196,12 @@ Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_
     sweep(&packer, last_position);
     for (uint32_t i = 0; i < count; i++)
         packer.order[i] = (Rank){(uint64_t)buffers[i].size, i};
-    for (int round = 0; round < MOST_ROUNDS && packer.effort_left && !is_good_enough(packer.layout);
+    int64_t rounds = int_min(MOST_ROUNDS, LEAST_ROUNDS + SPARE_PLACEMENTS / ((int64_t)count + 1));
+    for (uint32_t round = 0; round < rounds && packer.effort_left && !is_good_enough(packer.layout);
          round++) {
         sort_order(&packer);
         place_in_order(&packer);
-        promote_overflowing(&packer);
+        rank_again(&packer, round);
     }
     if (!is_good_enough(packer.layout))
         place_in_time(&packer);
