@@ -93,18 +93,25 @@ static bool are_twins(const Rewrite *rewrite, const Node *twin, const Node *node
     return true;
 }
 
-/* Merging two such nodes would only trade one for another. */
-static bool copies_to_output(Rewrite *rewrite, const Node *node)
+/* A block's output that is merged becomes a copy. That only trades one copy for another, and older
+ * formats have no copy of a sequence or an optional. */
+static bool must_keep_outputs(Rewrite *rewrite, const Node *node)
 {
-    return rewrite->editor->copy_op && rewrite->states.items[node->outputs[0]].output_count &&
-           str_equal(node->op->name, rewrite->editor->copy_op(rewrite)->name);
+    for (uint32_t i = 0; rewrite->editor->copy_op && i < node->output_count; i++) {
+        const Abstract *known = rewrite_known(rewrite, node->outputs[i]);
+        if (rewrite->states.items[node->outputs[i]].output_count &&
+            (known->kind != ABSTRACT_TENSOR || known->is_optional ||
+             str_equal(node->op->name, rewrite->editor->copy_op(rewrite)->name)))
+            return true;
+    }
+    return false;
 }
 
 static bool merge_node(Rewrite *rewrite, Node *node, void *user)
 {
     (void)user;
     if (!node->output_count || node->outputs[0] == NO_VALUE || (node->flags & NODE_HAS_BLOCKS) ||
-        rewrite->editor->effects(rewrite, node) || copies_to_output(rewrite, node))
+        rewrite->editor->effects(rewrite, node) || must_keep_outputs(rewrite, node))
         return true;
     uint64_t hash = hash_node(node);
     ValueId first_output;

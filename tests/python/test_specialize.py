@@ -220,6 +220,11 @@ def test_loops_keep_what_changes_between_trips():
     assert "Expand" not in operators(specialize(graph(S + body)).graph)
 
 
+def test_an_old_opset_has_no_copy_of_a_sequence():
+    text = "g (float[2] x) => (y, z) { y = SequenceConstruct(x)  z = SequenceConstruct(x) }"
+    assert operators(specialize(parse_model(text, opset=13)).graph) == {"SequenceConstruct": 2}
+
+
 def test_duplicates_merge_but_random_nodes_do_not():
     model = graph("a = Neg(x)  c = Neg(x)  y = Abs(a)  z = Abs(c)  dead = Exp(x)", outputs="y, z")
     result = specialize(model)
