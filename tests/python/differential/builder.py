@@ -51,13 +51,17 @@ def element_type(dtype):
     return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
 
-def reads(nodes):
-    """The names that the nodes read, in their subgraphs too."""
+def all_nodes(nodes):
+    """Those of their subgraphs too."""
     for node in nodes:
-        yield from node.input
+        yield node
         for attribute in node.attribute:
             if attribute.HasField("g"):
-                yield from reads(attribute.g.node)
+                yield from all_nodes(attribute.g.node)
+
+
+def reads(nodes):
+    return (name for node in all_nodes(nodes) for name in node.input)
 
 
 def random_array(numbers, shape, dtype):

@@ -9,7 +9,7 @@ import onnx
 import shapec
 from support import Report, assert_run_matches, evaluate, runtime_session
 
-from .builder import RANDOM_OPERATORS, SYMBOLS
+from .builder import RANDOM_OPERATORS, SYMBOLS, reads
 from .runs import LARGEST, completed_runs
 
 # Shared with the parent process, which tells by it whose fault a crash or a hang is.
@@ -81,6 +81,26 @@ def check_bounds(report, runs):
             assert most is None or value.nbytes <= most, f"{name} passes {most} bytes at {sizes}"
 
 
+def check_plan(report, model):
+    """Buffers that are live at one node lie apart, and within the arena."""
+    nodes = model.graph.node
+    last_read = {name: index for index, node in enumerate(nodes) for name in reads([node])}
+    last_read |= {info.name: len(nodes) for info in model.graph.output}
+    arena, peak = (report[key] for key in ("arena_bytes", "peak_bytes"))
+    live = []
+    for index, node in enumerate(nodes):
+        live = [buffer for buffer in live if last_read.get(buffer[0], -1) >= index]
+        for name in node.output:
+            start, size = (report["values"][name].get(key) for key in ("offset", "max_bytes"))
+            if start is not None and size:
+                assert arena is None or start + size <= arena, f"{name} lies outside the arena"
+                for other, begin, end in live:
+                    assert end <= start or start + size <= begin, f"{name} overlaps {other}"
+                live.append((name, start, start + size))
+        total = sum(end - begin for _, begin, end in live)
+        assert peak is None or total <= peak, f"the peak is {peak}, but {total} bytes are live"
+
+
 def are_equal(a, b):
     if isinstance(a, list):
         return len(a) == len(b) and all(map(are_equal, a, b))
@@ -125,7 +145,8 @@ def check_specialized(model, runs, **options):
 
 
 def has_no_trip(node, trial):
-    return any(not len(trial.values[name]) for name in node.output[1:])
+    collected = node.output[len(node.input) - 2 :]
+    return any(not len(trial.values[name]) for name in collected)
 
 
 def has_ambiguous_target(node, trial):
@@ -173,8 +194,11 @@ def check(model, runs, choice):
     compared = check_shapes(report, covered)
     report, covered_pinned = ask(shapec.infer, model, pinned, [chosen])
     compared += check_shapes(report, covered_pinned)
-    if hasattr(shapec, "bound"):
-        check_bounds(*ask(shapec.bound, model, dict.fromkeys(pinned, (0, LARGEST)), runs))
+    fewer = some_outputs(model, choice)
+    report, covered_bounded = ask(shapec.bound, fewer, dict.fromkeys(pinned, (0, LARGEST)), runs)
+    if report:
+        check_bounds(report, covered_bounded)
+        check_plan(report, fewer)
 
     positive = [trial for trial in covered if all(trial.sizes[name] for name in pinned)]
     dims, covered = (
@@ -184,7 +208,6 @@ def check(model, runs, choice):
     )[choice // 3 % 3]
     specified = specified_runs(model, covered)
     if specified and specified[0] is covered[0]:
-        fewer = some_outputs(model, choice)
         check_specialized(fewer, specified, dims=dims, inline_functions=choice % 2 == 1)
     return compared
 

@@ -4,7 +4,7 @@ import re
 
 import onnx
 
-from .builder import reads
+from .builder import all_nodes, reads
 from .check import find_fault
 
 
@@ -29,7 +29,17 @@ def with_nodes(model, nodes):
             [tensor for tensor in graph.initializer if tensor.name in used],
         )
     )
+    called = set(operators(kept))
+    for function in reversed(model.functions):  # Each comes after those that it calls.
+        if function.name in called:
+            called.update(operators(function.node))
+        else:
+            smaller.functions.remove(function)
     return smaller
+
+
+def operators(nodes):
+    return (node.op_type for node in all_nodes(nodes))
 
 
 def smaller_models(model, index):
@@ -49,7 +59,10 @@ def kind_of(fault):
 
 def shrink(model, trials, choice=0):
     """A smaller model that shows the same kind of fault."""
-    kind = kind_of(find_fault(model, trials, choice)[0])
+    fault = find_fault(model, trials, choice)[0]
+    if not fault:  # It does not come back, so it may be memory that the runtime left unwritten.
+        return model
+    kind = kind_of(fault)
     for index in reversed(range(len(model.graph.node))):
         for candidate in smaller_models(model, index):
             if kind_of(find_fault(candidate, trials, choice)[0]) == kind:

@@ -82,6 +82,37 @@ def loop(g):
     return g.op("Loop", trips, enters, start, body=graph, outputs=len(outputs) - 1)
 
 
+@recipe(3)
+def count_in_a_loop(g):
+    """Two counters that may read each other, and a sequence that grows, until a test fails."""
+    body, starts = nested(g), [g.integer(-2, 6) for _ in "xy"]
+    index, going = (argument(body, data) for data in (0, True))
+    x, y = (argument(body, [1]) for _ in starts)
+    items = body.fresh_name()
+    operands = [x, y, body.op("Reshape", index, [1]), body.integer(-2, 4), [g.between(-2, 3)]]
+    following = [
+        body.op(g.one_of("Add", "Add", "Sub", "Max", "Min"), *g.random.sample(operands, 2))
+        if g.chance(0.5)
+        else body.op("Add", state, g.one_of(*operands[2:]))
+        for state in (x, y)
+    ]
+    test = body.op(g.one_of("Less", "Greater", "Equal"), following[0], body.integer(0, 12))
+    going_on = g.one_of(body.op("Reshape", test, []), body.op("Identity", going))
+    item = body.filled([body.op("Abs", g.one_of(*operands))])
+    longer = body.op("SequenceInsert", items, item)
+
+    def infos(scalars, counters, sequence):
+        counted = [type_info(name, x.data, [1]) for name in counters]
+        return [*(type_info(*entry, []) for entry in scalars), *counted, type_info(sequence, [])]
+
+    inputs = infos([(index.name, index.data), (going.name, going.data)], [x.name, y.name], items)
+    outputs = infos([(going_on, going.data)], following, longer)
+    graph = helper.make_graph(body.nodes, "body", inputs, outputs)
+    trips = g.scalar(g.op("Min", g.integer(0, 7), [9], since=12))
+    results = g.op("Loop", trips, True, *starts, g.op("SequenceEmpty"), body=graph, outputs=3)
+    return [*results, *(g.filled([g.op("Abs", counter)]) for counter in results[:2])]
+
+
 @recipe(2)
 def scan(g):
     body, x, start = nested(g), g.tensor(1), g.tensor()
@@ -108,7 +139,17 @@ def map_sequence(g):
     return g.op("SequenceMap", items, body=graph, since=17)
 
 
-@recipe(1)
+def other_argument(g, name):
+    """Often another tensor of the same type and rank."""
+    x = next((value.data for value in g.values if value.name == name), None)
+    if not isinstance(x, np.ndarray) or g.chance(0.3):
+        return name
+    if x.ndim and g.chance():
+        return g.op("Concat", name, name, axis=g.axis(x.ndim))
+    return g.tensor(x.ndim, x.ndim, (x.dtype.name,))
+
+
+@recipe(3)
 def call(g):
     body = nested(g)
     result, _ = result_of(body, g.tensor().data.dtype)
@@ -120,4 +161,7 @@ def call(g):
     g.root.functions.append(
         helper.make_function("local", name, inputs, [result], body.nodes, imports)
     )
-    return g.op(name, *inputs, domain="local")
+    results = [g.op(name, *inputs, domain="local")]
+    if g.chance(0.7):  # What holds inside must then hold for both calls.
+        results.append(g.op(name, *(other_argument(g, x) for x in inputs), domain="local"))
+    return results

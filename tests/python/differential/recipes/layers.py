@@ -13,6 +13,8 @@ def product(g):
         return g.op("Gemm", x, g.like(x, [3, inner]), bias, transB=1)
     if way == 1:
         equation = g.one_of("...i,ij->...j", "...i,ij", "...j,jj->...j", "...i,ik->k...")
+        if x.rank == 2 and g.chance():
+            equation = g.one_of("ij,jk", "ij,ij->i", "ji,ik->", "ii,ij->ji", "ij,kj->kij")
         return g.op("Einsum", x, g.like(x, [inner, inner]), equation=equation, since=12)
     if way == 2 and x.rank > 1:
         return g.op("Det", x)
@@ -71,6 +73,9 @@ def attend(g):
     shape[-2] = g.between(1, 5)
     key = g.like(x, shape)
     heads = {"q_num_heads": 1, "kv_num_heads": 1} if x.rank == 3 else {}
+    if g.chance(0.3):
+        mask = g.like(x, [g.one_of(1, x.shape[-2]), shape[-2]])
+        return g.op("Attention", x, key, key, mask, since=23, **heads)
     past = g.like(x, [shape[0], 1 if heads else shape[1], g.between(0, 4), shape[-1]])
     return g.op("Attention", x, key, key, None, past, past, outputs=4, since=23, **heads)
 
