@@ -11,7 +11,7 @@
 SHAPEC_API shapec_status shapec_prove(shapec_context *context, const char *condition,
                                       const shapec_options *options, shapec_truth *truth);
 
-/* Answers a file of questions, one JSON object on each line (docs/command-line.md). */
+/* Answers a file of questions, one JSON object on each line (docs/prover.md). */
 SHAPEC_API shapec_status shapec_prove_file_view(shapec_context *context, const char *path,
                                                 unsigned flags, shapec_string *view);
 

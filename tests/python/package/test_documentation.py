@@ -21,7 +21,7 @@ def example_model(workdir):
     save(runpy.run_path(ROOT / "examples/make_model.py")["make_model"](), "model.onnx")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/bounds.md", "docs/prover.md"])
 def test_commands(page):
     examples = re.findall(
         r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.M
@@ -41,3 +41,14 @@ def test_python_examples(page):
     results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert results.attempted
     assert not results.failed
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
