@@ -91,6 +91,8 @@ pytorch: $(if $(TORCH_PYTHON),,.venv/tests/torch.installed)
 		--seed $(SEED)
 	SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" tests/torch/check_models.py \
 		$(BUILD)/architectures
+	SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/torch "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" \
+		-m programs --seed $(SEED)
 
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)

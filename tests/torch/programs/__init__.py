@@ -1,0 +1,1 @@
+"""Whole programs, scripted or exported, held against PyTorch."""
