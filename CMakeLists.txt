@@ -61,6 +61,9 @@ if(SHAPEC_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
+  add_library(example OBJECT examples/shapes.c) # Gives clang-tidy its flags.
+  target_link_libraries(example PRIVATE shapec_core)
+
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
   add_library(shapec_fuzz_objects OBJECT ${fuzz_sources}) # Always compiled, so that it cannot rot.
   target_link_libraries(shapec_fuzz_objects PUBLIC shapec_core)

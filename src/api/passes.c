@@ -2,6 +2,7 @@
 #define _POSIX_C_SOURCE 200809L /* clock_gettime */
 #include "api/passes.h"
 
+#include <stdio.h>
 #include <time.h>
 
 static shapec_pass copy_pass(shapec_passes *passes, const shapec_pass *pass)
@@ -118,8 +119,8 @@ static void expect_success(Context *context, shapec_status status, const char *w
 {
     if (status == SHAPEC_OK)
         return;
-    char reason[ERROR_MESSAGE_SIZE] = ""; /* The error may be the context's own message. */
-    strncat(reason, error ? error : "", sizeof reason - 1);
+    char reason[ERROR_MESSAGE_SIZE]; /* The error may be the context's own message. */
+    snprintf(reason, sizeof reason, "%s", error ? error : "");
     fail(context, status <= SHAPEC_ERR_MEMORY ? (ErrorKind)status : ERROR_USAGE,
          "%s \"%.256s\" failed%s%s", what, pass->name, *reason ? ": " : "", reason);
 }

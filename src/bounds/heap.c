@@ -14,8 +14,8 @@ typedef struct {
 
 struct Heap {
     Arena *arena;
-    VEC(Piece)
-        pieces;    /* NO_PIECE is an empty one in use, both below the first and above the last. */
+    /* NO_PIECE is an empty one in use, both below the first and above the last. */
+    VEC(Piece) pieces;
     PieceId spare; /* A list of records to use again. */
     uint64_t words_in_use, bins_in_use[WORDS];
     PieceId bins[WORDS * BINS_PER_WORD];

@@ -48,17 +48,18 @@ typedef struct {
 
 static const Abstract *convert(Declaration declaration, const Type *type);
 
-static const Abstract *convert_tensor(Declaration d, const Type *type, Abstract *value)
+static const Abstract *convert_tensor(Declaration d, const Type *type)
 {
     assert(type->rank <= LIMIT_RANK);
     Expr sizes[LIMIT_RANK];
-    value->shape = (Shape){d.reader.read ? type->rank : RANK_UNKNOWN, sizes};
-    for (int axis = 0; axis < value->shape.rank; axis++)
+    Abstract value = {.kind = ABSTRACT_TENSOR,
+                      .dtype = type->dtype,
+                      .requires_grad = type->requires_grad,
+                      .device = type->device,
+                      .shape = {d.reader.read ? type->rank : RANK_UNKNOWN, sizes}};
+    for (int axis = 0; axis < value.shape.rank; axis++)
         sizes[axis] = d.reader.read(d.reader.user, &type->sizes[axis], axis, d.is_shared);
-    value->kind = ABSTRACT_TENSOR;
-    value->requires_grad = type->requires_grad;
-    value->device = type->device;
-    return abstract_intern(d.pool, value);
+    return abstract_intern(d.pool, &value);
 }
 
 static const Abstract *convert_optional(Declaration d, const Type *type)
@@ -88,7 +89,7 @@ static const Abstract *convert(Declaration d, const Type *type)
     Element element = ELEMENT_UNKNOWN;
     switch (type->kind) {
     case TYPE_TENSOR:
-        return convert_tensor(d, type, &value);
+        return convert_tensor(d, type);
     case TYPE_SCALAR:
         if (d.reader.read && type->rank == 1 &&
             (type->dtype == DTYPE_INT64 || type->dtype == DTYPE_BOOL))

@@ -106,12 +106,12 @@ Object items_member(Eval *eval, Items items);              /* What holds for eac
 Items items_concat(Eval *eval, Items a, Items b);
 Object object_of_items(Eval *eval, Items items);
 Object list_item(Eval *eval, Object sequence, Expr index);
-void list_store(Eval *eval, Object list, Expr index, Object value);
+void list_store(Eval *eval, Object object, Expr index, Object value);
 Object list_slice(Eval *eval, Object sequence, const Object bounds[3]);
-void list_store_slice(Eval *eval, Object list, const Object bounds[3], Items inserted);
-void list_insert(Eval *eval, Object list, Object index, Items inserted);
-void list_extend(Eval *eval, Object list, Items more);
-Object list_pop(Eval *eval, Object list, Expr index);
+void list_store_slice(Eval *eval, Object object, const Object bounds[3], Items inserted);
+void list_insert(Eval *eval, Object object, Object index, Items inserted);
+void list_extend(Eval *eval, Object object, Items more);
+Object list_pop(Eval *eval, Object object, Expr index);
 SliceRange slice_of(Eval *eval, Expr size, const Object bounds[3]);
 
 /* operators.c */

@@ -1,6 +1,8 @@
 /* Reading and changing lists, whose length and indices may be symbolic. */
 #include "lang/eval.h"
 
+#include <assert.h>
+
 #define UNKNOWN_ITEMS items_uniform(EXPR_UNKNOWN, UNKNOWN_OBJECT)
 
 static void remember(Eval *eval, List *list)
@@ -262,11 +264,12 @@ static void splice(Eval *eval, List *list, int first, int removed, Items inserte
         inserted = items_concat(eval, inserted, items_of(NULL, 0));
     Items *items = list_edit(eval, list, (size_t)count + (size_t)inserted.count + 1);
     eval_charge(eval, (size_t)(count - first + inserted.count) / 4);
+    assert(items->items);
     memmove(items->items + first + inserted.count, items->items + first + removed,
             (size_t)(count - first - removed) * sizeof(Object));
     for (int i = 0; i < inserted.count; i++)
         items->items[first + i] = inserted.items[i];
-    *items = items_of(items->items, (size_t)(count - removed + inserted.count));
+    *items = items_of(items->items, (size_t)(count - removed) + (size_t)inserted.count);
 }
 
 /* Replaces the items of a range. Where that is not constant, only their number stays known. */

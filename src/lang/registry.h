@@ -46,7 +46,7 @@ typedef struct {
  * value but the outputs; the caller acts on the effects. False if no overload fits. */
 bool registry_apply(const OpRule *found, Rule *rule, Effects *effects);
 /* The effects of all the overloads that could take the node, without a walk. */
-Effects registry_effects(const OpRule *found, const Node *node);
+Effects registry_effects(const OpRule *rule, const Node *node);
 /* For a node whose last inputs are tensors, one for each output: whether an overload takes it only
  * without them, so that they must be what Python passes as `out=`. */
 bool registry_has_out_arguments(const OpRule *found, const Node *node);

@@ -60,7 +60,7 @@ Expr guards_determined(const Guards *guards, Expr expr)
     return is_determined(guards, guards->analysis->sym, expr) ? expr : EXPR_UNKNOWN;
 }
 
-static bool bind(Guards *guards, uint32_t slot, Expr expr)
+static bool bind_slot(Guards *guards, uint32_t slot, Expr expr)
 {
     const Sym *sym = guards->analysis->sym;
     SymbolId id;
@@ -79,11 +79,11 @@ static void bind_symbols(Guards *guards, uint32_t count)
     const Analysis *analysis = guards->analysis;
     for (uint32_t i = 0; i < count; i++)
         if (guards->slots[i].name.size)
-            bind(guards, i, sym_find_symbol(analysis->sym, guards->slots[i].name));
+            bind_slot(guards, i, sym_find_symbol(analysis->sym, guards->slots[i].name));
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
         for (uint32_t i = 0; i < count; i++)
-            goes_on |= bind(guards, i, guards->slots[i].expr);
+            goes_on |= bind_slot(guards, i, guards->slots[i].expr);
     }
     for (uint32_t i = 0; i < count; i++) {
         const Slot *slot = &guards->slots[i];

@@ -42,7 +42,7 @@ static void write_values(Tables *tables)
     Json *json = &tables->json;
     json_array(json, "values");
     for (uint32_t i = 0, row = 0; i < 2 * ids.count; i++) {
-        ValueId id = ids.items[i % ids.count];
+        ValueId id = ids.items[i < ids.count ? i : i - ids.count];
         const Value *value = model_value(model, id);
         if ((value->constant && !value->producer) != (i >= ids.count))
             continue;

@@ -58,6 +58,7 @@ static Expr simplify_form(Sym *sym, Expr expr)
         return expr_simplify(sym, knowledge_of(sym, form)->replacement);
 
     Expr operands[FORM_MAX_OPERANDS];
+    operands[0] = operands[1] = operands[2] = EXPR_UNKNOWN; /* All that a fixed arity reads. */
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
         operands[i] = expr_simplify(sym, form->operands[i]);

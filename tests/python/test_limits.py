@@ -165,7 +165,8 @@ def wide_sum(count):
 ANSWERED = {
     "squared sizes": lambda: sizes_chained("t{b} = Add({a}, c)  {b} = Mul(t{b}, t{b})", 200),
     "sizes that read each other twice": lambda: sizes_chained(
-        "t{b} = Gather({a}, swap)  u{b} = Div(t{b}, c)  w{b} = Max({a}, t{b})  {b} = Add(u{b}, w{b})",
+        "t{b} = Gather({a}, swap)  u{b} = Div(t{b}, c)  "
+        "w{b} = Max({a}, t{b})  {b} = Add(u{b}, w{b})",
         200,
     ),
     "doubling contents": lambda: [

@@ -5,6 +5,7 @@ import struct
 import zipfile
 
 import pytest
+
 from support import broken, evaluate, infer, infer_error, run
 from torch_support import BFLOAT16, INT64, graph, meta, node, program, size, write_zip
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from support import (
     as_file,
     as_model,
@@ -68,7 +69,10 @@ def graph(body, inputs="float[b, s, 12] x", outputs="y", **options):
 
 def dim(name, tensor, axis):
     """How exporters read one size."""
-    return f" {name}0 = Shape({tensor})  {name}1 = Gather({name}0, i{axis})  {name} = Unsqueeze({name}1, v0) "
+    return (
+        f" {name}0 = Shape({tensor})  {name}1 = Gather({name}0, i{axis}) "
+        f" {name} = Unsqueeze({name}1, v0) "
+    )
 
 
 B, S = dim("B", "x", 0), dim("S", "x", 1)
@@ -160,7 +164,8 @@ def test_sizes_are_shared_across_layers(opset):
         "a = Sub(v2, S)  d = Sub(a, B)  c = Add(d, v1)",
         "a = Min(S, B)  d = Min(a, v2)  e = Add(d, v1)  c = Sub(e, v1)",
         "a = Add(B, v1)  d = Mod(S, a)  e = Neg(d)  c = Neg(e)",
-        "f = Cast<to=1>(S)  h = Constant<value_float=0.5>()  m = Mul(f, h)  u = Ceil(m)  c = Cast<to=7>(u)",
+        "f = Cast<to=1>(S)  h = Constant<value_float=0.5>()  m = Mul(f, h)  "
+        "u = Ceil(m)  c = Cast<to=7>(u)",
     ],
 )
 def test_rebuilt_arithmetic_keeps_its_value(formula):

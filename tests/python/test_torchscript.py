@@ -1,6 +1,7 @@
 """TorchScript text: reading, Python's values, changes in place, printing and specializing."""
 
 import pytest
+
 from support import broken, evaluate, infer, infer_error, run
 from torch_support import script
 
@@ -70,14 +71,19 @@ def each_row(body):
         ("%f : float = aten::sqrt(16)\n%k : int = aten::Int(%f)", 4),
         ("%f : float = aten::exp(2)\n%k : int = aten::floor(%f)", 7),
         ("%b : bool = aten::lt(%n, 3)\n%c : bool = aten::__not__(%b)\n%k : int = aten::Int(%c)", 1),
-        ('%t : str = aten::add("a", "b")\n%b : bool = aten::eq(%t, "ab")\n%k : int = aten::Int(%b)', 1),
+        ('%t : str = aten::add("a", "b")\n%b : bool = aten::eq(%t, "ab")\n'
+         '%k : int = aten::Int(%b)', 1),
         ("%b : bool = prim::isinstance[types=[float, int]](%n)\n%k : int = aten::Int(%b)", 1),
         ("%b : bool = prim::isinstance[types=[int[], int]](%x)\n%k : int = aten::Int(%b)", 0),
-        ("%t : (int, (float, int)) = prim::Constant[value=(3, (2.,5))]()\n%k : int = prim::TupleIndex(%t, 0)", 3),
+        ("%t : (int, (float, int)) = prim::Constant[value=(3, (2.,5))]()\n"
+         "%k : int = prim::TupleIndex(%t, 0)", 3),
         ("%t : Long() = prim::Constant[value={6}]()\n%k : int = aten::Int(%t)", 6),
-        ("%t : Long(2) = prim::Constant[value= 4  9 [ CPULongType{2} ]]()\n%e : Tensor = aten::select(%t, 0, 1)\n%k : int = aten::Int(%e)", 9),
-        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{1,2} ]]()\n%k : int = aten::size(%t, 1)", 2),
-        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{x} ]]()\n%k : int = aten::size(%t, 0)", None),
+        ("%t : Long(2) = prim::Constant[value= 4  9 [ CPULongType{2} ]]()\n"
+         "%e : Tensor = aten::select(%t, 0, 1)\n%k : int = aten::Int(%e)", 9),
+        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{1,2} ]]()\n"
+         "%k : int = aten::size(%t, 1)", 2),
+        ("%t : Tensor = prim::Constant[value= 4  9 [ CPULongType{x} ]]()\n"
+         "%k : int = aten::size(%t, 0)", None),
         ("%t : Long() = prim::Constant[value={3e+06}]()\n%k : int = aten::Int(%t)", None),
         ("%t : Double() = prim::Constant[value={2.5}]()\n%k : int = aten::Int(%t)", 2),
         ("%t : Double() = prim::Constant[value={2.12346}]()\n%k : int = aten::Int(%t)", None),
@@ -113,11 +119,14 @@ def test_devices_compare(saved):
         ("= aten::Delete(%s, 1)\n= aten::sort(%s, False)", [1, 3]),
         ("%r : int[] = aten::copy(%s)\n= aten::clear(%r)", [3, 7, 1]),
         ("%r : int[] = aten::slice(%s, None, None, -2)\n= aten::extend(%s, %r)", [3, 7, 1, 1, 3]),
-        ("%r : int[] = aten::mul(2, %s)\n%k : int = aten::sum(%r)\n= aten::insert(%s, 0, %k)", [22, 3, 7, 1]),
+        ("%r : int[] = aten::mul(2, %s)\n%k : int = aten::sum(%r)\n"
+         "= aten::insert(%s, 0, %k)", [22, 3, 7, 1]),
         ("%k : int = prim::max(%s)\n= aten::insert(%s, 0, %k)", [7, 3, 7, 1]),
         ("%k : int = aten::index(%s, 1)\n= aten::insert(%s, 0, %k)", [2, 3, 7, 1]),
-        ("%j : int = aten::remainder(%n, 2)\n%k : int = aten::__getitem__(%s, %j)\n= aten::insert(%s, 0, %k)", [7, 3, 7, 1]),
-        ("%r = [3, 7, 1]\n%b : bool = aten::eq(%s, %r)\n%k : int = aten::Int(%b)\n= aten::insert(%s, 0, %k)", [1, 3, 7, 1]),
+        ("%j : int = aten::remainder(%n, 2)\n%k : int = aten::__getitem__(%s, %j)\n"
+         "= aten::insert(%s, 0, %k)", [7, 3, 7, 1]),
+        ("%r = [3, 7, 1]\n%b : bool = aten::eq(%s, %r)\n%k : int = aten::Int(%b)\n"
+         "= aten::insert(%s, 0, %k)", [1, 3, 7, 1]),
     ],
 )  # fmt: skip
 def test_lists(saved, body, expected):
@@ -134,7 +143,9 @@ def test_an_append_in_a_branch(saved):
 
 def test_append_in_a_loop_then_stack(saved):
     step = "%row : Tensor = aten::select(%x, 0, %i)\n%r : Tensor[] = aten::append(%l, %row)"
-    body = f"%l : Tensor[] = prim::ListConstruct()\n{each_row(step)}%y : Tensor = aten::stack(%l, 1)"
+    body = (
+        f"%l : Tensor[] = prim::ListConstruct()\n{each_row(step)}%y : Tensor = aten::stack(%l, 1)"
+    )
     assert infer(saved(script(X, ROWS + body))).shape("y") == [4, "ss2"]
 
 
@@ -154,13 +165,17 @@ def test_a_list_carried_through_a_loop_is_still_itself(saved):
     [
         "%t : (int[], int) = prim::TupleConstruct(%l, 1)\n%m : int[] = prim::TupleIndex(%t, 0)",
         "%t : int[][] = prim::ListConstruct(%l)\n%m : int[] = aten::__getitem__(%t, 0)",
-        '%t : Dict(str, int[]) = prim::DictConstruct("a", %l)\n%m : int[] = aten::__getitem__(%t, "a")',
-        "%b : bool = aten::gt(%n, 5)\n%m : int[] = prim::If(%b)\nblock0():\n-> (%l)\nblock1():\n%o = [2]\n-> (%o)",
+        '%t : Dict(str, int[]) = prim::DictConstruct("a", %l)\n'
+        '%m : int[] = aten::__getitem__(%t, "a")',
+        "%b : bool = aten::gt(%n, 5)\n%m : int[] = prim::If(%b)\nblock0():\n-> (%l)\nblock1():\n"
+        "%o = [2]\n-> (%o)",
         '%m : int[] = prim::CallFunction(%l)',
     ],
 )  # fmt: skip
 def test_a_list_changed_through_another_name(saved, reach):
-    body = f"%l = [2]\n{reach}\n%r : int[] = aten::append(%m, 3)\n%k : int = aten::len(%l)\n%s = [%k]"
+    body = (
+        f"%l = [2]\n{reach}\n%r : int[] = aten::append(%m, 3)\n%k : int = aten::len(%l)\n%s = [%k]"
+    )
     assert shape_at(infer(saved(script(X, ROWS + body + ZEROS))), 7) in ([2], [None])
 
 

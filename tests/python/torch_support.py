@@ -25,7 +25,8 @@ def _constant(text):
     if text == "None":
         return "NoneType = prim::Constant()"
     value = json.loads(text.lower() if text[0] in "TF" else text)
-    return f"{type(value).__name__} = prim::Constant[value={int(value) if text[0] in 'TF' else text}]()"
+    spelling = int(value) if text[0] in "TF" else text
+    return f"{type(value).__name__} = prim::Constant[value={spelling}]()"
 
 
 FLOAT32, INT64, BOOL, BFLOAT16 = 7, 5, 12, 13

@@ -86,7 +86,7 @@ static void write_files(Run *run)
     char folder[] = TEMPORARY_NAME;
     assert_non_null(mkdtemp(folder));
     char path[sizeof folder + sizeof "/out"];
-    strcat(strcpy(path, folder), "/out");
+    snprintf(path, sizeof path, "%s/out", folder);
 
     shapec_analysis *analysis = analysis_of_model(run);
     Message written;

@@ -11,7 +11,8 @@ static void infer_counted(Rule *rule)
     ++*(int *)walk_dialect(rule->walk)->state;
     Expr size = rule->op->variant == FRESH ? rule_data_size(rule, EXPR_ZERO, EXPR_UNKNOWN)
                                            : rule_shape(rule, 0).sizes[0];
-    rule_set_tensor(rule, 0, DTYPE_FLOAT32, (Shape){1, arena_copy(rule->scratch, &size, sizeof size)});
+    rule_set_tensor(rule, 0, DTYPE_FLOAT32,
+                    (Shape){1, arena_copy(rule->scratch, &size, sizeof size)});
 }
 
 static const OpRule *find_counted(const Dialect *dialect, Walk *walk, const Node *node)

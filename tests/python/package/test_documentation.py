@@ -21,7 +21,9 @@ def example_model(workdir):
     save(runpy.run_path(ROOT / "examples/make_model.py")["make_model"](), "model.onnx")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/bounds.md", "docs/prover.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/command-line.md", "docs/bounds.md", "docs/prover.md"]
+)
 def test_commands(page):
     examples = re.findall(
         r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.M
@@ -43,7 +45,9 @@ def test_python_examples(page):
     assert not results.failed
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
