@@ -22,6 +22,7 @@ BUILD_PACKAGES = gcc libc6-dev binutils cmake pkg-config libyajl-dev libzip-dev 
 TEST_PACKAGES = libcmocka-dev $(shell grep -qs '^ID=debian' /etc/os-release && echo chromium)
 FUZZ_PACKAGES = clang libclang-rt-dev
 WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
+WITH_TESTS = -DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test coverage bench differential pytorch fuzz wheel install clean
@@ -48,7 +49,7 @@ demo: .venv/examples.installed
 
 test: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	$(call build,-DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON))
+	$(call build,$(WITH_TESTS))
 	$(call run_tests)
 
 coverage: BUILD = build-coverage
@@ -70,7 +71,7 @@ differential: .venv/tests.installed
 # The seeds are the command lines that the tests run. A finding stops it, and is left in build-fuzz.
 fuzz: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(FUZZ_PACKAGES)
-	$(call build,$(WITH_PYTHON))
+	$(call build,$(WITH_TESTS))
 	[ -d build-fuzz/cases ] || SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/fuzz "$(VENV_PYTHON)" \
 		-m pytest --quiet --numprocesses $(JOBS) -p cases --seeds=build-fuzz/cases
 	CC=clang cmake -S . -B build-fuzz --log-level=WARNING -DSHAPEC_TESTS=ON -DSHAPEC_PYTHON=OFF \
