@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_KEPT_TEXTS = 1024 };
+
 /* How tightly a text binds, as in Python. */
 typedef enum {
     LEVEL_SELECT,
@@ -425,6 +427,14 @@ Str expr_text(Sym *sym, Expr expr)
     if (!texts->as_size.size)
         texts->as_size = printed(sym, expr, size_phrase);
     return texts->as_size;
+}
+
+Str expr_passing_text(Sym *sym, Expr expr)
+{
+    bool is_named = expr == EXPR_UNKNOWN || kind_of(sym, expr) == FORM_SYMBOL;
+    if (is_named || sym->texts.count < MOST_KEPT_TEXTS)
+        return expr_text(sym, expr);
+    return size_phrase(sym, expr).text;
 }
 
 Str condition_text(Sym *sym, Expr condition)

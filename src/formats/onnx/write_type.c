@@ -56,7 +56,7 @@ static void put_dimension(const TypeWriter *writer, Expr size, Str old)
     else if (size != EXPR_UNKNOWN && expr_as_const(sym, size, &value))
         proto_put_varint(text, DIMENSION_VALUE, (uint64_t)value);
     else if (size != EXPR_UNKNOWN)
-        proto_put_bytes(text, DIMENSION_PARAM, expr_text(sym, size));
+        proto_put_bytes(text, DIMENSION_PARAM, expr_passing_text(sym, size));
     copy_notes(writer->proto, text, old, NUMBER(DIMENSION_VALUE) | NUMBER(DIMENSION_PARAM));
     proto_end(text, begun);
 }
