@@ -8,7 +8,15 @@ struct ArenaBlock {
     size_t chunk_size; /* 0 for a large allocation. */
 };
 
-enum { FIRST_CHUNK = 2 * ARENA_LARGE, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 2 * ARENA_LARGE, LARGEST_USUAL_CHUNK = 1 << 20, LARGEST_CHUNK = 16 << 20 };
+
+/* Past the usual size, chunks grow by an eighth, so that little of the last one is unused. */
+static size_t next_chunk_size(size_t size)
+{
+    if (size >= LARGEST_CHUNK)
+        return size;
+    return size < LARGEST_USUAL_CHUNK ? 2 * size : size + size / 64 * ARENA_ALIGNMENT;
+}
 
 void arena_init(Arena *arena, Context *context)
 {
@@ -68,8 +76,7 @@ void *arena_alloc_slow(Arena *arena, size_t size)
     size_t chunk_size = chunk ? chunk->chunk_size : arena->chunk_size;
     if (!chunk) {
         chunk = resize_block(arena, NULL, chunk_size);
-        if (chunk_size < LARGEST_CHUNK)
-            arena->chunk_size *= 2;
+        arena->chunk_size = next_chunk_size(chunk_size);
     }
     arena->spare = NULL;
     char *start = adopt_block(arena, chunk, chunk_size);

@@ -1,16 +1,32 @@
+#define _DEFAULT_SOURCE /* madvise */
 #include "base/context.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { WORTH_HUGE_PAGES = 4 << 20 };
+
+/* On a graph of a million nodes, small pages cost more time in faults than the analysis takes. */
+static void ask_for_huge_pages(char *block, size_t size)
+{
+    size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(block - into_page, into_page + size, MADV_HUGEPAGE);
+}
 
 static void *allocate_from_libc(void *user, void *block, size_t size)
 {
     (void)user;
-    if (size)
-        return realloc(block, size);
-    free(block);
-    return NULL;
+    if (!size) {
+        free(block);
+        return NULL;
+    }
+    block = realloc(block, size);
+    if (block && size >= WORTH_HUGE_PAGES)
+        ask_for_huge_pages(block, size);
+    return block;
 }
 
 void context_init(Context *context, Allocator allocate, void *user)
