@@ -61,12 +61,24 @@ class Bench:
         done = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=self.timeout)
         return json.loads(done.stdout)
 
-    def phases(self, job: str, model: Path) -> Phases | None:
+    def phases(self, job: str, model: Path, seconds: float | None = None) -> Phases | None:
         """Times "analyze", "infer", "specialize" or "bound". None if it fails or times out."""
+        seconds = self.budget if seconds is None else seconds
         try:
-            return Phases(**self.run_json("bench_phases", job, model, self.budget))
+            return Phases(**self.run_json("bench_phases", job, model, seconds))
         except subprocess.SubprocessError:  # It has printed why.
             return None
+
+    def first_phases(self, job: str, model: Path) -> Phases | None:
+        """The best first run of several processes. A repeat would find a small graph's memory
+        mapped and cached, but not a large one's."""
+        runs: list[Phases] = []
+        deadline = time.perf_counter() + 10 * self.budget
+        while len(runs) < 5 and (not runs or time.perf_counter() < deadline):
+            if not (run := self.phases(job, model, seconds=0)):
+                return None
+            runs.append(run)
+        return min(runs, key=lambda run: run.total)
 
     def process_seconds(self, *command: object) -> float:
         """The best wall time of a whole process."""

@@ -107,25 +107,33 @@ static void limit_inputs(const Run *run, const char *path)
     shapec_context_free(context);
 }
 
+/* At least once. A NULL allocator is the library's own. */
+static Run repeat(const char *job, const char *path, double seconds, shapec_allocator allocator)
+{
+    Run run = {.best = {INFINITY, INFINITY, INFINITY}};
+    check(NULL, shapec_context_new(allocator, &run, &run.context));
+    check(run.context, shapec_options_new(run.context, &run.options));
+    if (strcmp(job, "bound") == 0)
+        limit_inputs(&run, path);
+
+    double deadline = seconds_now() + seconds;
+    do
+        run_once(&run, job, path);
+    while (seconds_now() < deadline);
+    shapec_options_free(run.options);
+    shapec_context_free(run.context);
+    return run;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4) {
         fputs("usage: bench_phases analyze|infer|specialize|bound MODEL SECONDS\n", stderr);
         return 2;
     }
-    Run run = {.best = {INFINITY, INFINITY, INFINITY}};
-    check(NULL, shapec_context_new(counting_allocator, &run, &run.context));
-    check(run.context, shapec_options_new(run.context, &run.options));
-    if (strcmp(argv[1], "bound") == 0)
-        limit_inputs(&run, argv[2]);
-
-    double deadline = seconds_now() + strtod(argv[3], NULL);
-    do
-        run_once(&run, argv[1], argv[2]);
-    while (seconds_now() < deadline);
-    printf("{\"read\": %g, \"work\": %g, \"write\": %g, \"peak_bytes\": %zu}\n", run.best[READ],
-           run.best[WORK], run.best[WRITE], run.peak);
-    shapec_options_free(run.options);
-    shapec_context_free(run.context);
+    Run timed = repeat(argv[1], argv[2], strtod(argv[3], NULL), NULL);
+    Run counted = repeat(argv[1], argv[2], 0, counting_allocator);
+    printf("{\"read\": %g, \"work\": %g, \"write\": %g, \"peak_bytes\": %zu}\n", timed.best[READ],
+           timed.best[WORK], timed.best[WRITE], counted.peak);
     return 0;
 }

@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
             graph = kind(size)
             model = graph.save(bench.scratch / "scaling.onnx")
             for job in JOBS:
-                phases = None if None in times[job] else bench.phases(job, model)
+                phases = None if None in times[job] else bench.first_phases(job, model)
                 times[job].append(1e6 * phases.total / graph.node_count if phases else None)
                 heaps[job].append(phases.peak_bytes / graph.node_count if phases else None)
         for job in JOBS:
