@@ -199,3 +199,10 @@ def test_old_resize_ignores_surplus_scales_if_it_is_idle():
     model = """g (float[n, m, 3] x) => (y) <float[0] none = {}, float[3] scales = {1, 2, 1}> {
         a = Squeeze(x)  y = Resize(a, none, scales) }"""
     assert_agrees_with_runtime(parse_model(model, opset=13), grid(n=[1, 2], m=[0, 2]), exact=False)
+
+
+def test_an_attribute_that_only_one_rank_needs():
+    model = """g (float[2, 2, n, 4] x, float[2, 2, 5, 4] kv) => (y) {
+        query = Squeeze(x)  y = Attention(query, kv, kv) }"""
+    report = assert_agrees_with_runtime(parse_model(model, opset=23), grid(n=[1, 3]))
+    assert report.requires == ["n != 1"]

@@ -12,6 +12,8 @@ static Shape with_heads(Rule *rule, size_t index, bool is_packed, const char *he
         return rule_shape_of_rank(rule, index, 4);
     Sym *sym = rule->sym;
     Shape packed = rule_shape_of_rank(rule, index, 3);
+    if (rule_int_attribute(rule, heads_attribute, 0) < 1) /* Valid, with inputs of rank 4. */
+        rule_refuse(rule, "inputs of rank 3 need a positive attribute \"%s\"", heads_attribute);
     Expr heads = onnx_count_attribute(rule, heads_attribute, 0);
     Expr width = expr_floor_div(sym, packed.sizes[2], heads);
     return shape_insert(rule, shape_with(rule, packed, 2, width), HEADS, heads);
