@@ -7,7 +7,7 @@ enum { MOST_DIGITS = 400, MOST_EXPONENT_DIGITS = 6 };
 
 static size_t skip_digits(Str text, size_t at)
 {
-    while (at < text.size && text.data[at] >= '0' && text.data[at] <= '9')
+    while (at < text.size && char_is_digit(text.data[at]))
         at++;
     return at;
 }

@@ -30,6 +30,13 @@ size_t source_line(const Source *source, size_t offset)
     return line;
 }
 
+bool source_looks_blank(const Source *source, size_t offset)
+{
+    Str rest = str_slice(source->text, offset, source->text.size);
+    return str_starts_with(rest, STR("\xC2\xA0")) || str_starts_with(rest, STR("\xE2\x80\xAF")) ||
+           str_starts_with(rest, STR("\xE2\x80\x8B"));
+}
+
 void source_append_excerpt(Context *context, const Source *source, size_t offset)
 {
     Str text = source->text;
@@ -49,6 +56,8 @@ void source_append_excerpt(Context *context, const Source *source, size_t offset
         error_append(context, "%c", (unsigned char)byte < ' ' ? ' ' : byte);
     }
     error_append(context, "\n  %*s^", (int)character_count(str_slice(text, from, offset)), "");
+    if (source_looks_blank(source, offset))
+        error_append(context, "\n  note: this is a no-break or zero-width space; use a plain one");
 }
 
 void source_fail(Context *context, ErrorKind kind, const Source *source, size_t offset,

@@ -18,5 +18,7 @@ void source_append_excerpt(Context *context, const Source *source, size_t offset
 /* Fails with "name:line:column: message" and an excerpt. */
 _Noreturn void source_fail(Context *context, ErrorKind kind, const Source *source, size_t offset,
                            const char *format, ...) PRINTF_LIKE(5, 6);
+/* Whether a no-break or zero-width space is there, as in text that was copied from a web page. */
+bool source_looks_blank(const Source *source, size_t offset);
 
 #endif

@@ -6,17 +6,12 @@
 
 #include <assert.h>
 
-static bool is_letter(char c)
-{
-    return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 static bool is_word(Str text)
 {
     for (size_t i = 0; i < text.size; i++)
-        if (!is_letter(text.data[i]) && (i == 0 || text.data[i] < '0' || text.data[i] > '9'))
+        if (!char_is_word(text.data[i]))
             return false;
-    return text.size > 0;
+    return text.size > 0 && !char_is_digit(text.data[0]);
 }
 
 /* `batch-size` is a name, unless `batch` is one too. */

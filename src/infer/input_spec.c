@@ -59,13 +59,12 @@ static DeclaredSize size_of(Context *context, const InputSpec *spec, Str text)
     if (str_is(text, "?") || str_is(text, "*") || str_is(text, "-1") ||
         str_equal_ignoring_case(text, STR("none")))
         return (DeclaredSize){.size = -1};
-    int64_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] < '0' || text.data[i] > '9')
+    for (size_t i = 0; i < text.size; i++)
+        if (!char_is_digit(text.data[i]))
             return (DeclaredSize){-1, text};
-        if (!int_mul(size, 10, &size) || !int_add(size, text.data[i] - '0', &size))
-            input_spec_fail(context, spec, text, "the size does not fit 64 bits");
-    }
+    int64_t size = 0;
+    if (text.size && !str_to_int(text, &size))
+        input_spec_fail(context, spec, text, "the size does not fit 64 bits");
     return (DeclaredSize){.size = size};
 }
 

@@ -148,7 +148,7 @@ static void read_type(SchemaReader *reader, Arena *arena, Formal *formal)
         } else if (accept(reader, "[")) {
             Hint *list = NEW(arena, Hint);
             *list = (Hint){.kind = HINT_LIST, .member = formal->type};
-            for (char c; (c = peek(reader)) >= '0' && c <= '9' && list->count < LIMIT_RANK;
+            for (char c; char_is_digit(c = peek(reader)) && list->count < LIMIT_RANK;
                  reader->position++)
                 list->count = list->count * 10 + (uint32_t)(c - '0');
             expect(reader, "]", "expected `]`");

@@ -28,30 +28,24 @@ typedef struct {
     BinaryOperation apply;
 } Operator;
 
-static bool is_digit(char c)
+static bool continues_word(const Source *source, size_t at)
 {
-    return c >= '0' && c <= '9';
-}
-
-static bool continues_word(char c)
-{
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-           (unsigned char)c >= 0x80;
+    char c = source->text.data[at];
+    return char_is_word(c) || ((unsigned char)c >= 0x80 && !source_looks_blank(source, at));
 }
 
 static void advance(Parser *parser)
 {
     Str text = parser->source.text;
     size_t at = parser->end;
-    while (at < text.size &&
-           (text.data[at] == ' ' || (text.data[at] >= '\t' && text.data[at] <= '\r')))
+    while (at < text.size && char_is_space(text.data[at]))
         at++;
     parser->start = at;
     if (at == text.size) {
         parser->kind = TOKEN_END;
-    } else if (continues_word(text.data[at])) {
-        parser->kind = is_digit(text.data[at]) ? TOKEN_NUMBER : TOKEN_WORD;
-        while (at < text.size && continues_word(text.data[at]))
+    } else if (continues_word(&parser->source, at)) {
+        parser->kind = char_is_digit(text.data[at]) ? TOKEN_NUMBER : TOKEN_WORD;
+        while (at < text.size && continues_word(&parser->source, at))
             at++;
     } else {
         parser->kind = TOKEN_SIGN;
@@ -139,7 +133,7 @@ static Expr number(Parser *parser)
     bool fits = true;
     for (size_t i = 0; i < parser->token.size; i++) {
         char c = parser->token.data[i];
-        if (c != '_' && !is_digit(c))
+        if (c != '_' && !char_is_digit(c))
             return refuse(parser, ERROR_USAGE, "expected a decimal integer");
         if (c != '_')
             fits = fits && int_mul(value, 10, &value) && int_add(value, c - '0', &value);

@@ -2,16 +2,6 @@
 #include "base/text.h"
 #include "sym/form.h"
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_word_character(char c)
-{
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /* Python's keywords, the functions that expressions call, and the `_N` of nameless symbols. */
 static bool is_reserved(Str word)
 {
@@ -26,7 +16,7 @@ static bool is_reserved(Str word)
         if (word.data[0] == words[i][0] && str_is(word, words[i]))
             return true;
     size_t end = 1;
-    while (end < word.size && is_digit(word.data[end]))
+    while (end < word.size && char_is_digit(word.data[end]))
         end++;
     return word.data[0] == '_' && end > 1 && end == word.size;
 }
@@ -35,11 +25,11 @@ static bool is_reserved(Str word)
 static void add_identifier(Text *text, Str name)
 {
     for (size_t i = 0; i < name.size; i++) {
-        if (!is_word_character(name.data[i]))
+        if (!char_is_word(name.data[i]))
             continue;
-        if (text->size == 0 && is_digit(name.data[i]))
+        if (text->size == 0 && char_is_digit(name.data[i]))
             text_add(text, "dim_");
-        else if (text->size && !is_word_character(name.data[i - 1]))
+        else if (text->size && !char_is_word(name.data[i - 1]))
             text_char(text, '_');
         text_char(text, name.data[i]);
     }

@@ -32,6 +32,10 @@ def test_a_malformed_condition_gets_a_caret():
     assert lines[1:] == ["  n / 2 == 1", "    ^"]
 
 
+def test_a_no_break_space_is_named():
+    assert "no-break" in run("prove", "n\u00a0- n == 0", status=2).stderr
+
+
 def test_deep_nesting_is_a_limit():
     assert "nested" in run("prove", "(" * 5000 + "n" + ")" * 5000, status=3).stderr
 

@@ -102,11 +102,7 @@ const char *external_resolve(Arena *arena, const OnnxFile *file, Str location)
 static bool parse_offset(Str text, int64_t *offset)
 {
     *offset = 0;
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] < '0' || text.data[i] > '9' || !int_mul(*offset, 10, offset) ||
-            !int_add(*offset, text.data[i] - '0', offset))
-            return false;
-    return true;
+    return !text.size || (str_to_int(text, offset) && *offset >= 0);
 }
 
 Str external_load(const Tensor *tensor, Arena *arena)
