@@ -12,8 +12,6 @@ static Shape with_heads(Rule *rule, size_t index, bool is_packed, const char *he
         return rule_shape_of_rank(rule, index, 4);
     Sym *sym = rule->sym;
     Shape packed = rule_shape_of_rank(rule, index, 3);
-    if (rule_int_attribute(rule, heads_attribute, 0) < 1) /* Valid, with inputs of rank 4. */
-        rule_refuse(rule, "inputs of rank 3 need a positive attribute \"%s\"", heads_attribute);
     Expr heads = onnx_count_attribute(rule, heads_attribute, 0);
     Expr width = expr_floor_div(sym, packed.sizes[2], heads);
     return shape_insert(rule, shape_with(rule, packed, 2, width), HEADS, heads);
@@ -55,6 +53,10 @@ static void infer_attention(Rule *rule)
         rank = rule_shape(rule, i).rank;
     Heads heads = {SHAPE_UNKNOWN, SHAPE_UNKNOWN, SHAPE_UNKNOWN, SHAPE_UNKNOWN};
     Shape scores = SHAPE_UNKNOWN;
+    /* Only a refusal, since the node is valid with inputs of rank 4. */
+    if (rank == 3 && !(rule_attribute(rule, "q_num_heads", LITERAL_INT) &&
+                       rule_attribute(rule, "kv_num_heads", LITERAL_INT)))
+        rule_refuse(rule, "inputs of rank 3 need attributes \"q_num_heads\" and \"kv_num_heads\"");
     if (rank != RANK_UNKNOWN) {
         heads = read_heads(rule, rank == 3);
         require_matching_heads(rule, &heads);
