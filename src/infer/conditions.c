@@ -81,7 +81,9 @@ static void note_earlier(const Suspects *suspects, Text *notes, bool is_assumed)
     uint32_t first = list->count > MOST_SEARCHED ? list->count - MOST_SEARCHED : 0;
     for (uint32_t i = list->count; i-- > first && noted < MOST_NOTES / 2;) {
         const Condition *earlier = &list->items[i];
-        if (!earlier->node || !is_related(suspects, earlier->holds, is_assumed))
+        bool may_have_steered = is_assumed && i < rule->walk->steering_count;
+        if (!earlier->node ||
+            !(may_have_steered || is_related(suspects, earlier->holds, is_assumed)))
             continue;
         text_add(notes, "\n  note: ");
         node_print(notes, rule->model, earlier->node);

@@ -46,8 +46,9 @@ struct Walk {
 
     Position position;
     uint32_t scope_depth;
-    size_t fresh_count; /* Of the times that a rule was given a data or opaque symbol. */
-    size_t visits_left; /* Of nodes in nested blocks. */
+    uint32_t steering_count; /* Of the assumptions made before a branch was last decided. */
+    size_t fresh_count;      /* Of the times that a rule was given a data or opaque symbol. */
+    size_t visits_left;      /* Of nodes in nested blocks. */
 };
 
 /* walk.c */
