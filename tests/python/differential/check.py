@@ -139,9 +139,12 @@ def check_specialized(model, runs, **options):
         if "(Concat) [ShapeInferenceError]" in str(error) and not all(x.size for x in arrays):
             return
         raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
-    for (sizes, _, values), result in zip(runs, results):
+    for (sizes, feeds, values), result in zip(runs, results):
         for name, value in zip(names, result):
-            assert are_equal(values[name], value), f"specialize {options}: {name} at {sizes}"
+            # The runtime rounds a float16 value only if it is an output, as all were in `values`.
+            assert are_equal(values[name], value) or are_equal(
+                runtime_session(model).run([name], feeds)[0], value
+            ), f"specialize {options}: {name} at {sizes}"
 
 
 def has_no_trip(node, trial):
@@ -162,6 +165,11 @@ def has_mismatched_parts(node, trial):
     return any(shape != shapes[0] for shape in shapes)
 
 
+def has_empty_item(node, trial):
+    """Stacked beside a filled item, an empty one leaves its place in the result unwritten."""
+    return len({item.size > 0 for item in trial.values[node.input[0]]}) > 1
+
+
 def has_smaller_output(node, trial):
     """If the loader can see that `output_shape` is less than the input, it infers a false rank."""
     x = trial.values.get(node.input[0], trial.feeds.get(node.input[0]))
@@ -173,6 +181,7 @@ def has_smaller_output(node, trial):
 # The paths that ONNX leaves open, where annotations or constants may change what the runtime does.
 IS_UNSPECIFIED = {
     "Concat": has_mismatched_parts,
+    "ConcatFromSequence": has_empty_item,
     "ConvTranspose": has_smaller_output,
     "Loop": has_no_trip,
     "Reshape": has_ambiguous_target,
