@@ -206,3 +206,22 @@ def test_an_attribute_that_only_one_rank_needs():
         query = Squeeze(x)  y = Attention(query, kv, kv) }"""
     report = assert_agrees_with_runtime(parse_model(model, opset=23), grid(n=[1, 3]))
     assert report.requires == ["n != 1"]
+
+
+@pytest.mark.parametrize(
+    ("first", "shape", "assumes"), [("n", ["n", 5, "u0"], ["n >= 1"]), ("0", None, [])]
+)
+def test_a_part_of_unknown_rank_leads_beside_an_empty_one(first, shape, assumes):
+    model = f"g (float[{first}, 5, 1] x, float[] other) => (y) {{ y = Concat<axis = 2>(x, other) }}"
+    report = infer(parse_model(model))
+    assert (report.shape("y"), report.assumes) == (shape, assumes)
+
+
+def test_a_refusal_names_an_assumption_that_chose_a_branch():
+    model = """g (float[1, 1, n] x, float[2, 2] w) => (y) <int64[1] three = {3}> {
+        pooled = MaxPool<kernel_shape = [3]>(x)
+        n = Shape<start = 2>(x)  short = Less(n, three)
+        v = If(short) <then_branch = t () => (float[] a) { a = Neg(x) },
+                       else_branch = e () => (float[] b) { b = Neg(w) }>
+        y = Softmax<axis = 2>(v) }"""
+    assert "assumes n >= 3" in infer_error(parse_model(model))

@@ -14,8 +14,8 @@ static Expr others_agree(Sym *sym, Shape a, Shape b, int axis)
     return agree;
 }
 
-/* The part whose other sizes the result has: the first that is not known to be empty. */
-static Shape leading_shape(Sym *sym, const Shape *shapes, size_t count)
+/* The first part that is not known to be empty, else the first with a rank. */
+static Shape first_filled(Sym *sym, const Shape *shapes, size_t count)
 {
     Shape first = SHAPE_UNKNOWN;
     for (size_t i = 0; i < count; i++) {
@@ -27,6 +27,21 @@ static Shape leading_shape(Sym *sym, const Shape *shapes, size_t count)
             first = shapes[i];
     }
     return first;
+}
+
+/* The part whose other sizes the result has. One of unknown rank may lead in place of an empty one.
+ */
+static Shape leading_shape(Rule *rule, const Shape *shapes, size_t count)
+{
+    Shape leader = first_filled(rule->sym, shapes, count);
+    bool are_ranked = true;
+    for (size_t i = 0; i < count; i++)
+        are_ranked = are_ranked && shape_has_rank(shapes[i]);
+    if (are_ranked ||
+        rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, leader)),
+                    "an input is not empty, or one of unknown rank would set the sizes"))
+        return leader;
+    return SHAPE_UNKNOWN;
 }
 
 /* The shape with which a part takes part in the checks. */
@@ -63,16 +78,17 @@ static Shape *shapes_of(Rule *rule, const Abstract *const *parts, size_t count)
 void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
 {
     Shape *shapes = shapes_of(rule, parts, count);
-    Shape leader = leading_shape(rule->sym, shapes, count);
+    Shape leader = leading_shape(rule, shapes, count);
     for (size_t i = 0; i < count; i++)
-        shapes[i] = checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0);
+        shapes[i] = shape_has_rank(leader) ? checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0)
+                                           : leader;
     rule_set_tensor(rule, 0, dtype, shape_stack(rule, shapes, count, axis));
 }
 
 void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
 {
     Shape *shapes = shapes_of(rule, parts, count);
-    Shape leader = leading_shape(rule->sym, shapes, count);
+    Shape leader = leading_shape(rule, shapes, count);
     if (!shape_has_rank(leader)) {
         rule_set_tensor(rule, 0, dtype, leader);
         return;
