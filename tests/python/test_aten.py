@@ -156,6 +156,14 @@ SHAPES = [
     (Op("stft", "float32[n,h]", 4, 2, None, None, False, None, True, None), [3, 3, 4]),
     (Op("dequantize", Op("quantize_per_tensor", ROWS, 0.5, 0, 13)), [3, 6]),
     (Op("repeat_interleave", ROWS, 2, 0, None), [6, 6]),
+    (Op("nuclear_norm", SEQUENCE, False), [3]),
+    (Op("linalg_pinv", "float32[3,6]", "float32[h]", None, False), [10, 6, 3]),
+    (Op("_reshape_alias", ROWS, [2, 2], [0, 1]), [2, 2]),
+    (Op("_pad_circular", SEQUENCE, [1, 2, 3]), [3, 10, 11]),
+    (Op("bincount", "int64[0]", "float32[n]", 2), [2]),
+    (Op("linalg_vecdot", "float32[n]", "float32[n]", -2), []),
+    (Op("linalg_eigvalsh", "int64[0,n,n]", "L"), [0, 3]),
+    (Op("unique_consecutive", "float32[n]", False, True, 0, outputs=3, pick=1), [0]),
     # Sizes that pass through tensors, as in a traced graph.
     (Op("zeros", [Op("Int", Op("div", TRACED_SIZE, 4, "trunc"), kind="int")], *OPTIONS), [2]),
     (Op("zeros", [Op("Int", Op("ceil", Op("div", TRACED_SIZE, 4)), kind="int")], *OPTIONS), [3]),
@@ -202,12 +210,14 @@ DTYPES = [
     (Op("arange", 2.0, *OPTIONS), "float32"),
     (Op("softmax", "float16[n]", 0, FLOAT64), "float64"),
     (Op("type_as", "float32[n]", "int32[h]"), "int32"),
+    (Op("fft_fftn", "float32[]", None, None, None), "complex64"),
+    (Op("to", "float32[n]", False, True), None),
 ]
 
 
 @pytest.mark.parametrize(("op", "dtype"), named(DTYPES))
 def test_dtype(analyse, op, dtype):
-    assert analyse(op)[0]["dtype"] == dtype
+    assert analyse(op)[0].get("dtype") == dtype
 
 
 ON_GPU, ON_CPU = "float32[n,n]@cuda:0", "float32[n,n]@cpu"
@@ -242,6 +252,7 @@ GRADIENTS = [
     (Op("detach", WEIGHT), False),
     (Op("ones_like", WEIGHT, *OPTIONS, None), False),
     (Op("type_as", "float32[n]", WEIGHT), False),
+    (Op("hinge_embedding_loss", "float32[n]", WEIGHT, 1.0, 1), False),
 ]
 
 
@@ -297,6 +308,11 @@ def test_condition(analyse, op, good, bad):
     requires = analyse(op)[1].requires
     assert not broken(requires, SIZES | {"h": good})
     assert broken(requires, SIZES | {"h": bad})
+
+
+def test_an_empty_axis_can_be_cut_into_any_number_of_chunks(analyse):
+    parts = Op("chunk", ROWS, size(IMAGE, 2), 0, kind="Tensor[]")
+    assert not broken(analyse(Op("len", parts, kind="int"))[1].requires, SIZES | {"n": 0})
 
 
 REFUSALS = [

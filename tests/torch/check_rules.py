@@ -61,9 +61,10 @@ def judge_refused(case):
     if NO_KERNEL.search(case.refusal):
         return case, "no kernel", case.refusal
     status, report = infer([case])
-    if status not in (0, 1):
+    is_malformed_call = status == 2 and f'node "{case.tag}y0"' in report
+    if status not in (0, 1) and not is_malformed_call:
         return case, "wrong", f"exit {status}: {report.strip()}"
-    is_foreseen = status == 1 or broken(report, "requires", case.sizes)
+    is_foreseen = status or broken(report, "requires", case.sizes)
     return case, "foreseen" if is_foreseen else "unforeseen", case.refusal
 
 
