@@ -55,42 +55,42 @@ static Suspects suspect_inputs(Rule *rule)
     return suspects;
 }
 
-/* An assumption that pins a symbol leaves no trace in the sizes, and yet may be the cause. */
-static bool is_related(const Suspects *suspects, Expr condition, bool is_assumed)
+static bool is_related(const Suspects *suspects, Expr condition)
 {
-    Sym *sym = suspects->rule->sym;
     SymbolIdVec ids = {0};
-    expr_collect_symbols(sym, condition, suspects->rule->scratch, &ids);
-    for (uint32_t i = 0; i < ids.count; i++) {
-        Interval range = sym_range(sym, sym_symbol(sym, ids.items[i])->expr);
-        if (is_assumed && range.min == range.max)
-            return true;
+    expr_collect_symbols(suspects->rule->sym, condition, suspects->rule->scratch, &ids);
+    for (uint32_t i = 0; i < ids.count; i++)
         for (uint32_t j = 0; j < suspects->ids.count; j++)
             if (suspects->ids.items[j] == ids.items[i])
                 return true;
-    }
     return false;
 }
 
-/* The earlier requirements or assumptions that may be the other half of the contradiction. */
-static void note_earlier(const Suspects *suspects, Text *notes, bool is_assumed)
+/* The latest conditions about the suspects, or about anything if there are none. Gives how many. */
+static int note_latest(const Rule *rule, const ConditionVec *list, const char *verb,
+                       const Suspects *suspects, Text *notes)
 {
-    const Rule *rule = suspects->rule;
-    const ConditionVec *list = is_assumed ? &rule->walk->assumptions : &rule->walk->checks;
     int noted = 0;
     uint32_t first = list->count > MOST_SEARCHED ? list->count - MOST_SEARCHED : 0;
     for (uint32_t i = list->count; i-- > first && noted < MOST_NOTES / 2;) {
         const Condition *earlier = &list->items[i];
-        bool may_have_steered = is_assumed && i < rule->walk->steering_count;
-        if (!earlier->node ||
-            !(may_have_steered || is_related(suspects, earlier->holds, is_assumed)))
+        if (!earlier->node || earlier->holds == EXPR_TRUE ||
+            (suspects && !is_related(suspects, earlier->holds)))
             continue;
         text_add(notes, "\n  note: ");
         node_print(notes, rule->model, earlier->node);
-        text_format(notes, " %s %s", is_assumed ? "assumes" : "needs",
-                    condition_text(rule->sym, earlier->holds).data);
+        text_format(notes, " %s %s", verb, condition_text(rule->sym, earlier->holds).data);
         noted++;
     }
+    return noted;
+}
+
+/* One that pins a symbol or decides a branch leaves no trace in the sizes, and may be the cause. */
+static void note_assumptions(const Suspects *suspects, Text *notes)
+{
+    const Rule *rule = suspects->rule;
+    if (!note_latest(rule, &rule->walk->assumptions, "assumes", suspects, notes))
+        note_latest(rule, &rule->walk->assumptions, "assumes", NULL, notes);
 }
 
 static void note_inputs(Rule *rule, Text *notes)
@@ -118,8 +118,8 @@ static _Noreturn void fail_with(Rule *rule, ErrorKind kind, Text *message)
 static _Noreturn void refuse_with_notes(const Suspects *suspects, Text *message)
 {
     note_inputs(suspects->rule, message);
-    note_earlier(suspects, message, false);
-    note_earlier(suspects, message, true);
+    note_latest(suspects->rule, &suspects->rule->walk->checks, "needs", suspects, message);
+    note_assumptions(suspects, message);
     fail_with(suspects->rule, ERROR_CONFLICT, message);
 }
 
@@ -261,7 +261,7 @@ void rule_refuse(Rule *rule, const char *format, ...)
     va_end(arguments);
     note_inputs(rule, &message);
     Suspects suspects = suspect_inputs(rule);
-    note_earlier(&suspects, &message, true);
+    note_assumptions(&suspects, &message);
     fail_with(rule, ERROR_CONFLICT, &message);
 }
 

@@ -176,7 +176,6 @@ void rule_fork(Rule *rule, Expr condition, Arm arm, void *user, const Abstract *
     condition = expr_ne(sym, condition, EXPR_ZERO);
     Proof proof = sym_prove(sym, condition);
     if (proof != PROOF_UNKNOWN) {
-        walk->steering_count = walk->assumptions.count;
         arm(rule, proof == PROOF_TRUE, user, results);
         return;
     }

@@ -46,9 +46,8 @@ struct Walk {
 
     Position position;
     uint32_t scope_depth;
-    uint32_t steering_count; /* Of the assumptions made before a branch was last decided. */
-    size_t fresh_count;      /* Of the times that a rule was given a data or opaque symbol. */
-    size_t visits_left;      /* Of nodes in nested blocks. */
+    size_t fresh_count; /* Of the times that a rule was given a data or opaque symbol. */
+    size_t visits_left; /* Of nodes in nested blocks. */
 };
 
 /* walk.c */
