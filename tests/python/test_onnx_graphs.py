@@ -225,3 +225,16 @@ def test_a_refusal_names_an_assumption_that_chose_a_branch():
                        else_branch = e () => (float[] b) { b = Neg(w) }>
         y = Softmax<axis = 2>(v) }"""
     assert "assumes n >= 3" in infer_error(parse_model(model))
+
+
+@pytest.mark.parametrize(
+    ("body", "shape"),
+    [
+        ("e = ConstantOfShape(none)  y = Softmax<axis = 3>(e)", [0]),
+        ("e = Unsqueeze(x, none)  y = MaxRoiPool<pooled_shape = [2, 3]>(e, box)", [1, 1, 2, 3]),
+    ],
+)
+def test_what_the_runtime_overlooks_is_not_refused(body, shape):
+    model = f"""g (float[1, 2, n, 4] x) => (y)
+        <int64[1] none = {{0}}, float[1, 5] box = {{0, 0, 0, 1, 1}}> {{ {body} }}"""
+    assert infer(parse_model(model)).shape("y") == shape

@@ -1,6 +1,7 @@
 """Holds what shapec says about a graph against real runs."""
 
 import multiprocessing
+import re
 import zlib
 
 import numpy as np
@@ -124,6 +125,22 @@ def some_outputs(model, choice):
     return fewer
 
 
+# Once sizes are constant, the runtime's loader refuses some nodes that its kernels run. Its
+# message, and what the model's text must then hold.
+LOADER_FAULTS = {
+    r"Concat\):? \[ShapeInferenceError": r"\w\[[\d, ]*\b0\b",
+    "Product cannot be 0 in combination with -1": "allowzero",
+    "must be non-negative for OneHot": "OneHot",
+    "ShapeInferenceError": r"(v\d+, ){3}v\d+ = Attention|ConvTranspose.*SAME.*output_padding",
+}
+
+
+def is_loaders_fault(message, model, runs):
+    arrays = [x for r in runs for x in (r.feeds | r.values).values() if hasattr(x, "size")]
+    text = onnx.printer.to_text(model) + "".join(f"float{list(x.shape)}" for x in arrays)
+    return any(re.search(a, message) and re.search(b, text) for a, b in LOADER_FAULTS.items())
+
+
 def check_specialized(model, runs, **options):
     report, written = answer(shapec.specialize, model, **options)
     runs = [trial for trial in runs if report and meets_assumptions(report, trial)]
@@ -134,9 +151,7 @@ def check_specialized(model, runs, **options):
         session = runtime_session(onnx.load_from_string(written))
         results = [session.run(names, trial.feeds) for trial in runs]
     except Exception as error:
-        # The loader checks empty parts of a Concat once their sizes are constant.
-        arrays = [x for r in runs for x in (r.feeds | r.values).values() if hasattr(x, "size")]
-        if "(Concat) [ShapeInferenceError]" in str(error) and not all(x.size for x in arrays):
+        if is_loaders_fault(str(error), model, runs):
             return
         raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
     for (sizes, feeds, values), result in zip(runs, results):

@@ -223,9 +223,12 @@ static void infer_affine_grid(Rule *rule)
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
 
+/* ONNX Runtime overlooks axes past the fourth. */
 static void set_regions(Rule *rule, Expr regions, Expr height, Expr width)
 {
-    Expr channels = rule_shape_of_rank(rule, 0, 4).sizes[1];
+    Shape image = rule_shape(rule, 0);
+    shape_require_rank(rule, "the input", image, 4, LIMIT_RANK);
+    Expr channels = shape_has_rank(image) ? image.sizes[1] : EXPR_UNKNOWN;
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), SHAPE_OF(regions, channels, height, width));
 }
 
