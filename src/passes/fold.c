@@ -91,7 +91,8 @@ void remove_no_ops(Rewrite *rewrite)
     rewrite_sweep(rewrite, (Sweep){.visit = remove_no_op});
 }
 
-static void fold_output(Rewrite *rewrite, const Node *node, ValueId output)
+/* Whether the output stays, and could stand for later values with its contents. */
+static bool fold_output(Rewrite *rewrite, const Node *node, ValueId output)
 {
     const Editor *editor = rewrite->editor;
     const Abstract *known = rewrite_known(rewrite, output);
@@ -99,7 +100,7 @@ static void fold_output(Rewrite *rewrite, const Node *node, ValueId output)
     if (contents == CONTENTS_UNKNOWN || rewrite_resolve(rewrite, output) != output ||
         (editor->effects(rewrite, node) & EFFECT_MUTABLE) ||
         (editor->is_constant && editor->is_constant(rewrite, node)))
-        return;
+        return false;
     ValueId same = contents_find(rewrite, known);
     if (same == NO_VALUE && contents == CONTENTS_CONSTANT) {
         same = editor->make_constant(rewrite, known);
@@ -108,15 +109,22 @@ static void fold_output(Rewrite *rewrite, const Node *node, ValueId output)
     }
     if (same != NO_VALUE)
         rewrite_replace(rewrite, output, same);
-    else if (!(node->flags & NODE_HAS_BLOCKS)) /* Its own blocks come next, and cannot see it. */
-        contents_remember(rewrite, output);
+    return same == NO_VALUE;
 }
 
 static bool fold_node(Rewrite *rewrite, Node *node, void *user)
 {
     (void)user;
+    Arena *scratch = &rewrite->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    bool *stays = NEW_ARRAY(scratch, bool, node->output_count);
     for (uint32_t i = 0; i < node->output_count; i++)
-        fold_output(rewrite, node, node->outputs[i]);
+        stays[i] = fold_output(rewrite, node, node->outputs[i]);
+    /* Only now, since a replacement goes before the node. Its blocks cannot see the outputs. */
+    for (uint32_t i = 0; i < node->output_count && !(node->flags & NODE_HAS_BLOCKS); i++)
+        if (stays[i])
+            contents_remember(rewrite, node->outputs[i]);
+    arena_release(scratch, mark);
     return true;
 }
 

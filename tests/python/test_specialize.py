@@ -300,3 +300,14 @@ def test_refusals_leave_the_output_alone(options, status, words, tmp_path):
     model = node_model("Reshape", "[n]", [-1, 2])
     assert words in run("specialize", model, "-o", out, *options, status=status).stderr
     assert out.read_text() == "old"
+
+
+def test_equal_outputs_of_one_node_stay_defined():
+    specialize("""g (float[b, b] x) => (int64[1] u, int64[1] v) {
+        s = Shape(x)  u, v = Split<num_outputs = 2>(s) }""")
+
+
+def test_a_target_that_allows_zero_keeps_running_at_zero():
+    specialize("""g (float[b, s, 2] x) => (float[?, ?] y) <int64[1] rest = {-1}> {
+        b = Shape<end = 1>(x)  target = Concat<axis = 0>(b, rest)
+        y = Reshape<allowzero = 1>(x, target) }""")

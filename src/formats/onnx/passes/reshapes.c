@@ -50,7 +50,7 @@ static bool allows_zero(const Node *node)
 /* A runtime cannot solve for -1 beside a size of 0, so a new one needs the others to be nonzero. */
 static bool can_infer_axis(const Rewrite *rewrite, const Node *node, Shape to, int inferred)
 {
-    if (target_at(rewrite, node, inferred) == EXPR_SMALL(-1))
+    if (target_at(rewrite, node, inferred) == EXPR_SMALL(-1) && !allows_zero(node))
         return true;
     for (int axis = 0; axis < to.rank; axis++)
         if (axis != inferred && !is_never_zero(rewrite, to.sizes[axis]))
