@@ -163,6 +163,13 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
            walk_assume(rule->walk, (Condition){condition, rule->node, str_of(reason)});
 }
 
+void rule_assume_in_words(Rule *rule, const char *statement)
+{
+    Walk *walk = rule->walk;
+    Str reason = arena_str(walk->arena, str_of(statement));
+    VEC_PUSH(walk->arena, &walk->assumptions, (Condition){EXPR_TRUE, rule->node, reason});
+}
+
 static bool find_in(const Expr *items, int count, const Expr *size, bool by_address, int *index)
 {
     for (*index = 0; *index < count; ++*index)

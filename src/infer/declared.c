@@ -157,16 +157,15 @@ static Expr trusted_size(void *user, const DeclaredSize *size, int axis, bool is
 
 void walk_trust_declarations(Rule *rule)
 {
-    Walk *walk = rule->walk;
     for (uint32_t i = 0; i < rule->output_count; i++) {
         const Value *output = model_value(rule->model, rule->node->outputs[i]);
         const Abstract *value =
             abstract_of_declaration(rule->pool, output->declared, (SizeReader){trusted_size, rule});
         rule_set_value(rule, i, value);
         if (value->kind == ABSTRACT_TENSOR && shape_has_rank(value->shape)) {
-            Str reason =
-                arena_format(walk->arena, "\"%.*s\" has its declared shape", STR_ARG(output->name));
-            VEC_PUSH(walk->arena, &walk->assumptions, (Condition){EXPR_TRUE, rule->node, reason});
+            Str reason = arena_format(rule->scratch, "\"%.*s\" has its declared shape",
+                                      STR_ARG(output->name));
+            rule_assume_in_words(rule, reason.data);
         }
     }
 }

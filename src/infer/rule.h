@@ -123,6 +123,7 @@ void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, cons
                            const Expr *b);
 /* Picks the general case, and lists that in `assumes`. False if the condition cannot hold. */
 bool rule_assume(Rule *rule, Expr condition, const char *reason);
+void rule_assume_in_words(Rule *rule, const char *statement); /* What no formula can say. */
 /* Assumes sizes small enough for -limit <= expr <= limit. False if that would exclude ordinary
  * ones. */
 bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit);

@@ -209,7 +209,7 @@ def test_an_attribute_that_only_one_rank_needs():
 
 
 @pytest.mark.parametrize(
-    ("first", "shape", "assumes"), [("n", ["n", 5, "u0"], ["n >= 1"]), ("0", None, [])]
+    ("first", "shape", "assumes"), [("n", ["n", 5, "u0"], ["True"]), ("0", None, [])]
 )
 def test_a_part_of_unknown_rank_leads_beside_an_empty_one(first, shape, assumes):
     model = f"g (float[{first}, 5, 1] x, float[] other) => (y) {{ y = Concat<axis = 2>(x, other) }}"
@@ -238,3 +238,28 @@ def test_what_the_runtime_overlooks_is_not_refused(body, shape):
     model = f"""g (float[1, 2, n, 4] x) => (y)
         <int64[1] none = {{0}}, float[1, 5] box = {{0, 0, 0, 1, 1}}> {{ {body} }}"""
     assert infer(parse_model(model)).shape("y") == shape
+
+
+@pytest.mark.parametrize(
+    ("body", "assumed"),
+    [
+        ("s = Shape<end = 1>(w)  t = Sub(s, two)  y = CenterCropPad(w, t)", "n >= 2"),
+        ("y = GroupNormalization<num_groups = 1>(x, w, w)", "n >= 1"),
+    ],
+)
+def test_where_the_runtime_gives_another_shape_it_is_assumed_away(body, assumed):
+    model = f"g (float[2, n, 3] x, float[n] w) => (y) <int64[1] two = {{2}}> {{ {body} }}"
+    assert infer(parse_model(model, opset=21)).assumes == [assumed]
+
+
+def test_affine_grid_ignores_the_channels():
+    model = """g (float[n, 2, 3] x) => (y) <int64[3] rest = {-2, 4, 5}> {
+        n = Shape<end = 1>(x)  size = Concat<axis = 0>(n, rest)  y = AffineGrid(x, size) }"""
+    assert infer(parse_model(model, opset=20)).shape("y") == ["n", 4, 5, 2]
+
+
+def test_old_resize_says_that_it_takes_the_rank_from_its_scales():
+    model = """g (float[] x) => (y) <float[0] none = {}, float[2] scales = {1, 2}> {
+        y = Resize(x, none, scales) }"""
+    (assumption,) = infer(parse_model(model, opset=13))["assumes"]
+    assert "an axis for each scale" in assumption["reason"]

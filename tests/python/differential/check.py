@@ -28,7 +28,8 @@ def meets_assumptions(report, trial):
                 if dim in report["symbols"]:
                     known.setdefault(dim, size)
     try:
-        return all(evaluate(condition, known) for condition in report.assumes)
+        # "True" stands for an assumption in words.
+        return all(text != "True" and evaluate(text, known) for text in report.assumes)
     except ZeroDivisionError:
         return False
 
@@ -130,8 +131,9 @@ def some_outputs(model, choice):
 LOADER_FAULTS = {
     r"Concat\):? \[ShapeInferenceError": r"\w\[[\d, ]*\b0\b",
     "Product cannot be 0 in combination with -1": "allowzero",
+    r"'sizes' \(0\) must be same as rank": "Range",
     "must be non-negative for OneHot": "OneHot",
-    "ShapeInferenceError": r"(v\d+, ){3}v\d+ = Attention|ConvTranspose.*SAME.*output_padding",
+    "ShapeInferenceError": r"(\w+, ){3}\w+ = Attention|ConvTranspose.*SAME.*output_padding",
 }
 
 
@@ -151,7 +153,7 @@ def check_specialized(model, runs, **options):
         session = runtime_session(onnx.load_from_string(written))
         results = [session.run(names, trial.feeds) for trial in runs]
     except Exception as error:
-        if is_loaders_fault(str(error), model, runs):
+        if is_loaders_fault(str(error), onnx.load_from_string(written), runs):
             return
         raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
     for (sizes, feeds, values), result in zip(runs, results):

@@ -122,15 +122,19 @@ Shape onnx_data_shape(Rule *rule, int rank)
     return (Shape){rank, sizes};
 }
 
-Shape onnx_shape_argument(Rule *rule, size_t input)
+Shape onnx_shape_of(Rule *rule, Ints ints)
 {
-    Ints ints = rule_ints(rule, input);
     if (ints.count < 0)
         return SHAPE_UNKNOWN;
     Expr *sizes = shape_sizes(rule, ints.count);
     for (int i = 0; i < ints.count; i++)
         sizes[i] = onnx_size_or_data(rule, ints.items[i], EXPR_ZERO, EXPR_UNKNOWN);
     return shape_of_ints(rule, (Ints){ints.count, sizes});
+}
+
+Shape onnx_shape_argument(Rule *rule, size_t input)
+{
+    return onnx_shape_of(rule, rule_ints(rule, input));
 }
 
 void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape)

@@ -38,6 +38,7 @@ Expr onnx_size_or_data(Rule *rule, Expr size, Expr lower, Expr upper);
 Shape onnx_data_shape(Rule *rule, int rank);
 /* The shape that an input's elements spell. */
 Shape onnx_shape_argument(Rule *rule, size_t input);
+Shape onnx_shape_of(Rule *rule, Ints ints);
 
 /* Requires the input, if it is there, to have this shape. */
 void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape);

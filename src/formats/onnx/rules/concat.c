@@ -37,11 +37,12 @@ static Shape leading_shape(Rule *rule, const Shape *shapes, size_t count)
     bool are_ranked = true;
     for (size_t i = 0; i < count; i++)
         are_ranked = are_ranked && shape_has_rank(shapes[i]);
-    if (are_ranked ||
-        rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, leader)),
-                    "an input is not empty, or one of unknown rank would set the sizes"))
-        return leader;
-    return SHAPE_UNKNOWN;
+    Proof is_empty = are_ranked || !shape_has_rank(leader)
+                         ? PROOF_FALSE
+                         : sym_prove(rule->sym, shape_is_empty(rule->sym, leader));
+    if (is_empty == PROOF_UNKNOWN)
+        rule_assume_in_words(rule, "an input of unknown rank matches the others, even if empty");
+    return is_empty == PROOF_TRUE ? SHAPE_UNKNOWN : leader;
 }
 
 /* The shape with which a part takes part in the checks. */

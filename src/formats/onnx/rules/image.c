@@ -63,8 +63,10 @@ static Expr is_idle(Sym *sym, const Resizing *resizing)
 static void resize_by_scales(Rule *rule, const Element *scales, int length)
 {
     int rank = rule_shape(rule, 0).rank;
-    bool has_surplus =
-        scales && rule->node->op->version < FIRST_OPSET_WITH_AXES && rank > 0 && length > rank;
+    bool is_lenient = scales && rule->node->op->version < FIRST_OPSET_WITH_AXES;
+    bool has_surplus = is_lenient && rank > 0 && length > rank;
+    if (is_lenient && rank == RANK_UNKNOWN)
+        rule_assume_in_words(rule, "the input has an axis for each scale");
     Resizing resizing;
     if (!read_resizing(rule, has_surplus ? rank : length, &resizing))
         return;
@@ -215,11 +217,14 @@ static void infer_grid_sample(Rule *rule)
 /* [N, C, spatial sizes...] gives [N, spatial sizes..., one coordinate for each]. */
 static void infer_affine_grid(Rule *rule)
 {
-    Shape shape = onnx_shape_argument(rule, 1);
+    Ints given = rule_ints(rule, 1);
+    Shape shape = given.count < 0 ? SHAPE_UNKNOWN : (Shape){given.count, given.items};
     shape_require_rank(rule, "the image", shape, 4, 5);
-    if (shape_has_rank(shape))
+    if (shape_has_rank(shape)) {
         shape = shape_insert(rule, shape_remove(rule, shape, 1), shape.rank - 1,
                              expr_const(rule->sym, shape.rank - 2));
+        shape = onnx_shape_of(rule, (Ints){shape.rank, shape.sizes}); /* C may be anything. */
+    }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
 

@@ -44,6 +44,12 @@ static void infer_group_normalization(Rule *rule)
     Expr groups = onnx_count_attribute(rule, "num_groups", 0);
     Shape input = rule_shape(rule, 0);
     shape_require_rank(rule, "the input", input, 2, LIMIT_RANK);
+    if (shape_has_rank(input) &&
+        !rule_assume(rule, expr_gt(sym, input.sizes[1], EXPR_ZERO),
+                     "without channels, the runtime's result has one for each group")) {
+        rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape_filled(rule, input.rank, EXPR_UNKNOWN));
+        return;
+    }
     if (shape_has_rank(input))
         rule_require(rule,
                      expr_or(sym, expr_eq(sym, expr_mod(sym, input.sizes[1], groups), EXPR_ZERO),

@@ -239,8 +239,12 @@ static void infer_center_crop_pad(Rule *rule)
         const int *axes = onnx_listed_axes(rule, listed, count, shape.rank);
         const Expr *targets = onnx_ints_of_length(rule, 1, count, "sizes");
         Expr *sizes = shape_copy_sizes(rule, shape);
-        for (int i = 0; i < count; i++)
-            sizes[axes[i]] = onnx_size_or_data(rule, targets[i], EXPR_ZERO, EXPR_UNKNOWN);
+        for (int i = 0; i < count; i++) {
+            bool is_size = rule_assume(rule, expr_ge(rule->sym, targets[i], EXPR_ZERO),
+                                       "the runtime takes some negative sizes for 0");
+            sizes[axes[i]] = onnx_size_or_data(rule, is_size ? targets[i] : EXPR_UNKNOWN, EXPR_ZERO,
+                                               EXPR_UNKNOWN);
+        }
         shape = shape_of_ints(rule, (Ints){shape.rank, sizes});
     }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
