@@ -212,6 +212,7 @@ DTYPES = [
     (Op("type_as", "float32[n]", "int32[h]"), "int32"),
     (Op("fft_fftn", "float32[]", None, None, None), "complex64"),
     (Op("to", "float32[n]", False, True), None),
+    (Op("block_diag", ["float32[]", "bfloat16[n]"]), "bfloat16"),
 ]
 
 
@@ -313,6 +314,12 @@ def test_condition(analyse, op, good, bad):
 def test_an_empty_axis_can_be_cut_into_any_number_of_chunks(analyse):
     parts = Op("chunk", ROWS, size(IMAGE, 2), 0, kind="Tensor[]")
     assert not broken(analyse(Op("len", parts, kind="int"))[1].requires, SIZES | {"n": 0})
+
+
+def test_a_recurrent_state_is_assumed_to_match_the_batch(analyse):
+    state = ["float32[2,w,5]"] * 2
+    report = analyse(Op("lstm", SEQUENCE, state, *LSTM[3:], outputs=3))[1]
+    assert broken(report.assumes, SIZES)
 
 
 REFUSALS = [
