@@ -79,13 +79,11 @@ static void infer_with_out(Rule *rule)
 {
     Torch *torch = torch_of(rule);
     const OpRule *registered = torch_registered(torch, rule->node->op);
-    Node node = *rule->node;
+    const Node *node = rule->node;
     Rule plain = *rule;
     plain.op = registered;
-    if (!(node.flags & NODE_HAS_KEYWORDS) && torch_out_arguments(torch, registered, rule->node)) {
-        plain.input_count = node.input_count -= node.output_count;
-        plain.node = &node;
-    }
+    if (!(node->flags & NODE_HAS_KEYWORDS) && torch_out_arguments(torch, registered, node))
+        plain.input_count -= node->output_count;
     registered->infer(&plain);
     for (uint32_t i = plain.input_count; i < rule->input_count; i++) {
         const Abstract *result = rule->outputs[i - plain.input_count], *out = rule_tensor(rule, i);

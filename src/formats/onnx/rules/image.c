@@ -87,8 +87,9 @@ static int input_length(Rule *rule, size_t index)
 static void resize_by_scales_input(Rule *rule, size_t index)
 {
     const Abstract *scales = rule_tensor(rule, index);
-    resize_by_scales(rule, scales->dtype == DTYPE_FLOAT32 ? scales->contents : NULL,
-                     input_length(rule, index));
+    bool are_known = scales->dtype == DTYPE_FLOAT32 && scales->contents;
+    resize_by_scales(rule, are_known ? scales->contents : NULL,
+                     are_known ? (int)scales->count : input_length(rule, index));
 }
 
 typedef enum { ASPECT_STRETCH, ASPECT_NOT_LARGER, ASPECT_NOT_SMALLER } AspectPolicy;
