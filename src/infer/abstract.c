@@ -109,6 +109,8 @@ static bool is_open(const Pool *pool, const Abstract *value)
 /* Leaves one spelling for each piece of knowledge. */
 static void normalize(Pool *pool, Abstract *value)
 {
+    if (value->kind == ABSTRACT_UNKNOWN || value->kind == ABSTRACT_CHOICE)
+        value->shape = SHAPE_UNKNOWN; /* It may be a tensor, and must not pass for a scalar. */
     if (value->kind == ABSTRACT_TENSOR && value->contents) {
         uint32_t most =
             dtype_family(value->dtype) == FAMILY_FLOAT ? MOST_FLOAT_ELEMENTS : MOST_ELEMENTS;

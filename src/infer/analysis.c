@@ -45,7 +45,7 @@ static bool is_derived_size(const Analysis *analysis, Expr size)
 
 bool analysis_is_derived(const Analysis *analysis, const Abstract *value)
 {
-    if (value->kind == ABSTRACT_UNKNOWN || !shape_has_rank(value->shape))
+    if (value->kind != ABSTRACT_CHOICE && !shape_has_rank(value->shape))
         return false;
     for (int axis = 0; axis < value->shape.rank; axis++)
         if (!is_derived_size(analysis, value->shape.sizes[axis]))
