@@ -263,3 +263,15 @@ def test_old_resize_says_that_it_takes_the_rank_from_its_scales():
         y = Resize(x, none, scales) }"""
     (assumption,) = infer(parse_model(model, opset=13))["assumes"]
     assert "an axis for each scale" in assumption["reason"]
+
+
+def test_an_item_of_two_ranks_is_no_scalar():
+    model = """g (float[n, 2] x) => (y) { item = Squeeze(x)  items = SequenceConstruct(item)
+        y = ConcatFromSequence<axis = 0, new_axis = 1>(items) }"""
+    assert_agrees_with_runtime(parse_model(model), grid(n=[1, 3]), exact=False)
+
+
+def test_pad_may_list_an_axis_twice_at_one_of_two_ranks():
+    model = """g (float[4, n, 3] x) => (y) <int64[4] pads = {3, 0, 0, 0}, int64[2] axes = {-2, 0}> {
+        s = Squeeze(x)  y = Pad(s, pads, "", axes) }"""
+    assert not assert_agrees_with_runtime(parse_model(model), grid(n=[1, 2]), exact=False).requires

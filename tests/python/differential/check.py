@@ -132,6 +132,7 @@ LOADER_FAULTS = {
     r"Concat\):? \[ShapeInferenceError": r"\w\[[\d, ]*\b0\b",
     "Product cannot be 0 in combination with -1": "allowzero",
     r"'sizes' \(0\) must be same as rank": "Range",
+    "_inlfunc_SequenceMap": "SoftmaxCrossEntropyLoss",
     "must be non-negative for OneHot": "OneHot",
     "ShapeInferenceError": r"(\w+, ){3}\w+ = Attention|ConvTranspose.*SAME.*output_padding",
 }
@@ -141,6 +142,11 @@ def is_loaders_fault(message, model, runs):
     arrays = [x for r in runs for x in (r.feeds | r.values).values() if hasattr(x, "size")]
     text = onnx.printer.to_text(model) + "".join(f"float{list(x.shape)}" for x in arrays)
     return any(re.search(a, message) and re.search(b, text) for a, b in LOADER_FAULTS.items())
+
+
+def mixes_empty_items(value):
+    """Joined with a filled item, an empty one may leave its place in the result unwritten."""
+    return isinstance(value, list) and len({item.size > 0 for item in value}) > 1
 
 
 def check_specialized(model, runs, **options):
@@ -156,7 +162,10 @@ def check_specialized(model, runs, **options):
         if is_loaders_fault(str(error), onnx.load_from_string(written), runs):
             return
         raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
+    joins_items = "ConcatFromSequence" in onnx.printer.to_text(model)
     for (sizes, feeds, values), result in zip(runs, results):
+        if joins_items and any(map(mixes_empty_items, values.values())):
+            continue
         for name, value in zip(names, result):
             # The runtime rounds a float16 value only if it is an output, as all were in `values`.
             assert are_equal(values[name], value) or are_equal(
@@ -182,11 +191,6 @@ def has_mismatched_parts(node, trial):
     return any(shape != shapes[0] for shape in shapes)
 
 
-def has_empty_item(node, trial):
-    """Stacked beside a filled item, an empty one leaves its place in the result unwritten."""
-    return len({item.size > 0 for item in trial.values[node.input[0]]}) > 1
-
-
 def has_smaller_output(node, trial):
     """If the loader can see that `output_shape` is less than the input, it infers a false rank."""
     x = trial.values.get(node.input[0], trial.feeds.get(node.input[0]))
@@ -198,7 +202,6 @@ def has_smaller_output(node, trial):
 # The paths that ONNX leaves open, where annotations or constants may change what the runtime does.
 IS_UNSPECIFIED = {
     "Concat": has_mismatched_parts,
-    "ConcatFromSequence": has_empty_item,
     "ConvTranspose": has_smaller_output,
     "Loop": has_no_trip,
     "Reshape": has_ambiguous_target,

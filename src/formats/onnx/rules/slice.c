@@ -198,6 +198,16 @@ static Ints pad_list(Rule *rule)
     return onnx_list_argument(rule, name, 1);
 }
 
+/* The specification leaves the result open, and ONNX Runtime does not refuse it. */
+static bool repeats_an_axis(Rule *rule, Ints listed, int rank)
+{
+    const int64_t *axes = listed.count > 0 ? rule_constants(rule, listed) : NULL;
+    uint64_t seen = 0;
+    for (int i = 0; axes && i < listed.count; i++)
+        seen |= UINT64_C(1) << rule_axis(rule, axes[i], rank);
+    return axes && __builtin_popcountll(seen) < listed.count;
+}
+
 static void infer_pad(Rule *rule)
 {
     static const char *const modes[] = {"constant", "reflect", "edge", "wrap", NULL};
@@ -208,8 +218,9 @@ static void infer_pad(Rule *rule)
     if (!shape_has_rank(shape) && !listed.count && pads.count >= 0)
         shape = rule_shape_of_rank(rule, 0, pads.count / 2);
     int count = listed.count ? listed.count : shape.rank;
-    const int *axes =
-        shape_has_rank(shape) ? onnx_listed_axes(rule, listed, count, shape.rank) : NULL;
+    const int *axes = shape_has_rank(shape) && !repeats_an_axis(rule, listed, shape.rank)
+                          ? onnx_listed_axes(rule, listed, count, shape.rank)
+                          : NULL;
     if (!axes) {
         rule_set_tensor(rule, 0, rule_dtype(rule, 0), onnx_data_shape(rule, shape.rank));
         return;
