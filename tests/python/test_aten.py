@@ -333,6 +333,7 @@ REFUSALS = [
     (Op("conv2d", IMAGE, "float32[6,3,1,1]", None, [1, 1], [0, 0], [1, 1], 1), ["channel"]),
     (Op("sum", ROWS, [0, -2], False, None), ["only once"]),
     (Op("mean", "int64[n]", None), ["floating-point"]),
+    (Op("linalg_matrix_norm", "float32[n]", 2, [0], False, None), ["matrix"]),
 ]
 
 
