@@ -29,6 +29,16 @@ FUNCTIONS = {"__builtins__": {"min": min, "max": max, "abs": abs}}
 
 # Building models
 
+# A few buffers of two sizes, for the tests of memory plans.
+CHAIN = """
+g (float[n, 16] x) => (y) {
+    a = Relu(x)
+    [double] b = Concat <axis = 0> (a, a)
+    c = Flatten(b)
+    y = Neg(c)
+}
+"""
+
 
 def _opsets(opset, domains):
     return {"": opset} | dict.fromkeys(domains, 1)

@@ -6,16 +6,7 @@ import random
 import pytest
 from onnx import helper
 
-from support import make_model, node_model, parse_model, run, run_json
-
-CHAIN = """
-g (float[n, 16] x) => (y) {
-    a = Relu(x)
-    [double] b = Concat <axis = 0> (a, a)
-    c = Flatten(b)
-    y = Neg(c)
-}
-"""
+from support import CHAIN, make_model, node_model, parse_model, run, run_json
 
 
 def bound(model, *options):

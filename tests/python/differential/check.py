@@ -162,9 +162,9 @@ def check_specialized(model, runs, **options):
         if is_loaders_fault(str(error), onnx.load_from_string(written), runs):
             return
         raise AssertionError(f"specialize {options} gives a model that fails: {error}") from error
-    joins_items = "ConcatFromSequence" in onnx.printer.to_text(model)
     for (sizes, feeds, values), result in zip(runs, results):
-        if joins_items and any(map(mixes_empty_items, values.values())):
+        is_mixed = any(map(mixes_empty_items, values.values()))
+        if is_mixed and "ConcatFromSequence" in onnx.printer.to_text(model):
             continue
         for name, value in zip(names, result):
             # The runtime rounds a float16 value only if it is an output, as all were in `values`.

@@ -80,9 +80,12 @@ void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t co
 {
     Shape *shapes = shapes_of(rule, parts, count);
     Shape leader = leading_shape(rule, shapes, count);
+    if (!shape_has_rank(leader)) {
+        rule_set_tensor(rule, 0, dtype, leader);
+        return;
+    }
     for (size_t i = 0; i < count; i++)
-        shapes[i] = shape_has_rank(leader) ? checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0)
-                                           : leader;
+        shapes[i] = checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0);
     rule_set_tensor(rule, 0, dtype, shape_stack(rule, shapes, count, axis));
 }
 
