@@ -15,6 +15,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+add_compile_options(-Wno-missing-field-initializers) # Rows of tables leave their defaults out.
 add_compile_definitions(SHAPEC_VERSION="${PROJECT_VERSION}")
 if(SHAPEC_SANITIZE)
   add_compile_options(-fsanitize=${SHAPEC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

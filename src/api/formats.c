@@ -65,7 +65,6 @@ static const Format formats[] = {
         .read = onnx_read,
         .dialect = dialect_of_onnx,
         .visit_operators = onnx_visit_operators,
-        .storage_of = onnx_storage,
         .write = onnx_write,
         .save = onnx_save,
         .editor = &onnx_editor,

@@ -4,9 +4,10 @@
 
 #include "bounds/extent.h"
 #include "bounds/liveness.h"
-#include "ir/storage.h"
 
 enum { DEFAULT_ALIGNMENT = 64, NO_OFFSET = -1, MOST_LISTED_AT_PEAK = 10 };
+
+typedef Storage (*StorageOf)(const Op *op);
 
 typedef struct {
     StorageOf storage_of;

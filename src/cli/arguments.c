@@ -1,5 +1,5 @@
-/* Reads the arguments with getopt_long. */
-#include "cli/options.h"
+#include "cli/arguments.h"
+
 #include "cli/spelling.h"
 
 #include <getopt.h>
@@ -11,32 +11,65 @@ enum {
 };
 
 typedef struct {
-    struct option longs[OPTION_COUNT + 1];
-    char letters[2 * OPTION_COUNT + 3];
+    struct option longs[MOST_OPTIONS + 1];
+    char letters[2 * MOST_OPTIONS + 3];
 } Tables;
 
-static int code_of(int id)
+/* `known_count` if no option has the name. */
+static int index_of_name(const Invocation *invocation, const char *name)
 {
-    return cli_options[id].letter ? cli_options[id].letter : FIRST_LONG_CODE + id;
+    int index = 0;
+    while (index < invocation->known_count && strcmp(invocation->known[index]->name, name) != 0)
+        index++;
+    return index;
 }
 
-static int id_of(int code)
+void arguments_expect(Invocation *invocation, const Option *const *options)
 {
-    int id = 0;
-    while (id < OPTION_COUNT && code_of(id) != code)
-        id++;
-    return id;
+    for (; *options && invocation->known_count < MOST_OPTIONS; options++)
+        if (index_of_name(invocation, (*options)->name) == invocation->known_count)
+            invocation->known[invocation->known_count++] = *options;
 }
 
-static void start_reading(Tables *tables)
+const char *cli_given(const Invocation *invocation, const Option *option)
+{
+    int index = index_of_name(invocation, option->name);
+    return index < invocation->known_count ? invocation->given[index] : NULL;
+}
+
+static int code_of(const Invocation *invocation, int index)
+{
+    char letter = invocation->known[index]->letter;
+    return letter ? letter : FIRST_LONG_CODE + index;
+}
+
+static int index_of_code(const Invocation *invocation, int code)
+{
+    int index = 0;
+    while (index < invocation->known_count && code_of(invocation, index) != code)
+        index++;
+    return index;
+}
+
+/* The command's own option with the name of a known one, or NULL. */
+static const Option *own_option(const Invocation *invocation, int index)
+{
+    const Option *const *option = invocation->command->options;
+    while (*option && strcmp((*option)->name, invocation->known[index]->name) != 0)
+        option++;
+    return *option;
+}
+
+static void start_reading(const Invocation *invocation, Tables *tables)
 {
     /* '-' gives operands in place, whatever the environment says; ':' keeps getopt quiet. */
     *tables = (Tables){.letters = "-:"};
     char *next = tables->letters + strlen(tables->letters);
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        const Option *option = &cli_options[id];
+    for (int i = 0; i < invocation->known_count; i++) {
+        const Option *option = invocation->known[i];
         int has_argument = option->argument ? required_argument : no_argument;
-        tables->longs[id] = (struct option){option->name, has_argument, NULL, code_of(id)};
+        tables->longs[i] =
+            (struct option){option->name, has_argument, NULL, code_of(invocation, i)};
         if (option->letter)
             *next++ = option->letter;
         if (option->letter && option->argument)
@@ -47,17 +80,17 @@ static void start_reading(Tables *tables)
 
 static ExitStatus reject_option(const Invocation *invocation, int code, const char *word)
 {
-    int id = id_of(optopt);
-    if (id < OPTION_COUNT && code == ':')
-        return cli_usage_error(invocation, "--%s needs an argument: %s", cli_options[id].name,
-                               cli_options[id].argument);
-    if (id < OPTION_COUNT)
-        return cli_usage_error(invocation, "--%s takes no argument", cli_options[id].name);
-
+    int index = index_of_code(invocation, optopt);
+    if (index < invocation->known_count) {
+        const Option *option = invocation->known[index];
+        return code == ':' ? cli_usage_error(invocation, "--%s needs an argument: %s", option->name,
+                                             option->argument)
+                           : cli_usage_error(invocation, "--%s takes no argument", option->name);
+    }
     const char *name = word + strspn(word, "-");
     Speller speller = speller_for(name, strcspn(name, "="));
-    for (id = 0; id < OPTION_COUNT; id++)
-        speller_consider(&speller, cli_options[id].name);
+    for (int i = 0; i < invocation->known_count; i++)
+        speller_consider(&speller, invocation->known[i]->name);
     if (speller.best)
         return cli_usage_error(invocation, "unknown option '%s'; did you mean --%s?", word,
                                speller.best);
@@ -72,10 +105,10 @@ static ExitStatus add_operand(Invocation *invocation, const char *word)
     return EXIT_DONE;
 }
 
-ExitStatus options_read(Invocation *invocation, int argc, char **argv)
+ExitStatus arguments_read(Invocation *invocation, int argc, char **argv)
 {
     Tables tables;
-    start_reading(&tables);
+    start_reading(invocation, &tables);
     int code;
     for (int word = 1; (code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1;
          word = optind) {
@@ -84,20 +117,40 @@ ExitStatus options_read(Invocation *invocation, int argc, char **argv)
         if (code == OPERAND_CODE)
             CLI_TRY(add_operand(invocation, optarg));
         else
-            invocation->given[id_of(code)] = optarg ? optarg : "";
+            invocation->given[index_of_code(invocation, code)] = optarg ? optarg : "";
     }
     for (int i = optind; i < argc; i++) /* After "--". */
         CLI_TRY(add_operand(invocation, argv[i]));
     return EXIT_DONE;
 }
 
-ExitStatus options_apply(Invocation *invocation, int argc, char **argv)
+ExitStatus arguments_check(const Invocation *invocation)
+{
+    const Command *command = invocation->command;
+    if (invocation->operand_count < command->min_operands)
+        return cli_usage_error(invocation, "an argument is missing");
+    if (invocation->operand_count > command->max_operands)
+        return cli_usage_error(invocation, "unexpected argument '%s'",
+                               invocation->operands[command->max_operands]);
+    if (command->needs_output && !cli_given(invocation, &output_option))
+        return cli_usage_error(invocation, "%s needs --output", command->name);
+    for (int i = 0; i < invocation->known_count; i++)
+        if (invocation->given[i] && !own_option(invocation, i))
+            return cli_usage_error(invocation, "%s has no option --%s", command->name,
+                                   invocation->known[i]->name);
+    return EXIT_DONE;
+}
+
+ExitStatus arguments_apply(Invocation *invocation, int argc, char **argv)
 {
     Tables tables;
-    start_reading(&tables);
+    start_reading(invocation, &tables);
     int code;
-    while ((code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1)
-        if (code != OPERAND_CODE && cli_options[id_of(code)].apply)
-            CLI_TRY(cli_options[id_of(code)].apply(invocation, optarg));
+    while ((code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1) {
+        const Option *option =
+            code == OPERAND_CODE ? NULL : own_option(invocation, index_of_code(invocation, code));
+        if (option && option->apply)
+            CLI_TRY(option->apply(invocation, optarg));
+    }
     return EXIT_DONE;
 }

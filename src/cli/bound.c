@@ -6,6 +6,36 @@
 #include <string.h>
 #include <strings.h>
 
+static ExitStatus apply_align(Invocation *invocation, const char *argument);
+
+static ExitStatus apply_views(Invocation *invocation, const char *argument)
+{
+    (void)argument;
+    return cli_status(invocation, shapec_options_set(invocation->options, SHAPEC_OPTION_VIEWS, 1));
+}
+
+static ExitStatus apply_in_place(Invocation *invocation, const char *argument)
+{
+    (void)argument;
+    return cli_status(invocation,
+                      shapec_options_set(invocation->options, SHAPEC_OPTION_IN_PLACE, 1));
+}
+
+static const Option align_option = {"align", 0, "BYTES",
+                                    "Align buffers to this power of two, not to 64", apply_align};
+static const Option views_option = {"views", 0, NULL,
+                                    "Let a reshape or view share its input's buffer", apply_views};
+static const Option in_place_option = {
+    "in-place", 0, NULL, "Let an elementwise result overwrite a spent input", apply_in_place};
+static const Option fit_option = {"fit", 0, "SIZE", "The memory to fit in: 2GiB, 500MB, 65536",
+                                  NULL};
+static const Option for_option = {"for", 0, "SYM", "The symbol to make as large as fits", NULL};
+
+static ExitStatus apply_align(Invocation *invocation, const char *argument)
+{
+    return cli_set_positive(invocation, &align_option, SHAPEC_OPTION_ALIGNMENT, argument);
+}
+
 /* 0 for a name that is no unit. "G" alone is none, since it may mean either GB or GiB. */
 static long double unit_of(const char *name, size_t length)
 {
@@ -39,8 +69,8 @@ static bool parse_bytes(const char *text, int64_t *bytes)
 
 static ExitStatus find_bounds(Invocation *invocation, shapec_bounds **bounds)
 {
-    const char *budget = invocation->given[OPTION_FIT];
-    const char *symbol = invocation->given[OPTION_FOR];
+    const char *budget = cli_given(invocation, &fit_option);
+    const char *symbol = cli_given(invocation, &for_option);
     int64_t bytes = 0;
     if (!budget != !symbol)
         return cli_usage_error(invocation, "--fit and --for go together: --fit 2GiB --for batch");
@@ -66,7 +96,7 @@ static ExitStatus show(const Invocation *invocation, shapec_bounds *bounds)
     size_t count = shapec_bounds_unplanned_count(bounds);
     if (!count)
         return EXIT_DONE;
-    bool is_strict = invocation->given[OPTION_STRICT];
+    bool is_strict = cli_given(invocation, &strict_option);
     fflush(stdout);
     terminal_print(stderr, is_strict ? COLOR_ERROR : COLOR_WARNING,
                    is_strict ? "error:" : "warning:");
@@ -101,8 +131,7 @@ const Command bound_command = {
                 "  shapec bound predict_net.pb --init init_net.pb --max-batch-size 32 --all\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_ALIGN) | TAKES(OPTION_VIEWS) |
-               TAKES(OPTION_IN_PLACE) | TAKES(OPTION_FIT) | TAKES(OPTION_FOR) | TAKES(OPTION_ALL) |
-               TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .options = OPTIONS(MODEL_OPTIONS, &align_option, &views_option, &in_place_option, &fit_option,
+                       &for_option, &all_option, &strict_option, &json_option),
     .run = run_bound,
 };

@@ -7,7 +7,7 @@ static ExitStatus show(const Invocation *invocation, const shapec_verdict *verdi
     cli_print(view);
     shapec_outcome outcome = shapec_verdict_outcome(verdict);
     bool is_clean = outcome == SHAPEC_RUNS && !shapec_verdict_stale_count(verdict);
-    bool passes = invocation->given[OPTION_STRICT] ? is_clean : outcome != SHAPEC_FAILS;
+    bool passes = cli_given(invocation, &strict_option) ? is_clean : outcome != SHAPEC_FAILS;
     return passes ? EXIT_DONE : EXIT_REFUSED;
 }
 
@@ -36,6 +36,6 @@ const Command check_command = {
                 "  shapec check decoder.onnx --dim past=0..900 --dim seq=1..128 --strict\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_ALL) | TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .options = OPTIONS(MODEL_OPTIONS, &all_option, &strict_option, &json_option),
     .run = run_check,
 };

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
+#include "cli/arguments.h"
 #include "cli/help.h"
-#include "cli/options.h"
 #include "cli/spelling.h"
 
 #include <errno.h>
@@ -44,48 +44,34 @@ static ExitStatus choose_command(Invocation *invocation)
     return cli_usage_error(invocation, "unknown command '%s'", name);
 }
 
-static ExitStatus check_arguments(const Invocation *invocation)
-{
-    const Command *command = invocation->command;
-    if (invocation->operand_count < command->min_operands)
-        return cli_usage_error(invocation, "an argument is missing");
-    if (invocation->operand_count > command->max_operands)
-        return cli_usage_error(invocation, "unexpected argument '%s'",
-                               invocation->operands[command->max_operands]);
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        const char *name = cli_options[id].name;
-        if (invocation->given[id] && !(command->options & TAKES(id)))
-            return cli_usage_error(invocation, "%s has no option --%s", command->name, name);
-        if (!invocation->given[id] && command->required_options & TAKES(id))
-            return cli_usage_error(invocation, "%s needs --%s", command->name, name);
-    }
-    return EXIT_DONE;
-}
-
 static ExitStatus run_command(Invocation *invocation, int argc, char **argv)
 {
-    CLI_TRY(check_arguments(invocation));
+    CLI_TRY(arguments_check(invocation));
     CLI_CALL(invocation, shapec_context_new(NULL, NULL, &invocation->context));
     CLI_CALL(invocation, shapec_options_new(invocation->context, &invocation->options));
-    CLI_TRY(options_apply(invocation, argc, argv));
+    CLI_TRY(arguments_apply(invocation, argc, argv));
     return invocation->command->run(invocation);
 }
 
 static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
 {
-    CLI_TRY(options_read(invocation, argc, argv));
-    if (invocation->given[OPTION_VERSION]) {
+    arguments_expect(invocation, OPTIONS(&version_option));
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        arguments_expect(invocation, commands[i]->options);
+    CLI_TRY(arguments_read(invocation, argc, argv));
+    if (cli_given(invocation, &version_option)) {
         printf("shapec %s\n", shapec_version());
         return EXIT_DONE;
     }
+    bool wants_help = cli_given(invocation, &help_option);
     if (invocation->operand_count && strcmp(invocation->operands[0], "help") == 0)
-        invocation->given[OPTION_HELP] = take_operand(invocation);
+        wants_help = take_operand(invocation);
     if (!invocation->operand_count) {
         help_print_overview(commands, COUNT_OF(commands));
-        return invocation->given[OPTION_HELP] ? EXIT_DONE : EXIT_USAGE;
+        return wants_help ? EXIT_DONE : EXIT_USAGE;
     }
     CLI_TRY(choose_command(invocation));
-    if (!invocation->given[OPTION_HELP])
+    if (!wants_help)
         return run_command(invocation, argc, argv);
     help_print_command(invocation->command);
     return EXIT_DONE;

@@ -77,15 +77,16 @@ ExitStatus cli_analyze(Invocation *invocation)
 ExitStatus cli_save(const Invocation *invocation, shapec_analysis *analysis)
 {
     ProgressBar bar = progress_start();
-    shapec_status status =
-        shapec_analysis_save(analysis, invocation->given[OPTION_OUTPUT], progress_update, &bar);
+    shapec_status status = shapec_analysis_save(analysis, cli_given(invocation, &output_option),
+                                                progress_update, &bar);
     progress_finish(&bar);
     return cli_status(invocation, status);
 }
 
 ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysis *analysis)
 {
-    size_t count = invocation->given[OPTION_STRICT] ? shapec_analysis_unknown_count(analysis) : 0;
+    size_t count =
+        cli_given(invocation, &strict_option) ? shapec_analysis_unknown_count(analysis) : 0;
     if (!count)
         return EXIT_DONE;
     char message[LONGEST_MESSAGE];
@@ -97,8 +98,8 @@ ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysi
 
 unsigned cli_view_flags(const Invocation *invocation)
 {
-    return (invocation->given[OPTION_JSON] ? SHAPEC_VIEW_JSON : 0U) |
-           (invocation->given[OPTION_ALL] ? SHAPEC_VIEW_ALL : 0U) |
+    return (cli_given(invocation, &json_option) ? SHAPEC_VIEW_JSON : 0U) |
+           (cli_given(invocation, &all_option) ? SHAPEC_VIEW_ALL : 0U) |
            (terminal_has_color(stdout) ? SHAPEC_VIEW_COLOR : 0U);
 }
 

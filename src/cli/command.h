@@ -1,7 +1,7 @@
 /* What a command is, and what all commands share.
  *
- * To add one: a file that defines its Command, and a row in the table of cli.c. To add an option:
- * an OptionId, and a row in the table of options.c. */
+ * To add one, write a file that defines its Command and the options that only it takes, and add a
+ * row to the table in cli.c. */
 #ifndef SHAPEC_CLI_COMMAND_H
 #define SHAPEC_CLI_COMMAND_H
 
@@ -16,45 +16,30 @@ typedef enum {
     EXIT_LIMIT,
 } ExitStatus;
 
-/* In the order of --help. */
-typedef enum {
-    OPTION_OUTPUT,
-    OPTION_DIM,
-    OPTION_INPUT,
-    OPTION_ASSUME,
-    OPTION_FREEZE_INITIALIZERS,
-    OPTION_RULES,
-    OPTION_INIT,
-    OPTION_MAX_BATCH_SIZE,
-    OPTION_MAX_SEQ_SIZE,
-    OPTION_PASSES,
-    OPTION_SKIP,
-    OPTION_INLINE_FUNCTIONS,
-    OPTION_LOG_PASSES,
-    OPTION_QUERIES,
-    OPTION_ALIGN,
-    OPTION_VIEWS,
-    OPTION_IN_PLACE,
-    OPTION_FIT,
-    OPTION_FOR,
-    OPTION_ALL,
-    OPTION_STRICT,
-    OPTION_JSON,
-    OPTION_HELP,
-    OPTION_VERSION,
-    OPTION_COUNT,
-} OptionId;
-
-#define TAKES(id) ((uint64_t)1 << (id))
-/* The options of every command that analyses a model. */
-#define TAKES_MODEL_OPTIONS                                                                        \
-    (TAKES(OPTION_DIM) | TAKES(OPTION_INPUT) | TAKES(OPTION_ASSUME) |                              \
-     TAKES(OPTION_FREEZE_INITIALIZERS) | TAKES(OPTION_RULES) | TAKES(OPTION_INIT) |                \
-     TAKES(OPTION_MAX_BATCH_SIZE) | TAKES(OPTION_MAX_SEQ_SIZE))
-
-enum { MOST_OPERANDS = 8 };
+enum { MOST_OPERANDS = 8, MOST_OPTIONS = 96 };
 
 typedef struct Invocation Invocation;
+
+/* Options of different commands may share a name, if they agree on whether it takes an argument. */
+typedef struct {
+    const char *name;
+    char letter;          /* Or 0. */
+    const char *argument; /* Its name in the help; NULL for a switch. */
+    const char *help;     /* Lines of up to 52 columns. */
+    /* Runs for each use, in order. NULL if the command only asks cli_given. */
+    ExitStatus (*apply)(Invocation *invocation, const char *argument);
+} Option;
+
+/* The options that several commands take. */
+extern const Option output_option, dim_option, input_option, assume_option, freeze_option,
+    rules_option, init_option, max_batch_size_option, max_seq_size_option, all_option,
+    strict_option, json_option, help_option, version_option;
+
+/* A command's list of options, in the order of its help. */
+#define OPTIONS(...) ((const Option *const[]){__VA_ARGS__, &help_option, NULL})
+/* The part of that list for a command that analyses an ONNX model, or a model of any format. */
+#define ONNX_OPTIONS &dim_option, &input_option, &assume_option, &freeze_option, &rules_option
+#define MODEL_OPTIONS ONNX_OPTIONS, &init_option, &max_batch_size_option, &max_seq_size_option
 
 typedef struct {
     const char *name;
@@ -63,7 +48,8 @@ typedef struct {
     const char *description; /* Lines of up to 80 columns, each with its newline. */
     const char *examples;    /* The same, indented by two spaces. */
     int min_operands, max_operands;
-    uint64_t options, required_options;
+    const Option *const *options;
+    bool needs_output;
     ExitStatus (*run)(Invocation *invocation);
 } Command;
 
@@ -74,11 +60,16 @@ struct Invocation {
     shapec_options *options;             /* With all that the command line says about the model. */
     const char *operands[MOST_OPERANDS]; /* After the command's name. */
     int operand_count;
-    /* Each option's last argument; "" for a switch, and NULL if it was not given. */
-    const char *given[OPTION_COUNT];
+    /* The options of all commands, one for each name, and the last argument of each. */
+    const Option *known[MOST_OPTIONS];
+    const char *given[MOST_OPTIONS];
+    int known_count;
     shapec_model *model;       /* After cli_open. */
     shapec_analysis *analysis; /* After cli_analyze. */
 };
+
+/* The option's last argument. It is "" for a switch, and NULL if the option was not given. */
+const char *cli_given(const Invocation *invocation, const Option *option);
 
 /* Each of these that returns an ExitStatus has reported its failure. */
 
@@ -108,6 +99,9 @@ unsigned cli_view_flags(const Invocation *invocation); /* From --json, --all and
 void cli_print(shapec_string view);
 void cli_warn(const shapec_analysis *analysis);
 bool cli_parse_integer(const char *text, int64_t *value);
+/* Sets a library option to an argument that must be a positive integer. */
+ExitStatus cli_set_positive(Invocation *invocation, const Option *option, shapec_option target,
+                            const char *argument);
 
 extern const Command infer_command;
 extern const Command check_command;

@@ -21,6 +21,6 @@ const Command explain_command = {
                 "  shapec explain model.onnx /encoder/Reshape_output_0 --all\n",
     .min_operands = 2,
     .max_operands = 2,
-    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_ALL) | TAKES(OPTION_JSON),
+    .options = OPTIONS(MODEL_OPTIONS, &all_option, &json_option),
     .run = run_explain,
 };

@@ -1,6 +1,5 @@
 #include "cli/help.h"
 
-#include "cli/options.h"
 #include "cli/terminal.h"
 
 #include <string.h>
@@ -52,9 +51,8 @@ void help_print_command(const Command *command)
     print_heading("Usage");
     printf("  shapec %s %s [OPTIONS]\n", command->name, command->usage);
     print_heading("Options");
-    for (int id = 0; id < OPTION_COUNT; id++)
-        if ((command->options | TAKES(OPTION_HELP)) & TAKES(id))
-            print_option(&cli_options[id]);
+    for (const Option *const *option = command->options; *option; option++)
+        print_option(*option);
     print_heading("Examples");
     printf("%s", command->examples);
 }

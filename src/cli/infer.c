@@ -4,7 +4,7 @@ static ExitStatus run_infer(Invocation *invocation)
 {
     CLI_TRY(cli_analyze(invocation));
     ExitStatus status = cli_enforce_strict(invocation, invocation->analysis);
-    if (status == EXIT_DONE && invocation->given[OPTION_OUTPUT])
+    if (status == EXIT_DONE && cli_given(invocation, &output_option))
         CLI_TRY(cli_save(invocation, invocation->analysis));
     shapec_string view;
     CLI_CALL(invocation,
@@ -24,7 +24,6 @@ const Command infer_command = {
                 "  shapec infer graph.ir --input 'x=float32[n,3,h,w]' --json\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_OUTPUT) | TAKES(OPTION_ALL) |
-               TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
+    .options = OPTIONS(&output_option, MODEL_OPTIONS, &all_option, &strict_option, &json_option),
     .run = run_infer,
 };

@@ -1,4 +1,5 @@
-#include "cli/options.h"
+/* The options that several commands take. */
+#include "cli/command.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -106,80 +107,47 @@ static ExitStatus apply_init(Invocation *invocation, const char *argument)
     return cli_status(invocation, shapec_options_set_init(invocation->options, argument));
 }
 
-static ExitStatus set_limit(Invocation *invocation, OptionId id, shapec_option option,
+ExitStatus cli_set_positive(Invocation *invocation, const Option *option, shapec_option target,
                             const char *argument)
 {
     int64_t limit;
     if (!cli_parse_integer(argument, &limit) || limit < 1)
-        return cli_usage_error(invocation, "--%s %s: expected a positive integer",
-                               cli_options[id].name, argument);
-    return cli_status(invocation, shapec_options_set(invocation->options, option, limit));
+        return cli_usage_error(invocation, "--%s %s: expected a positive integer", option->name,
+                               argument);
+    return cli_status(invocation, shapec_options_set(invocation->options, target, limit));
 }
 
 static ExitStatus apply_max_batch_size(Invocation *invocation, const char *argument)
 {
-    return set_limit(invocation, OPTION_MAX_BATCH_SIZE, SHAPEC_OPTION_MAX_BATCH_SIZE, argument);
+    return cli_set_positive(invocation, &max_batch_size_option, SHAPEC_OPTION_MAX_BATCH_SIZE,
+                            argument);
 }
 
 static ExitStatus apply_max_seq_size(Invocation *invocation, const char *argument)
 {
-    return set_limit(invocation, OPTION_MAX_SEQ_SIZE, SHAPEC_OPTION_MAX_SEQ_SIZE, argument);
+    return cli_set_positive(invocation, &max_seq_size_option, SHAPEC_OPTION_MAX_SEQ_SIZE, argument);
 }
 
-static ExitStatus apply_align(Invocation *invocation, const char *argument)
-{
-    return set_limit(invocation, OPTION_ALIGN, SHAPEC_OPTION_ALIGNMENT, argument);
-}
-
-static ExitStatus apply_views(Invocation *invocation, const char *argument)
-{
-    (void)argument;
-    return cli_status(invocation, shapec_options_set(invocation->options, SHAPEC_OPTION_VIEWS, 1));
-}
-
-static ExitStatus apply_in_place(Invocation *invocation, const char *argument)
-{
-    (void)argument;
-    return cli_status(invocation,
-                      shapec_options_set(invocation->options, SHAPEC_OPTION_IN_PLACE, 1));
-}
-
-const Option cli_options[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "Where to write the result", NULL},
-    [OPTION_DIM] = {"dim", 0, "SYM=N", "Pin a symbol, or limit it with LO..HI, ..HI or LO..",
-                    apply_dim},
-    [OPTION_INPUT] = {"input", 0, "NAME=SPEC",
-                      "Replace an input's type: float32[batch,3,h,w],\n"
-                      "[2,3], float32[n]@cuda:0+grad, none, or a value: =3",
-                      apply_input},
-    [OPTION_ASSUME] = {"assume", 0, "CONDITION", "A fact about the symbols: 'h % 32 == 0'",
-                       apply_assume},
-    [OPTION_FREEZE_INITIALIZERS] = {"freeze-initializers", 0, NULL,
-                                    "Take initializers that are also inputs as constants",
-                                    apply_freeze},
-    [OPTION_RULES] = {"rules", 0, "FILE", "Load more shape functions", apply_rules},
-    [OPTION_INIT] = {"init", 0, "FILE", "Caffe2: the init net", apply_init},
-    [OPTION_MAX_BATCH_SIZE] = {"max-batch-size", 0, "N", "Caffe2: the largest batch",
-                               apply_max_batch_size},
-    [OPTION_MAX_SEQ_SIZE] = {"max-seq-size", 0, "N", "Caffe2: the longest sequence",
-                             apply_max_seq_size},
-    [OPTION_PASSES] = {"passes", 0, "NAME,...", "Run these passes, in this order", NULL},
-    [OPTION_SKIP] = {"skip", 0, "NAME,...", "Leave these passes out", NULL},
-    [OPTION_INLINE_FUNCTIONS] = {"inline-functions", 0, NULL,
-                                 "Replace calls by the function's body", NULL},
-    [OPTION_LOG_PASSES] = {"log-passes", 0, NULL, "Show each pass and its time", NULL},
-    [OPTION_QUERIES] = {"queries", 0, "FILE", "Answer a file of questions, one on each line", NULL},
-    [OPTION_ALIGN] = {"align", 0, "BYTES", "Align buffers to this power of two, not to 64",
-                      apply_align},
-    [OPTION_VIEWS] = {"views", 0, NULL, "Let a reshape or view share its input's buffer",
-                      apply_views},
-    [OPTION_IN_PLACE] = {"in-place", 0, NULL, "Let an elementwise result overwrite a spent input",
-                         apply_in_place},
-    [OPTION_FIT] = {"fit", 0, "SIZE", "The memory to fit in: 2GiB, 500MB, 65536", NULL},
-    [OPTION_FOR] = {"for", 0, "SYM", "The symbol to make as large as fits", NULL},
-    [OPTION_ALL] = {"all", 'a', NULL, "Leave nothing out of the listing", NULL},
-    [OPTION_STRICT] = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown", NULL},
-    [OPTION_JSON] = {"json", 0, NULL, "Print one JSON object", NULL},
-    [OPTION_HELP] = {"help", 'h', NULL, "Show this help", NULL},
-    [OPTION_VERSION] = {"version", 'V', NULL, "Show the version", NULL},
-};
+const Option output_option = {"output", 'o', "FILE", "Where to write the result", NULL};
+const Option dim_option = {"dim", 0, "SYM=N", "Pin a symbol, or limit it with LO..HI, ..HI or LO..",
+                           apply_dim};
+const Option input_option = {"input", 0, "NAME=SPEC",
+                             "Replace an input's type: float32[batch,3,h,w],\n"
+                             "[2,3], float32[n]@cuda:0+grad, none, or a value: =3",
+                             apply_input};
+const Option assume_option = {"assume", 0, "CONDITION", "A fact about the symbols: 'h % 32 == 0'",
+                              apply_assume};
+const Option freeze_option = {"freeze-initializers", 0, NULL,
+                              "Take initializers that are also inputs as constants", apply_freeze};
+const Option rules_option = {"rules", 0, "FILE", "Load more shape functions", apply_rules};
+const Option init_option = {"init", 0, "FILE", "Caffe2: the init net", apply_init};
+const Option max_batch_size_option = {"max-batch-size", 0, "N", "Caffe2: the largest batch",
+                                      apply_max_batch_size};
+const Option max_seq_size_option = {"max-seq-size", 0, "N", "Caffe2: the longest sequence",
+                                    apply_max_seq_size};
+const Option all_option = {"all", 'a', NULL, "Leave nothing out of the listing", NULL};
+const Option strict_option = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown",
+                              NULL};
+const Option json_option = {"json", 0, NULL, "Print one JSON object", NULL};
+const Option help_option = {"help", 'h', NULL, "Show this help", NULL};
+const Option version_option = {"version", 'V', NULL, "Show the version", NULL};

@@ -2,10 +2,13 @@
 
 #include <stdio.h>
 
+static const Option queries_option = {"queries", 0, "FILE",
+                                      "Answer a file of questions, one on each line", NULL};
+
 static ExitStatus prove_file(Invocation *invocation, const char *path)
 {
-    if (invocation->operand_count || invocation->given[OPTION_DIM] ||
-        invocation->given[OPTION_ASSUME])
+    if (invocation->operand_count || cli_given(invocation, &dim_option) ||
+        cli_given(invocation, &assume_option))
         return cli_usage_error(invocation,
                                "with --queries, the file holds each condition and its facts");
     shapec_string view;
@@ -17,8 +20,8 @@ static ExitStatus prove_file(Invocation *invocation, const char *path)
 
 static ExitStatus run_prove(Invocation *invocation)
 {
-    if (invocation->given[OPTION_QUERIES])
-        return prove_file(invocation, invocation->given[OPTION_QUERIES]);
+    if (cli_given(invocation, &queries_option))
+        return prove_file(invocation, cli_given(invocation, &queries_option));
     if (!invocation->operand_count)
         return cli_usage_error(invocation, "give a condition, or --queries FILE");
     shapec_truth truth;
@@ -26,7 +29,7 @@ static ExitStatus run_prove(Invocation *invocation)
                                       invocation->options, &truth));
     static const char *const words[] = {
         [SHAPEC_UNDECIDED] = "unknown", [SHAPEC_TRUE] = "true", [SHAPEC_FALSE] = "false"};
-    printf(invocation->given[OPTION_JSON] ? "{\"answers\":[\"%s\"]}\n" : "%s\n", words[truth]);
+    printf(cli_given(invocation, &json_option) ? "{\"answers\":[\"%s\"]}\n" : "%s\n", words[truth]);
     return EXIT_DONE;
 }
 
@@ -42,7 +45,6 @@ const Command prove_command = {
                 "  shapec prove 'n // (n // 4) == 4' --dim n=4.. --assume 'n % 4 == 0'\n"
                 "  shapec prove --queries questions.jsonl --json\n",
     .max_operands = 1,
-    .options =
-        TAKES(OPTION_DIM) | TAKES(OPTION_ASSUME) | TAKES(OPTION_QUERIES) | TAKES(OPTION_JSON),
+    .options = OPTIONS(&dim_option, &assume_option, &queries_option, &json_option),
     .run = run_prove,
 };

@@ -4,8 +4,8 @@ static ExitStatus run_report(Invocation *invocation)
 {
     CLI_TRY(cli_analyze(invocation));
     CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
-    CLI_CALL(invocation,
-             shapec_analysis_save_html(invocation->analysis, invocation->given[OPTION_OUTPUT]));
+    CLI_CALL(invocation, shapec_analysis_save_html(invocation->analysis,
+                                                   cli_given(invocation, &output_option)));
     shapec_string view;
     CLI_CALL(invocation,
              shapec_analysis_view(invocation->analysis, cli_view_flags(invocation), &view));
@@ -24,8 +24,7 @@ const Command report_command = {
     .examples = "  shapec report model.onnx -o report.html\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options =
-        TAKES_MODEL_OPTIONS | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
-    .required_options = TAKES(OPTION_OUTPUT),
+    .options = OPTIONS(&output_option, MODEL_OPTIONS, &strict_option, &json_option),
+    .needs_output = true,
     .run = run_report,
 };

@@ -24,6 +24,6 @@ const Command rules_command = {
     .examples = "  shapec rules\n"
                 "  shapec rules custom.shape\n",
     .max_operands = 1,
-    .options = TAKES(OPTION_JSON),
+    .options = OPTIONS(&json_option),
     .run = run_rules,
 };

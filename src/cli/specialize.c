@@ -6,6 +6,14 @@
 
 enum { MOST_PASSES = 64, LONGEST_PASS_NAME = 64 };
 
+static const Option passes_option = {"passes", 0, "NAME,...", "Run these passes, in this order",
+                                     NULL};
+static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
+static const Option inline_functions_option = {"inline-functions", 0, NULL,
+                                               "Replace calls by the function's body", NULL};
+static const Option log_passes_option = {"log-passes", 0, NULL, "Show each pass and its time",
+                                         NULL};
+
 typedef struct {
     char storage[MOST_PASSES][LONGEST_PASS_NAME];
     const char *names[MOST_PASSES];
@@ -38,17 +46,19 @@ static bool split_names(const char *text, PassNames *list)
 
 static ExitStatus choose_passes(const Invocation *invocation, shapec_passes **passes)
 {
-    const char *const *given = invocation->given;
+    const char *named = cli_given(invocation, &passes_option);
+    const char *left_out = cli_given(invocation, &skip_option);
+    bool inlines = cli_given(invocation, &inline_functions_option);
     PassNames wanted = {0};
     PassNames skipped = {0};
-    if (!split_names(given[OPTION_PASSES] ? given[OPTION_PASSES] : "", &wanted) ||
-        !split_names(given[OPTION_SKIP] ? given[OPTION_SKIP] : "", &skipped))
+    if (!split_names(named ? named : "", &wanted) ||
+        !split_names(left_out ? left_out : "", &skipped))
         return cli_usage_error(invocation, "more than %d passes are named", MOST_PASSES);
-    if (given[OPTION_PASSES] && given[OPTION_INLINE_FUNCTIONS])
+    if (named && inlines)
         return cli_usage_error(invocation, "with --passes, name inline-functions there");
     const shapec_graph_pass *pass;
-    for (size_t i = 0; !given[OPTION_PASSES] && (pass = shapec_graph_pass_at(i)); i++)
-        if (pass->is_default || given[OPTION_INLINE_FUNCTIONS])
+    for (size_t i = 0; !named && (pass = shapec_graph_pass_at(i)); i++)
+        if (pass->is_default || inlines)
             wanted.names[wanted.count++] = pass->name;
 
     /* The library knows which names exist. */
@@ -73,7 +83,7 @@ static void log_pass(void *user, const shapec_pass_event *event)
 static ExitStatus specialize(Invocation *invocation, shapec_passes **passes)
 {
     CLI_TRY(choose_passes(invocation, passes));
-    if (invocation->given[OPTION_LOG_PASSES])
+    if (cli_given(invocation, &log_passes_option))
         shapec_passes_set_logger(*passes, log_pass, NULL);
     CLI_TRY(cli_open(invocation));
     return cli_status(invocation, shapec_specialize(invocation->model, invocation->options, *passes,
@@ -112,9 +122,9 @@ const Command specialize_command = {
                 "  shapec specialize decoder.onnx -o step.onnx --input use_cache_branch==true\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_MODEL_OPTIONS | TAKES(OPTION_OUTPUT) | TAKES(OPTION_PASSES) |
-               TAKES(OPTION_SKIP) | TAKES(OPTION_INLINE_FUNCTIONS) | TAKES(OPTION_LOG_PASSES) |
-               TAKES(OPTION_ALL) | TAKES(OPTION_STRICT) | TAKES(OPTION_JSON),
-    .required_options = TAKES(OPTION_OUTPUT),
+    .options = OPTIONS(&output_option, MODEL_OPTIONS, &passes_option, &skip_option,
+                       &inline_functions_option, &log_passes_option, &all_option, &strict_option,
+                       &json_option),
+    .needs_output = true,
     .run = run_specialize,
 };

@@ -14,6 +14,7 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     sym_limit_to_64_bits(analysis->sym);
     analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
+    analysis->rules = NEW_ARRAY(arena, const OpRule *, model->ops.count);
 
     Walk walk = {
         .analysis = analysis,
@@ -22,7 +23,7 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
         .dialect = dialect,
         .options = options,
         .values = NEW_ARRAY(arena, const Abstract *, model->values.count),
-        .rules = NEW_ARRAY(arena, const OpRule *, model->ops.count),
+        .rules = analysis->rules,
         .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
                        BLOCK_COST * (size_t)model->block_count,
     };
@@ -36,6 +37,12 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     walk_finish(&walk);
     arena_release(&context->scratch, mark);
     return analysis;
+}
+
+OpProperties analysis_properties(const Analysis *analysis, const Op *op)
+{
+    const OpRule *rule = analysis->rules[op->id];
+    return rule ? rule->properties : (OpProperties){.purity = PURITY_UNKNOWN};
 }
 
 static bool is_derived_size(const Analysis *analysis, Expr size)

@@ -4,6 +4,7 @@
 
 #include "infer/abstract.h"
 #include "ir/graph.h"
+#include "ir/properties.h"
 
 typedef struct OpRule OpRule;
 typedef struct Rule Rule;
@@ -82,8 +83,9 @@ typedef struct {
     /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
      * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */
     const Abstract **values;
-    VEC(Visit) visits; /* Each value that a nested block had, for each time it was walked. */
-    bool *block_runs;  /* By Block id: whether some run may complete it. */
+    VEC(Visit) visits;    /* Each value that a nested block had, for each time it was walked. */
+    const OpRule **rules; /* By Op id. NULL for an operator that no run reaches. */
+    bool *block_runs;     /* By Block id: whether some run may complete it. */
 
     ConditionVec requires, assumes; /* As a person would write them. */
     ConditionVec checks;            /* `requires` before tidying, in the order of the nodes. */
@@ -97,6 +99,9 @@ typedef struct {
  */
 Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
                   const InferOptions *options);
+
+/* The purity is unknown for an operator that has no rule, or that no run reaches. */
+OpProperties analysis_properties(const Analysis *analysis, const Op *op);
 
 /* Whether a value is known without an opaque symbol or an unknown rank. */
 bool analysis_is_derived(const Analysis *analysis, const Abstract *value);

@@ -32,6 +32,7 @@ struct OpRule {
     int variant; /* For a function that serves several operators. */
     unsigned flags;
     const void *data;
+    OpProperties properties;
 };
 
 struct Rule {

@@ -109,13 +109,15 @@ static const OpRule call_rule = {.name = "call",
                                  .inputs = {0, MANY},
                                  .outputs = {0, MANY},
                                  .infer = infer_call,
-                                 .flags = RULE_TAKES_CHOICES};
+                                 .flags = RULE_TAKES_CHOICES,
+                                 .properties.purity = PURITY_UNKNOWN};
 
 static const OpRule missing_rule = {.name = "unknown",
                                     .inputs = {0, MANY},
                                     .outputs = {0, MANY},
                                     .infer = walk_trust_declarations,
-                                    .flags = RULE_TAKES_CHOICES | RULE_UNCACHED | RULE_IMPURE};
+                                    .flags = RULE_TAKES_CHOICES | RULE_UNCACHED | RULE_IMPURE,
+                                    .properties.purity = PURITY_UNKNOWN};
 
 static const OpRule *look_up(Walk *walk, const Node *node)
 {

@@ -2,7 +2,8 @@
 #ifndef SHAPEC_FORMATS_CAFFE2_CAFFE2_H
 #define SHAPEC_FORMATS_CAFFE2_CAFFE2_H
 
-#include "ir/storage.h"
+#include "ir/graph.h"
+#include "ir/properties.h"
 #include "lang/registry.h"
 
 bool caffe2_detect(Str bytes);

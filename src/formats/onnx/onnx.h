@@ -3,7 +3,6 @@
 #define SHAPEC_FORMATS_ONNX_ONNX_H
 
 #include "base/file.h"
-#include "ir/storage.h"
 #include "lang/registry.h"
 
 /* Borrows `bytes`. A `path` in angle brackets, such as "<bytes>", stands for input from memory,
@@ -23,7 +22,6 @@ void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progres
 /* `registry` gives the rules of other domains. */
 Dialect onnx_dialect(Registry *registry);
 void onnx_visit_operators(OperatorVisitor visit, void *user); /* The standard ones. */
-Storage onnx_storage(const Op *op);
 
 extern const struct Editor onnx_editor;
 

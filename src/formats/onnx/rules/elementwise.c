@@ -180,12 +180,15 @@ static void infer_dynamic_quantize(Rule *rule)
 }
 
 /* clang-format off */
-#define LIKE_INPUT(name, since) {name, since, {1, 1}, {1, 1}, .infer = onnx_infer_like_input}
-#define UNARY(name, since, op) {name, since, {1, 1}, {1, 1}, infer_unary, .variant = (op)}
-#define BINARY(name, since, op) {name, since, {2, 2}, {1, 1}, infer_broadcast, .variant = (op)}
-#define VARIADIC(name, op) {name, 1, {1, MANY}, {1, 1}, infer_broadcast, .variant = (op)}
-/* Before version 7 only the second operand stretches. */
-#define ONE_WAY(name, dtype) {name, 1, {2, 2}, {1, 1}, onnx_infer_like_input, .variant = (dtype)}
+#define OF_FIRST .properties = {.storage = STORAGE_ELEMENTWISE, .elementwise = ELEMENTWISE_FIRST}
+#define OF_EACH .properties = {.storage = STORAGE_ELEMENTWISE, .elementwise = ELEMENTWISE_BROADCAST}
+#define LIKE_INPUT(name, since) {name, since, {1, 1}, {1, 1}, onnx_infer_like_input, OF_FIRST}
+#define UNARY(name, since, op) {name, since, {1, 1}, {1, 1}, infer_unary, op, OF_FIRST}
+#define BINARY(name, since, op) {name, since, {2, 2}, {1, 1}, infer_broadcast, op, OF_EACH}
+#define VARIADIC(name, op) {name, 1, {1, MANY}, {1, 1}, infer_broadcast, op, OF_EACH}
+/* Before version 7 only the second operand stretches, and not as NumPy would do it. */
+#define ONE_WAY(name, dtype) \
+    {name, 1, {2, 2}, {1, 1}, onnx_infer_like_input, dtype, .properties.storage = STORAGE_ELEMENTWISE}
 /* clang-format on */
 
 static const OpRule rows[] = {
@@ -201,26 +204,26 @@ static const OpRule rows[] = {
     LIKE_INPUT("Atan", 7),
     LIKE_INPUT("Atanh", 9),
     {"BitCast", 26, {1, 1}, {1, 1}, .infer = infer_bit_cast},
-    {"BitShift", 11, {2, 2}, {1, 1}, .infer = infer_bit_shift},
+    {"BitShift", 11, {2, 2}, {1, 1}, infer_bit_shift, OF_EACH},
     BINARY("BitwiseAnd", 18, BINARY_AND),
     LIKE_INPUT("BitwiseNot", 18),
     BINARY("BitwiseOr", 18, BINARY_OR),
     BINARY("BitwiseXor", 18, BINARY_XOR),
-    {"Cast", 1, {1, 1}, {1, 1}, .infer = infer_cast_by_name},
-    {"Cast", 6, {1, 1}, {1, 1}, .infer = infer_cast},
-    {"CastLike", 15, {2, 2}, {1, 1}, .infer = infer_cast_like},
+    {"Cast", 1, {1, 1}, {1, 1}, infer_cast_by_name, OF_FIRST},
+    {"Cast", 6, {1, 1}, {1, 1}, infer_cast, OF_FIRST},
+    {"CastLike", 15, {2, 2}, {1, 1}, infer_cast_like, OF_FIRST},
     UNARY("Ceil", 1, UNARY_CEIL),
     LIKE_INPUT("Celu", 12),
-    {"Clip", 1, {1, 1}, {1, 1}, .infer = infer_clip},
-    {"Clip", 11, {1, 3}, {1, 1}, .infer = infer_clip},
+    {"Clip", 1, {1, 1}, {1, 1}, infer_clip, OF_FIRST},
+    {"Clip", 11, {1, 3}, {1, 1}, infer_clip, OF_FIRST},
     LIKE_INPUT("Cos", 7),
     LIKE_INPUT("Cosh", 9),
     {"DequantizeLinear", 10, {2, 3}, {1, 1}, .infer = infer_dequantize},
     ONE_WAY("Div", 0),
     BINARY("Div", 7, BINARY_DIV),
-    {"Dropout", 1, {1, 1}, {1, 2}, infer_dropout, .flags = RULE_IMPURE},
-    {"Dropout", 10, {1, 1}, {1, 2}, infer_dropout, DTYPE_BOOL, .flags = RULE_IMPURE},
-    {"Dropout", 12, {1, 3}, {1, 2}, infer_dropout, DTYPE_BOOL, .flags = RULE_IMPURE},
+    {"Dropout", 1, {1, 1}, {1, 2}, infer_dropout, .properties.purity = PURITY_RANDOM},
+    {"Dropout", 10, {1, 1}, {1, 2}, infer_dropout, DTYPE_BOOL, .properties.purity = PURITY_RANDOM},
+    {"Dropout", 12, {1, 3}, {1, 2}, infer_dropout, DTYPE_BOOL, .properties.purity = PURITY_RANDOM},
     {"DynamicQuantizeLinear", 11, {1, 1}, {3, 3}, .infer = infer_dynamic_quantize},
     LIKE_INPUT("Elu", 1),
     ONE_WAY("Equal", DTYPE_BOOL),
@@ -234,8 +237,8 @@ static const OpRule rows[] = {
     BINARY("GreaterOrEqual", 12, BINARY_GE),
     LIKE_INPUT("HardSigmoid", 1),
     LIKE_INPUT("HardSwish", 14),
-    {"IsInf", 10, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_BOOL},
-    {"IsNaN", 9, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_BOOL},
+    {"IsInf", 10, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_BOOL, OF_FIRST},
+    {"IsNaN", 9, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_BOOL, OF_FIRST},
     LIKE_INPUT("LeakyRelu", 1),
     ONE_WAY("Less", DTYPE_BOOL),
     BINARY("Less", 7, BINARY_LT),
@@ -245,7 +248,7 @@ static const OpRule rows[] = {
     VARIADIC("Mean", NOT_EVALUATED),
     VARIADIC("Min", BINARY_MIN),
     LIKE_INPUT("Mish", 18),
-    {"Mod", 10, {2, 2}, {1, 1}, .infer = infer_mod},
+    {"Mod", 10, {2, 2}, {1, 1}, infer_mod, OF_EACH},
     ONE_WAY("Mul", 0),
     BINARY("Mul", 7, BINARY_MUL),
     UNARY("Neg", 1, UNARY_NEG),
@@ -255,10 +258,10 @@ static const OpRule rows[] = {
     ONE_WAY("PRelu", 0),
     BINARY("PRelu", 7, NOT_EVALUATED),
     ONE_WAY("Pow", 0),
-    {"Pow", 7, {2, 2}, {1, 1}, .infer = infer_pow},
+    {"Pow", 7, {2, 2}, {1, 1}, infer_pow, OF_EACH},
     {"QuantizeLinear", 10, {2, 3}, {1, 1}, .infer = infer_quantize},
     UNARY("Reciprocal", 1, UNARY_RECIPROCAL),
-    {"Relu", 1, {1, 1}, {1, 1}, .infer = infer_relu},
+    {"Relu", 1, {1, 1}, {1, 1}, infer_relu, OF_FIRST},
     UNARY("Round", 11, UNARY_ROUND),
     LIKE_INPUT("Selu", 1),
     LIKE_INPUT("Shrink", 9),
@@ -277,7 +280,7 @@ static const OpRule rows[] = {
     LIKE_INPUT("Tan", 7),
     LIKE_INPUT("Tanh", 1),
     LIKE_INPUT("ThresholdedRelu", 10),
-    {"Where", 9, {3, 3}, {1, 1}, .infer = infer_where},
+    {"Where", 9, {3, 3}, {1, 1}, infer_where, OF_EACH},
     ONE_WAY("Xor", DTYPE_BOOL),
     BINARY("Xor", 7, BINARY_XOR),
 };

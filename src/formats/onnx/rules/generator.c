@@ -145,15 +145,15 @@ static void infer_multinomial(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"Bernoulli", 15, {1, 1}, {1, 1}, infer_random_like, .flags = RULE_IMPURE},
-    {"Constant", 1, {0, 0}, {1, 1}, .infer = infer_constant},
+    {"Bernoulli", 15, {1, 1}, {1, 1}, infer_random_like, .properties.purity = PURITY_RANDOM},
+    {"Constant", 1, {0, 0}, {1, 1}, infer_constant, .properties.storage = STORAGE_CONSTANT},
     {"ConstantOfShape", 9, {1, 1}, {1, 1}, .infer = infer_constant_of_shape},
     {"EyeLike", 9, {1, 1}, {1, 1}, .infer = infer_eye_like},
-    {"Multinomial", 7, {1, 1}, {1, 1}, infer_multinomial, .flags = RULE_IMPURE},
-    {"RandomNormal", 1, {0, 0}, {1, 1}, infer_random, .flags = RULE_IMPURE},
-    {"RandomNormalLike", 1, {1, 1}, {1, 1}, infer_random_like, .flags = RULE_IMPURE},
-    {"RandomUniform", 1, {0, 0}, {1, 1}, infer_random, .flags = RULE_IMPURE},
-    {"RandomUniformLike", 1, {1, 1}, {1, 1}, infer_random_like, .flags = RULE_IMPURE},
+    {"Multinomial", 7, {1, 1}, {1, 1}, infer_multinomial, .properties.purity = PURITY_RANDOM},
+    {"RandomNormal", 1, {0, 0}, {1, 1}, infer_random, .properties.purity = PURITY_RANDOM},
+    {"RandomNormalLike", 1, {1, 1}, {1, 1}, infer_random_like, .properties.purity = PURITY_RANDOM},
+    {"RandomUniform", 1, {0, 0}, {1, 1}, infer_random, .properties.purity = PURITY_RANDOM},
+    {"RandomUniformLike", 1, {1, 1}, {1, 1}, infer_random_like, .properties.purity = PURITY_RANDOM},
     {"Range", 11, {3, 3}, {1, 1}, .infer = infer_range},
     {"Shape", 1, {1, 1}, {1, 1}, .infer = infer_shape},
     {"Size", 1, {1, 1}, {1, 1}, .infer = infer_size},
