@@ -1,5 +1,7 @@
 #include "ir/dtype.h"
 
+#include <math.h>
+
 static const struct {
     const char *name;
     int bits;
@@ -78,6 +80,91 @@ DTypeFamily dtype_family(DType dtype)
 bool dtype_is_unsigned(DType dtype)
 {
     return dtypes[dtype].name[0] == 'u';
+}
+
+/* A float that is narrower than C's. The codes are without the sign bit. */
+typedef struct {
+    int fraction_bits, bias;
+    uint64_t largest, infinity, nan; /* `infinity` is 0 where there is none. */
+} FloatFormat;
+
+/* Some types have no negative zero, and use its bits for NaN. */
+enum { NAN_AS_NEGATIVE_ZERO = 0x80 };
+
+static const FloatFormat float_formats[DTYPE_COUNT] = {
+    [DTYPE_FLOAT16] = {10, 15, 0x7BFF, 0x7C00, 0x7E00},
+    [DTYPE_BFLOAT16] = {7, 127, 0x7F7F, 0x7F80, 0x7FC0},
+    [DTYPE_FLOAT8E4M3FN] = {3, 7, 0x7E, 0, 0x7F},
+    [DTYPE_FLOAT8E4M3FNUZ] = {3, 8, 0x7F, 0, NAN_AS_NEGATIVE_ZERO},
+    [DTYPE_FLOAT8E5M2] = {2, 15, 0x7B, 0x7C, 0x7F},
+    [DTYPE_FLOAT8E5M2FNUZ] = {2, 16, 0x7F, 0, NAN_AS_NEGATIVE_ZERO},
+};
+
+enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
+
+bool dtype_has_float_codec(DType dtype)
+{
+    return dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64 || float_formats[dtype].largest;
+}
+
+static double double_from_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static double power_of_two(int exponent)
+{
+    return double_from_bits((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS);
+}
+
+double float_from_bits(DType dtype, uint64_t bits)
+{
+    if (dtype == DTYPE_FLOAT64)
+        return double_from_bits(bits);
+    if (dtype == DTYPE_FLOAT32) {
+        float single;
+        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+        return single;
+    }
+    const FloatFormat *format = &float_formats[dtype];
+    uint64_t sign = (uint64_t)1 << (dtypes[dtype].bits - 1);
+    uint64_t code = bits & (sign - 1);
+    if (bits == format->nan || (code > format->largest && code != format->infinity))
+        return NAN;
+    int exponent = (int)(code >> format->fraction_bits);
+    exponent += !exponent; /* Subnormal numbers are spaced like the smallest normal ones. */
+    int64_t steps = (int64_t)code - ((int64_t)(exponent - 1) << format->fraction_bits);
+    double step = power_of_two(exponent - format->bias - format->fraction_bits);
+    double magnitude = code > format->largest ? INFINITY : (double)steps * step;
+    return bits & sign ? -magnitude : magnitude;
+}
+
+uint64_t float_to_bits(DType dtype, double value)
+{
+    uint64_t wide;
+    memcpy(&wide, &value, sizeof wide);
+    if (dtype == DTYPE_FLOAT64)
+        return wide;
+    if (dtype == DTYPE_FLOAT32) {
+        uint32_t word;
+        memcpy(&word, &(float){(float)value}, sizeof word);
+        return word;
+    }
+    const FloatFormat *format = &float_formats[dtype];
+    uint64_t sign = wide >> 63 << (dtypes[dtype].bits - 1);
+    if (isnan(value))
+        return sign | format->nan;
+    int exponent = (int)(wide >> DOUBLE_FRACTION_BITS & 0x7FF) - DOUBLE_BIAS + format->bias;
+    exponent = exponent > 1 ? exponent : 1;
+    uint64_t code = (uint64_t)(exponent - 1) << format->fraction_bits;
+    if (code <= format->largest)
+        code += (uint64_t)llrint(fabs(value) *
+                                 power_of_two(format->fraction_bits + format->bias - exponent));
+    if (code > format->largest)
+        return sign | (format->infinity ? format->infinity : format->nan);
+    return code || format->nan != NAN_AS_NEGATIVE_ZERO ? sign | code : 0;
 }
 
 Device device_from_name(Str name)

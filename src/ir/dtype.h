@@ -51,6 +51,12 @@ DType dtype_from_name(Str name); /* In any letter case, with the usual aliases. 
 int dtype_bits(DType dtype);     /* 0 for strings and an unknown type. */
 DTypeFamily dtype_family(DType dtype);
 bool dtype_is_unsigned(DType dtype);
+/* Whether the two functions below know the type: a float of 8 bits or more that has a sign. */
+bool dtype_has_float_codec(DType dtype);
+double float_from_bits(DType dtype, uint64_t bits);
+/* Rounds to the nearest, and to even on a tie. A value too large for the type becomes infinite, or
+ * NaN where the type has no infinity. */
+uint64_t float_to_bits(DType dtype, double value);
 /* The numbers of PyTorch's ScalarType, which its operators take. -1 for a type that it lacks. */
 DType dtype_from_torch(int64_t number);
 int dtype_to_torch(DType dtype);

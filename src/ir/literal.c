@@ -1,9 +1,10 @@
 #include "ir/literal.h"
 
+#include "base/context.h"
 #include "base/hash.h"
 #include "base/integer.h"
 
-#include <math.h>
+enum { ELEMENTS_IN_PIECE = 1 << 17 };
 
 int64_t tensor_count(const Tensor *tensor)
 {
@@ -12,6 +13,14 @@ int64_t tensor_count(const Tensor *tensor)
         if (!int_mul(count, tensor->sizes[axis], &count))
             count = INT64_MAX;
     return count;
+}
+
+int64_t tensor_byte_size(const Tensor *tensor)
+{
+    int64_t bits;
+    if (!int_mul(tensor_count(tensor), dtype_bits(tensor->dtype), &bits))
+        return INT64_MAX;
+    return bits / 8 + (bits % 8 != 0);
 }
 
 Tensor *tensor_of_type(Arena *arena, const Type *type)
@@ -33,8 +42,44 @@ bool tensor_data(const Tensor *tensor, Arena *arena, Str *data)
     size_t width = (size_t)dtype_bits(tensor->dtype) / 8;
     if (!width)
         return false;
+    if (tensor->compute) {
+        size_t count = (size_t)tensor_count(tensor);
+        *data = (Str){tensor_part(tensor, 0, count, arena), count * width};
+        return true;
+    }
     *data = tensor->load && !tensor->data.size ? tensor->load(tensor, arena) : tensor->data;
     return data->size / width >= (uint64_t)tensor_count(tensor);
+}
+
+const char *tensor_part(const Tensor *tensor, size_t first, size_t count, Arena *arena)
+{
+    size_t width = (size_t)dtype_bits(tensor->dtype) / 8;
+    if (!count)
+        return "";
+    if (tensor->compute) {
+        char *out = arena_alloc(arena, arena_array_size(arena, count, width));
+        ArenaMark mark = arena_mark(arena);
+        tensor->compute(tensor, first, count, out, arena);
+        arena_release(arena, mark);
+        return out;
+    }
+    Str data;
+    if (!tensor_data(tensor, arena, &data))
+        fail(arena->context, ERROR_IO, "a weight's elements can no longer be read");
+    return data.data + first * width;
+}
+
+void tensor_stream(const Tensor *tensor, Arena *scratch, TensorSink sink, void *user)
+{
+    size_t width = (size_t)dtype_bits(tensor->dtype) / 8;
+    size_t total = (size_t)tensor_count(tensor);
+    size_t most = tensor->is_computed_in_parts ? ELEMENTS_IN_PIECE : total;
+    for (size_t first = 0; first < total; first += most) {
+        size_t count = total - first < most ? total - first : most;
+        ArenaMark mark = arena_mark(scratch);
+        sink(user, (Str){tensor_part(tensor, first, count, scratch), count * width});
+        arena_release(scratch, mark);
+    }
 }
 
 static uint64_t bits_at(DType dtype, Str data, size_t index)
@@ -57,31 +102,11 @@ bool tensor_int_at(DType dtype, Str data, size_t index, int64_t *value)
     return *value >= 0 || sign;
 }
 
-static double half_value(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 0x1F);
-    double fraction = (double)(bits & 0x3FF);
-    double magnitude = exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 0x1F)
-        magnitude = fraction > 0 ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 bool tensor_float_at(DType dtype, Str data, size_t index, double *value)
 {
     if (dtype_family(dtype) != FAMILY_FLOAT || dtype_bits(dtype) < 16)
         return false;
-    uint64_t bits = bits_at(dtype, data, index);
-    if (dtype == DTYPE_FLOAT64) {
-        memcpy(value, &bits, sizeof *value);
-    } else if (dtype == DTYPE_FLOAT16) {
-        *value = half_value(bits);
-    } else {
-        uint32_t word = (uint32_t)(dtype == DTYPE_BFLOAT16 ? bits << 16 : bits);
-        float single;
-        memcpy(&single, &word, sizeof single);
-        *value = single;
-    }
+    *value = float_from_bits(dtype, bits_at(dtype, data, index));
     return true;
 }
 
