@@ -7,13 +7,16 @@
 #include <shapec/bound.h>
 #include <shapec/check.h>
 #include <shapec/context.h>
+#include <shapec/cost.h>
 #include <shapec/env.h>
 #include <shapec/expr.h>
+#include <shapec/generalize.h>
 #include <shapec/model.h>
 #include <shapec/passes.h>
 #include <shapec/plan.h>
 #include <shapec/prove.h>
 #include <shapec/rules.h>
+#include <shapec/simplify.h>
 #include <shapec/specialize.h>
 
 #endif

@@ -104,7 +104,8 @@ void free_array(void *variable);
 /* Each file's functions. */
 extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[],
     passes_functions[], specialize_functions[], plan_functions[], check_functions[],
-    env_functions[], bound_functions[];
+    env_functions[], bound_functions[], cost_functions[], generalize_functions[],
+    simplify_functions[];
 
 /* clang-format off */
 #define FUNCTION(name) {#name, name, METH_VARARGS, NULL}

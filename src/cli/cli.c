@@ -10,8 +10,9 @@
 
 /* In the order of --help. */
 static const Command *const commands[] = {
-    &infer_command, &check_command,  &explain_command, &specialize_command,
-    &bound_command, &report_command, &prove_command,   &rules_command,
+    &infer_command,    &check_command,      &explain_command, &specialize_command,
+    &simplify_command, &generalize_command, &cost_command,    &bound_command,
+    &report_command,   &prove_command,      &rules_command,
 };
 
 static const char *take_operand(Invocation *invocation)

@@ -1,0 +1,6 @@
+#ifndef SHAPEC_GENERALIZE_H
+#define SHAPEC_GENERALIZE_H
+
+#include <shapec/analysis.h>
+
+#endif

@@ -1,0 +1,6 @@
+/* shapec/cost.h. */
+#include "handle.h"
+
+PyMethodDef cost_functions[] = {
+    {0},
+};

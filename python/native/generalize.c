@@ -1,0 +1,6 @@
+/* shapec/generalize.h. */
+#include "handle.h"
+
+PyMethodDef generalize_functions[] = {
+    {0},
+};

@@ -1,0 +1,6 @@
+/* shapec/simplify.h. */
+#include "handle.h"
+
+PyMethodDef simplify_functions[] = {
+    {0},
+};
