@@ -2,7 +2,6 @@
 #include "api/api.h"
 #include "base/strmap.h"
 #include "report/listing.h"
-#include "sym/print.h"
 
 typedef struct Results {
     Arena *arena;
@@ -157,7 +156,7 @@ static const shapec_condition *const *conditions_of(Results *results, ConditionV
         const Condition *source = &sources.items[i];
         shapec_condition *condition = NEW(results->arena, shapec_condition);
         condition->expr = source->holds;
-        condition->text = api_string(condition_text(results->analysis->sym, source->holds));
+        condition->text = api_string(listing_condition_text(results->analysis, source));
         condition->node = copy(results, listing_condition_node(results->analysis, source));
         condition->reason = copy(results, source->node ? source->reason : STR(""));
         conditions[i] = condition;

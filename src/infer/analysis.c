@@ -2,11 +2,29 @@
 
 #include "base/limits.h"
 
-Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
-                  const InferOptions *options)
+static const InferOptions *options_copy(Arena *arena, const InferOptions *options)
 {
-    Context *context = arena->context;
-    ArenaMark mark = arena_mark(&context->scratch);
+    InputOption *inputs = NEW_ARRAY(arena, InputOption, options->input_count);
+    DimOption *dims = NEW_ARRAY(arena, DimOption, options->dim_count);
+    Str *assumptions = NEW_ARRAY(arena, Str, options->assumption_count);
+    for (size_t i = 0; i < options->input_count; i++)
+        inputs[i] = (InputOption){arena_str(arena, options->inputs[i].name),
+                                  arena_str(arena, options->inputs[i].spec)};
+    for (size_t i = 0; i < options->dim_count; i++)
+        dims[i] = (DimOption){arena_str(arena, options->dims[i].name), options->dims[i].range};
+    for (size_t i = 0; i < options->assumption_count; i++)
+        assumptions[i] = arena_str(arena, options->assumptions[i]);
+    InferOptions *copy = arena_copy(arena, options, sizeof *options);
+    copy->inputs = inputs;
+    copy->dims = dims;
+    copy->assumptions = assumptions;
+    return copy;
+}
+
+/* Walks the whole model, and leaves what it learnt in scope. */
+static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
+                        const InferOptions *options)
+{
     Analysis *analysis = NEW(arena, Analysis);
     analysis->arena = arena;
     analysis->model = model;
@@ -14,34 +32,100 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     sym_limit_to_64_bits(analysis->sym);
     analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
-    analysis->rules = NEW_ARRAY(arena, const OpRule *, model->ops.count);
+    analysis->dialect = arena_copy(arena, dialect, sizeof *dialect);
+    analysis->options = options_copy(arena, options);
 
-    Walk walk = {
+    Walk *walk = analysis->walk = NEW(arena, Walk);
+    *walk = (Walk){
         .analysis = analysis,
-        .context = context,
+        .context = arena->context,
         .arena = arena,
-        .dialect = dialect,
-        .options = options,
+        .dialect = analysis->dialect,
+        .options = analysis->options,
         .values = NEW_ARRAY(arena, const Abstract *, model->values.count),
-        .rules = analysis->rules,
         .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
                        BLOCK_COST * (size_t)model->block_count,
     };
-    walk_bind_inputs(&walk);
+    walk_bind_inputs(walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
     sym_push_scope(analysis->sym);
-    walk_require_constraints(&walk);
-    walk_graph(&walk);
+    if (!options->ignores_constraints)
+        walk_require_constraints(walk);
+    walk_graph(walk);
     if (dialect->end)
-        dialect->end(dialect, &walk);
-    walk_finish(&walk);
-    arena_release(&context->scratch, mark);
-    return analysis;
+        dialect->end(walk->dialect, walk);
+    return walk;
+}
+
+/* Only a second walk, in which labels relate nothing, shows which relations the graph forces. */
+static void assume_unforced_labels(void *argument)
+{
+    Walk *walk = argument;
+    InferOptions options = *walk->options;
+    options.separates_axes = true;
+    Arena arena;
+    Cleanup cleanup;
+    arena_init_guarded(&arena, walk->context, &cleanup);
+    walk_assume_labels(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    cleanup_pop(walk->context);
+}
+
+static void assume_labels(Walk *walk)
+{
+    ErrorKind error = attempt(walk->context, assume_unforced_labels, walk);
+    if (error == ERROR_MEMORY)
+        fail_again(walk->context);
+    if (error != ERROR_NONE)
+        walk_assume_labels(walk, NULL);
+}
+
+Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
+                  const InferOptions *options)
+{
+    Arena *scratch = &arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Walk *walk = walk_model(arena, model, dialect, options);
+    walk_finish(walk);
+    if (!options->separates_axes && walk_has_related_labels(walk)) {
+        walk->analysis->is_conditional = true;
+        if (!options->shapes_only)
+            assume_labels(walk);
+    }
+    arena_release(scratch, mark);
+    return walk->analysis;
+}
+
+const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
+{
+    if (!analysis->is_conditional)
+        return analysis;
+    InferOptions options = *analysis->options;
+    options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
+    return analyze(arena, analysis->model, analysis->dialect, &options);
+}
+
+bool analysis_excludes_default(const Analysis *analysis, ValueId input)
+{
+    const Literal *fallback = model_value(analysis->model, input)->constant;
+    const Abstract *value = analysis->values[input];
+    if (!analysis->is_narrowed || !fallback || !value || value->kind != ABSTRACT_TENSOR)
+        return false;
+    Sym *sym = analysis->sym;
+    const Abstract *given = abstract_of_literal((Pool *)&analysis->pool, fallback);
+    if (given->dtype != value->dtype)
+        return true;
+    if (!shape_has_rank(value->shape))
+        return false;
+    Expr fits = given->shape.rank == value->shape.rank ? EXPR_TRUE : EXPR_FALSE;
+    for (int axis = 0; fits != EXPR_FALSE && axis < value->shape.rank; axis++)
+        fits =
+            expr_and(sym, fits, expr_eq(sym, value->shape.sizes[axis], given->shape.sizes[axis]));
+    return sym_prove(sym, fits) == PROOF_FALSE;
 }
 
 OpProperties analysis_properties(const Analysis *analysis, const Op *op)
 {
-    const OpRule *rule = analysis->rules[op->id];
+    const OpRule *rule = op->id < analysis->rules.count ? analysis->rules.items[op->id] : NULL;
     return rule ? rule->properties : (OpProperties){.purity = PURITY_UNKNOWN};
 }
 

@@ -27,6 +27,8 @@ typedef struct Dialect {
     void (*end)(const struct Dialect *dialect, Walk *walk);
     void *state;
     Device default_device; /* For an input whose specification names none. */
+    /* The runtime holds no input axis to its name, and accepts any shape for a declared scalar. */
+    bool has_unchecked_inputs;
 } Dialect;
 
 typedef struct {
@@ -46,14 +48,23 @@ typedef struct {
     const Str *assumptions;
     size_t input_count, dim_count, assumption_count;
     bool freeze_initializers;
+    bool ignores_constraints; /* Those that the file puts on its inputs. */
     bool shapes_only; /* Skips tidying the conditions: `requires` and `assumes` stay empty. */
+    /* Names that the runtime does not check relate nothing. The first input axis with a name is the
+     * symbol of that name, and every other axis has its own. Options on a name reach all of them.
+     */
+    bool separates_axes;
+    /* Assumes only what is true whenever no input is empty, and that no int32 size wraps around.
+     * With `separates_axes`, every conclusion then holds in every such run that completes. */
+    bool avoids_assumptions;
     int64_t max_batch_size, max_seq_size; /* Caffe2's limits, or 0. */
 } InferOptions;
 
 typedef struct {
-    Expr holds;       /* EXPR_TRUE for a trusted annotation, which `reason` describes. */
-    const Node *node; /* NULL for one of the model's constraints, whose origin is `reason`. */
+    Expr holds;       /* EXPR_TRUE for an assumption that the symbols cannot express. */
+    const Node *node; /* NULL if the file's declarations impose it. `reason` then says which. */
     Str reason;
+    Str statement; /* Where `holds` is EXPR_TRUE: the assumption as text, such as `y_0 == batch`. */
 } Condition;
 
 typedef VEC(Condition) ConditionVec;
@@ -71,6 +82,7 @@ typedef struct {
 typedef struct {
     const Node *node; /* Where a data or opaque symbol arises; NULL for an input symbol. */
     ValueId input;    /* The first input that has an input symbol. */
+    bool is_axis;     /* The symbol is the whole size of some input axis. */
 } SymbolOrigin;
 
 typedef struct {
@@ -78,14 +90,21 @@ typedef struct {
     const Model *model;
     Sym *sym; /* Its facts are the options, `requires` and `assumes`. */
     Pool pool;
-    bool is_narrowed; /* Options gave an input's type or a symbol's range. */
+    const Dialect *dialect;      /* A copy of what was given. */
+    const InferOptions *options; /* Likewise. */
+    Walk *walk;                  /* For the nodes that a pass adds later. */
+    bool is_narrowed;            /* Options gave an input's type or a symbol's range. */
+    bool is_conditional;         /* It may differ from what analysis_unconditional gives. */
+
+    /* By position: each input as its declaration and the options give it, before any condition. */
+    const Abstract **given_inputs;
 
     /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
      * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */
     const Abstract **values;
-    VEC(Visit) visits;    /* Each value that a nested block had, for each time it was walked. */
-    const OpRule **rules; /* By Op id. NULL for an operator that no run reaches. */
-    bool *block_runs;     /* By Block id: whether some run may complete it. */
+    VEC(Visit) visits; /* Each value that a nested block had, for each time it was walked. */
+    VEC(const OpRule *) rules; /* By Op id. NULL for an operator that no run reaches. */
+    bool *block_runs;          /* By Block id: whether some run may complete it. */
 
     ConditionVec requires, assumes; /* As a person would write them. */
     ConditionVec checks;            /* `requires` before tidying, in the order of the nodes. */
@@ -100,10 +119,25 @@ typedef struct {
 Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
                   const InferOptions *options);
 
+/* What holds in every run that completes and has no empty input, whatever `assumes` says. It is the
+ * analysis itself if that rests on nothing more. Otherwise the model is walked again, with
+ * `separates_axes`, `avoids_assumptions` and `shapes_only`, and symbols and values differ. */
+const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis);
+
+/* The rule for a node, which may be new. NULL if there is none. */
+const OpRule *analysis_rule(Analysis *analysis, const Node *node);
+/* Infers a new node, which has no blocks and is no call, from `values`. It leaves no condition or
+ * fact behind, and a size that would be a fresh symbol is EXPR_UNKNOWN. False if the node has no
+ * rule or its rule refuses it. */
+bool analysis_infer_node(Analysis *analysis, const Node *node, const Abstract **outputs);
+
 /* The purity is unknown for an operator that has no rule, or that no run reaches. */
 OpProperties analysis_properties(const Analysis *analysis, const Op *op);
 
 /* Whether a value is known without an opaque symbol or an unknown rank. */
 bool analysis_is_derived(const Analysis *analysis, const Abstract *value);
+
+/* Whether options narrowed an input so that its default no longer fits. */
+bool analysis_excludes_default(const Analysis *analysis, ValueId input);
 
 #endif

@@ -150,22 +150,62 @@ bool walk_assume(Walk *walk, Condition condition)
 
 void rule_require(Rule *rule, Expr condition, const char *reason)
 {
-    if (condition == EXPR_TRUE)
+    if (condition == EXPR_TRUE || rule->is_unfounded)
         return;
     Condition check = {condition, rule->node, str_of(reason)};
     if (!record(rule->walk, &rule->walk->checks, check))
         refuse_condition(rule, check);
 }
 
+bool walk_may_assume(Walk *walk)
+{
+    walk->analysis->is_conditional = !walk->options->avoids_assumptions;
+    return walk->analysis->is_conditional;
+}
+
+static bool holds_unless_an_input_is_empty(Rule *rule, Expr condition)
+{
+    Sym *sym = rule->sym;
+    const Analysis *analysis = rule->walk->analysis;
+    if (sym_holds(sym, condition))
+        return true;
+    SymbolIdVec ids = {0};
+    expr_collect_symbols(sym, condition, rule->scratch, &ids);
+    Scope scope = scope_enter(rule->walk);
+    bool is_possible = true;
+    for (uint32_t i = 0; i < ids.count; i++)
+        if (ids.items[i] < analysis->origins.count && analysis->origins.items[ids.items[i]].is_axis)
+            is_possible &=
+                sym_assume(sym, expr_gt(sym, sym_symbol(sym, ids.items[i])->expr, EXPR_ZERO));
+    bool holds = is_possible && sym_holds(sym, condition);
+    scope_abandon(rule->walk, scope);
+    return holds;
+}
+
 bool rule_assume(Rule *rule, Expr condition, const char *reason)
 {
-    return condition != EXPR_UNKNOWN &&
-           walk_assume(rule->walk, (Condition){condition, rule->node, str_of(reason)});
+    Walk *walk = rule->walk;
+    if (condition == EXPR_UNKNOWN || condition == EXPR_FALSE)
+        return false;
+    if (!walk->analysis->is_conditional && !holds_unless_an_input_is_empty(rule, condition) &&
+        !walk_may_assume(walk))
+        return false;
+    return walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});
+}
+
+void rule_rely_on(Rule *rule, Expr condition, const char *reason)
+{
+    if (!rule_assume(rule, condition, reason))
+        rule->is_unfounded |= rule->walk->options->avoids_assumptions;
 }
 
 void rule_assume_in_words(Rule *rule, const char *statement)
 {
     Walk *walk = rule->walk;
+    if (!walk_may_assume(walk)) {
+        rule->is_unfounded = true;
+        return;
+    }
     Str reason = arena_str(walk->arena, str_of(statement));
     VEC_PUSH(walk->arena, &walk->assumptions, (Condition){EXPR_TRUE, rule->node, reason});
 }
@@ -224,6 +264,8 @@ static _Noreturn void refuse_sizes(Rule *rule, const char *problem, const Expr *
 void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
                            const Expr *b)
 {
+    if (rule->is_unfounded)
+        return;
     Text reason = {.arena = rule->scratch};
     text_add(&reason, "otherwise ");
     text_add(&reason, problem);

@@ -28,9 +28,21 @@ static bool is_hyphenated_name(const Sym *sym, Str text)
     }
 }
 
+bool is_placeholder(Str text)
+{
+    static const char *const words[] = {"none", "null", "dynamic", "unk", "unknown"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (str_equal_ignoring_case(str_trim(text), str_of(words[i])))
+            return true;
+    for (size_t i = 0; i < text.size; i++)
+        if (char_is_word(text.data[i]) || (unsigned char)text.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
 bool is_symbol_name(Sym *sym, Str text)
 {
-    if (!str_trim(text).size || str_is(text, "?"))
+    if (is_placeholder(text))
         return false;
     return is_word(text) || is_hyphenated_name(sym, text) || !expr_is_parsable(sym, text);
 }
@@ -59,10 +71,10 @@ static const Abstract *convert_tensor(Declaration d, const Type *type)
 
 static const Abstract *convert_optional(Declaration d, const Type *type)
 {
-    Abstract present = *convert(d, type->members);
-    present.is_optional = true;
     Abstract none = {
         .kind = ABSTRACT_NONE, .is_optional = true, .member = convert(d, type->members)};
+    Abstract present = *none.member;
+    present.is_optional = true;
     Abstract choice = {.kind = ABSTRACT_CHOICE, .count = 2};
     choice.items =
         (const Abstract *[]){abstract_intern(d.pool, &present), abstract_intern(d.pool, &none)};
@@ -149,7 +161,7 @@ static Expr trusted_size(void *user, const DeclaredSize *size, int axis, bool is
         return expr_const(rule->sym, size->size);
     if (is_symbol_name(rule->sym, size->text))
         return trusted_name(rule, size->text);
-    if (!expr_is_parsable(rule->sym, size->text))
+    if (is_placeholder(size->text) || !expr_is_parsable(rule->sym, size->text))
         return EXPR_UNKNOWN;
     Expr expr = expr_parse(rule->sym, size->text, trusted_name, rule);
     return expr && sym_range(rule->sym, expr).max >= 0 ? expr : EXPR_UNKNOWN;
@@ -159,8 +171,8 @@ void walk_trust_declarations(Rule *rule)
 {
     for (uint32_t i = 0; i < rule->output_count; i++) {
         const Value *output = model_value(rule->model, rule->node->outputs[i]);
-        const Abstract *value =
-            abstract_of_declaration(rule->pool, output->declared, (SizeReader){trusted_size, rule});
+        SizeReader reader = {rule->walk->options->avoids_assumptions ? NULL : trusted_size, rule};
+        const Abstract *value = abstract_of_declaration(rule->pool, output->declared, reader);
         rule_set_value(rule, i, value);
         if (value->kind == ABSTRACT_TENSOR && shape_has_rank(value->shape)) {
             Str reason = arena_format(rule->scratch, "\"%.*s\" has its declared shape",

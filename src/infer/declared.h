@@ -4,8 +4,10 @@
 
 #include "infer/rule.h"
 
+/* Whether a dimension's text only says that the size is open: nothing, `?`, `*`, `None`, `unk`. */
+bool is_placeholder(Str text);
 /* Whether a dimension's text is one symbol's name: `batch`, `batch size`, `a.b[0]`. It is not if it
- * is an expression, a number or `?`. */
+ * is an expression, a number or a placeholder. */
 bool is_symbol_name(Sym *sym, Str text);
 
 typedef struct {

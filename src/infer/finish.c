@@ -198,4 +198,5 @@ void walk_finish(Walk *walk)
     if (!walk->options->shapes_only)
         settle_conditions(&finish);
     name_symbols(&finish);
+    walk->counts.count = 0; /* A pass may give a value's id another meaning. */
 }

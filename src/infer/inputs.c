@@ -1,9 +1,9 @@
 /* The values and symbols of a graph's inputs, from their declarations and the caller's options. */
 #include "infer/declared.h"
 #include "infer/input_value.h"
-#include "infer/merge.h"
 #include "infer/walk.h"
 #include "sym/parse.h"
+#include "sym/print.h"
 
 enum { MOST_NAMES_LISTED = 20 };
 
@@ -16,9 +16,11 @@ typedef struct {
     const Type *type;      /* With the specification applied. */
     bool is_optional;      /* Declared so, though the specification says that it is present. */
     Interval new_range;    /* Of the symbols that its expressions bring in. */
+    StrMap *defined;       /* The names that some axis is the symbol of. All inputs share it. */
+    uint32_t first_label, end_label;
 } Input;
 
-static void list_name(Context *context, uint32_t index, Str name)
+void error_list_name(Context *context, uint32_t index, Str name)
 {
     if (index < MOST_NAMES_LISTED)
         error_append(context, "%s%.*s", index ? ", " : "", STR_ARG(name));
@@ -97,7 +99,7 @@ static void apply_specs(Walk *walk, Input *inputs, uint32_t count)
                      walk->analysis->model->path.data, STR_ARG(option->name),
                      count ? "the inputs are " : "there are none");
         for (uint32_t j = 0; j < count; j++)
-            list_name(walk->context, j, inputs[j].name);
+            error_list_name(walk->context, j, inputs[j].name);
         fail_again(walk->context);
     }
 }
@@ -108,15 +110,45 @@ static Expr named_symbol(void *user, Str name)
     return walk_input_symbol(input->walk, name, input->new_range, input->id);
 }
 
-/* A symbol called after the input, and unlike every other. */
-static Expr own_symbol(const Input *input, const char *suffix, Interval range)
+/* A name after the input that no symbol has. */
+static Str unused_name(const Input *input, const char *suffix)
 {
     Text name = {.arena = input->walk->arena};
     text_str(&name, input->name.size ? input->name : STR("input"));
     text_add(&name, suffix);
     while (sym_find_symbol(input->sym, text_view(&name)) != EXPR_UNKNOWN)
         text_char(&name, '_');
-    return walk_input_symbol(input->walk, text_view(&name), range, input->id);
+    return text_view(&name);
+}
+
+static Expr own_symbol(const Input *input, const char *suffix, Interval range)
+{
+    return walk_input_symbol(input->walk, unused_name(input, suffix), range, input->id);
+}
+
+static bool has_given_shape(const Input *input)
+{
+    return input->spec && (input->spec->kind != SPEC_TENSOR || input->spec->has_shape);
+}
+
+static bool is_unchecked(const Input *input)
+{
+    return input->walk->dialect->has_unchecked_inputs && !has_given_shape(input);
+}
+
+/* Notes an axis whose declared text says that its size is `stated`. Gives the size to go by. */
+static Expr labelled_size(Input *input, int axis, Str text, Expr stated, bool is_name)
+{
+    Walk *walk = input->walk;
+    bool defines = is_name && !strmap_find(input->defined, text);
+    if (defines)
+        strmap_put(walk->arena, input->defined, text, 0);
+    if (!is_unchecked(input))
+        return stated;
+    VEC_PUSH(walk->arena, &walk->labels,
+             (AxisLabel){input->id, axis, text, stated, .name = defines ? (Str){0} : text});
+    input->end_label = walk->labels.count;
+    return defines || !walk->options->separates_axes ? stated : EXPR_UNKNOWN;
 }
 
 /* EXPR_UNKNOWN where the declaration says nothing. */
@@ -127,11 +159,14 @@ static Expr declared_size(void *user, const DeclaredSize *size, int axis, bool i
     if (size->size >= 0)
         return expr_const(sym, size->size);
     /* ONNX Runtime lets the members of a sequence differ, whatever their sizes are called. */
-    if (!is_shared && !input->spec)
+    if ((!is_shared && !input->spec) || is_placeholder(size->text))
         return EXPR_UNKNOWN;
     input->new_range = axis < 0 ? INTERVAL_ANY : INTERVAL_SIZE;
-    if (is_symbol_name(sym, size->text))
-        return named_symbol(input, size->text);
+    bool is_axis = axis >= 0 && is_shared;
+    if (is_symbol_name(sym, size->text)) {
+        Expr symbol = named_symbol(input, size->text);
+        return is_axis ? labelled_size(input, axis, size->text, symbol, true) : symbol;
+    }
     if (!expr_is_parsable(sym, size->text))
         return EXPR_UNKNOWN;
     Expr expr = expr_parse(sym, size->text, named_symbol, input);
@@ -141,7 +176,18 @@ static Expr declared_size(void *user, const DeclaredSize *size, int axis, bool i
     /* No runtime holds a size to a name that happens to be a number. */
     if (expr_as_const(sym, expr, &constant))
         return input->spec && constant >= 0 ? expr : EXPR_UNKNOWN;
-    return sym_assume(sym, expr_ge(sym, expr, EXPR_ZERO)) ? expr : EXPR_UNKNOWN;
+    bool is_trusted = !is_unchecked(input) || !input->walk->options->separates_axes;
+    if (is_trusted && !sym_assume(sym, expr_ge(sym, expr, EXPR_ZERO)))
+        return EXPR_UNKNOWN;
+    return is_axis ? labelled_size(input, axis, size->text, expr, false) : expr;
+}
+
+/* ONNX Runtime takes a tensor of any shape for an input that is declared as a scalar. An option
+ * that names the scalar's value says that it is one. */
+static bool may_have_any_shape(const Input *input)
+{
+    return is_unchecked(input) && input->type->kind == TYPE_TENSOR && !input->type->rank &&
+           !options_mention(input->walk->options, input->name) && !walk_may_assume(input->walk);
 }
 
 static const Abstract *declared_value(Input *input)
@@ -159,7 +205,9 @@ static const Abstract *declared_value(Input *input)
         Rule rule = walk_rule(walk, NULL);
         value = *input_value(&rule, input->id, input->type, input->spec);
     } else {
-        value = *abstract_of_declaration(pool, input->type, (SizeReader){declared_size, input});
+        input->first_label = input->end_label = walk->labels.count;
+        SizeReader reader = {may_have_any_shape(input) ? NULL : declared_size, input};
+        value = *abstract_of_declaration(pool, input->type, reader);
     }
     value.is_optional |= input->is_optional;
     return abstract_intern(pool, &value);
@@ -200,55 +248,24 @@ static const Abstract *with_own_symbols(Input *input, const Abstract *value)
     return abstract_intern(pool, &result);
 }
 
-static void apply_dim(Walk *walk, const DimOption *dim)
+/* Names each labelled axis that does not define its label, and notes its size. */
+static void settle_labels(Walk *walk, const Input *input)
 {
-    Sym *sym = walk->analysis->sym;
-    Context *context = walk->context;
-    const char *path = walk->analysis->model->path.data;
-    Expr symbol = sym_find_symbol(sym, dim->name);
-    if (symbol == EXPR_UNKNOWN) {
-        error_begin(context, ERROR_USAGE);
-        error_append(context, "%s: no input symbol is called \"%.*s\"; ", path, STR_ARG(dim->name));
-        uint32_t listed = 0;
-        for (SymbolId id = 0; id < sym_symbol_count(sym); id++) {
-            if (sym_symbol(sym, id)->kind == SYMBOL_INPUT) {
-                error_append(context, "%s", listed ? "" : "the symbols are ");
-                list_name(context, listed++, sym_symbol(sym, id)->name);
-            }
-        }
-        error_append(context, "%s", listed ? "" : "there are none");
-        fail_again(context);
+    const Abstract *value = walk->values[input->id];
+    if (value->kind == ABSTRACT_CHOICE)
+        value = value->items[0];
+    for (uint32_t i = input->first_label; i < input->end_label; i++) {
+        AxisLabel *label = &walk->labels.items[i];
+        label->size = value->shape.sizes[label->axis];
+        if (label->name.size && walk->options->separates_axes)
+            label->name = expr_text(input->sym, label->size);
+        else if (label->name.size)
+            label->name = unused_name(input, arena_format(walk->arena, "_%d", label->axis).data);
     }
-    Expr above = dim->range.min == INT64_MIN
-                     ? EXPR_TRUE
-                     : expr_ge(sym, symbol, expr_const(sym, dim->range.min));
-    Expr below = dim->range.max == INT64_MAX
-                     ? EXPR_TRUE
-                     : expr_le(sym, symbol, expr_const(sym, dim->range.max));
-    if (!sym_assume(sym, above) || !sym_assume(sym, below))
-        fail(context, ERROR_USAGE,
-             "%s: the range given for \"%.*s\" is empty, or outside what it can be", path,
-             STR_ARG(dim->name));
-}
-
-static void apply_facts(Walk *walk)
-{
-    const InferOptions *options = walk->options;
-    Analysis *analysis = walk->analysis;
-    analysis->is_narrowed = options->input_count || options->dim_count || options->assumption_count;
-    for (size_t i = 0; i < options->dim_count; i++)
-        apply_dim(walk, &options->dims[i]);
-    for (size_t i = 0; i < options->assumption_count; i++)
-        if (!sym_assume(analysis->sym,
-                        expr_parse(analysis->sym, options->assumptions[i], NULL, NULL)))
-            fail(walk->context, ERROR_USAGE,
-                 "%s: the assumption \"%.*s\" cannot hold, given the other facts",
-                 analysis->model->path.data, STR_ARG(options->assumptions[i]));
-
-    const ValueIdVec *inputs = &analysis->model->graph->inputs;
-    for (uint32_t i = 0; i < inputs->count && options->dim_count + options->assumption_count; i++) {
-        const Abstract **value = &walk->values[inputs->items[i]];
-        *value = abstract_simplify(&analysis->pool, *value);
+    for (int axis = 0; axis < value->shape.rank; axis++) {
+        SymbolId id;
+        if (expr_as_symbol(input->sym, value->shape.sizes[axis], &id))
+            walk->analysis->origins.items[id].is_axis = true;
     }
 }
 
@@ -258,23 +275,35 @@ void walk_bind_inputs(Walk *walk)
     const Model *model = walk->analysis->model;
     uint32_t count = model->graph->inputs.count;
     Input *inputs = NEW_ARRAY(&walk->context->scratch, Input, count);
+    StrMap defined = {0};
     for (uint32_t i = 0; i < count; i++) {
         ValueId id = model->graph->inputs.items[i];
         const Value *value = model_value(model, id);
         inputs[i] =
             (Input){.walk = walk, .sym = walk->analysis->sym, .id = id, .name = value->name};
+        inputs[i].defined = &defined;
         inputs[i].type = value->declared ? value->declared : &undeclared;
     }
     apply_specs(walk, inputs, count);
 
+    /* A name in an option is the caller's word, so no declared axis may define it instead. */
+    for (uint32_t i = 0; i < count; i++)
+        for (int axis = 0; has_given_shape(&inputs[i]) && axis < inputs[i].spec->tensor.rank;
+             axis++)
+            strmap_put(walk->arena, &defined, inputs[i].spec->tensor.sizes[axis].text, 0);
     /* Declared names first, so that a made-up one never takes their place. */
     for (uint32_t i = 0; i < count; i++)
         walk->values[inputs[i].id] = declared_value(&inputs[i]);
     for (uint32_t i = 0; i < count; i++)
         walk_set_value(walk, inputs[i].id,
                        with_own_symbols(&inputs[i], walk->values[inputs[i].id]));
+    for (uint32_t i = 0; i < count; i++)
+        settle_labels(walk, &inputs[i]);
     walk_constants(walk, model->graph);
     if (walk->dialect->begin)
         walk->dialect->begin(walk->dialect, walk);
-    apply_facts(walk);
+    walk_narrow_inputs(walk);
+    walk->analysis->given_inputs = NEW_ARRAY(walk->arena, const Abstract *, count);
+    for (uint32_t i = 0; i < count; i++)
+        walk->analysis->given_inputs[i] = walk->values[inputs[i].id];
 }

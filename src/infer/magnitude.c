@@ -67,6 +67,8 @@ bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit)
     Interval range = sym_range(rule->sym, expr);
     if (range.min >= -limit && range.max <= limit)
         return true;
+    if (limit < INT32_MAX && !walk_may_assume(walk))
+        return false;
     for (uint32_t age = 1; age <= walk->covered.count && age <= COVERED_SEARCHED; age++) {
         const Magnitude *covered = &walk->covered.items[walk->covered.count - age];
         if (covered->expr == expr && covered->most <= limit)

@@ -51,6 +51,7 @@ struct Rule {
     const Abstract **outputs;
     Abstract *drafts;
     const Rule *caller; /* For a function call: the call that it is inside. */
+    bool is_unfounded;  /* It relies on an assumption that the options forbid. */
 };
 
 /* Inputs. An index past the end is an input that is left out. */
@@ -122,8 +123,12 @@ Expr rule_simpler_size(const Rule *rule, Expr a, Expr b);
 /* The same error for another condition on two sizes. `problem` reads "sizes do not broadcast". */
 void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
                            const Expr *b);
-/* Picks the general case, and lists that in `assumes`. False if the condition cannot hold. */
+/* Picks the general case, and lists that in `assumes`. False if the condition cannot hold or the
+ * options forbid assuming it. The rule must then say only what holds without it. */
 bool rule_assume(Rule *rule, Expr condition, const char *reason);
+/* These are for a rule that has no other answer. Where the options forbid the assumption, the
+ * rule's later requirements are ignored, and its outputs keep only their element types. */
+void rule_rely_on(Rule *rule, Expr condition, const char *reason);
 void rule_assume_in_words(Rule *rule, const char *statement); /* What no formula can say. */
 /* Assumes sizes small enough for -limit <= expr <= limit. False if that would exclude ordinary
  * ones. */

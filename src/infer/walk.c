@@ -133,6 +133,19 @@ static const OpRule *look_up(Walk *walk, const Node *node)
     return &missing_rule;
 }
 
+static const OpRule *rule_of(Walk *walk, const Node *node)
+{
+    Analysis *analysis = walk->analysis;
+    uint32_t id = node->op->id;
+    while (analysis->rules.count <= id)
+        VEC_PUSH(walk->arena, &analysis->rules, NULL);
+    if (!analysis->rules.items[id]) {
+        const OpRule *rule = look_up(walk, node);
+        analysis->rules.items[id] = rule;
+    }
+    return analysis->rules.items[id];
+}
+
 static void check_count(Rule *rule, const char *noun, Arity arity, uint32_t count)
 {
     if (count < arity.min)
@@ -191,6 +204,8 @@ static const Abstract *finish_output(Rule *rule, uint32_t index)
     const Abstract *output = rule->outputs[index];
     if (!output)
         return abstract_plain(rule->pool, ABSTRACT_UNKNOWN);
+    if (rule->is_unfounded && output->kind == ABSTRACT_TENSOR)
+        return abstract_tensor(rule->pool, output->dtype, SHAPE_UNKNOWN);
     if (output == &rule->drafts[index])
         output = abstract_intern(rule->pool, output);
     if (output->is_open && rule->node->outputs[index] != NO_VALUE)
@@ -306,9 +321,7 @@ static void walk_node(Walk *walk, const Node *node)
 {
     Arena *scratch = &walk->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    const OpRule **op = &walk->rules[node->op->id];
-    if (!*op)
-        *op = look_up(walk, node);
+    const OpRule *op = rule_of(walk, node);
 
     const Abstract *few[FEW_INPUTS];
     const Abstract **inputs = node->input_count <= FEW_INPUTS
@@ -316,12 +329,70 @@ static void walk_node(Walk *walk, const Node *node)
                                   : NEW_ARRAY(scratch, const Abstract *, node->input_count);
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] = walk->values[node->inputs[i]];
-    const Abstract *const *outputs = infer_node(walk, node, *op, inputs);
+    const Abstract *const *outputs = infer_node(walk, node, op, inputs);
     if (walk->dialect->adjust)
-        outputs = adjusted(node_rule(walk, node, *op, inputs), outputs);
+        outputs = adjusted(node_rule(walk, node, op, inputs), outputs);
     for (uint32_t i = 0; i < node->output_count; i++)
         define(walk, node->outputs[i], outputs[i]);
     arena_release(scratch, mark);
+}
+
+const OpRule *analysis_rule(Analysis *analysis, const Node *node)
+{
+    uint32_t warnings = analysis->warnings.count;
+    const OpRule *rule = rule_of(analysis->walk, node);
+    analysis->warnings.count = warnings;
+    return rule == &missing_rule ? NULL : rule;
+}
+
+typedef struct {
+    Rule rule;
+    SymbolId first_fresh;
+    const Abstract **outputs;
+} LateNode;
+
+static Expr unless_fresh(void *user, SlotKind slot, Expr expr)
+{
+    const LateNode *late = user;
+    (void)slot;
+    return expr_has_symbol_from(late->rule.sym, expr, late->first_fresh) ? EXPR_UNKNOWN : expr;
+}
+
+static void infer_late_node(void *argument)
+{
+    LateNode *late = argument;
+    check_arity(&late->rule);
+    apply(&late->rule, late->outputs, MOST_SPLITS);
+    for (uint32_t i = 0; i < late->rule.output_count; i++)
+        late->outputs[i] =
+            abstract_rewrite(late->rule.pool, late->outputs[i], (Rewriter){unless_fresh, late});
+}
+
+bool analysis_infer_node(Analysis *analysis, const Node *node, const Abstract **outputs)
+{
+    Walk *walk = analysis->walk;
+    const OpRule *op = analysis_rule(analysis, node);
+    if (!op || op == &call_rule || (node->flags & (NODE_HAS_BLOCKS | NODE_HAS_REFERENCES)))
+        return false;
+    Arena *scratch = &walk->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    const Abstract **inputs = NEW_ARRAY(scratch, const Abstract *, node->input_count);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        inputs[i] = analysis->values[node->inputs[i]];
+        if (!inputs[i] && node->inputs[i] != NO_VALUE)
+            inputs[i] = abstract_plain(&analysis->pool, ABSTRACT_UNKNOWN);
+    }
+    walk->values = analysis->values;
+    LateNode late = {node_rule(walk, node, op, inputs), sym_symbol_count(analysis->sym), outputs};
+    uint32_t warnings = analysis->warnings.count;
+    Scope scope = scope_enter(walk);
+    ErrorKind error = attempt(walk->context, infer_late_node, &late);
+    scope_abandon(walk, scope);
+    analysis->warnings.count = warnings;
+    if (error == ERROR_MEMORY)
+        fail_again(walk->context);
+    arena_release(scratch, mark);
+    return error == ERROR_NONE;
 }
 
 void walk_constants(Walk *walk, const Block *block)

@@ -19,6 +19,16 @@ typedef struct {
     const Node *node;
 } Magnitude;
 
+/* An input axis that the file gives a name or an expression, which the runtime does not check. */
+typedef struct {
+    ValueId input;
+    int axis;
+    Str text;
+    Expr stated; /* What the text says that the size is. */
+    Expr size;   /* With `separates_axes`, its symbol. Otherwise the same. */
+    Str name;    /* `mask_1`. Empty if the axis is the first to bear its name, and so defines it. */
+} AxisLabel;
+
 /* Entering a block counts as this many nodes, for the scopes and symbols around it. */
 enum { BLOCK_COST = 32 };
 
@@ -36,12 +46,12 @@ struct Walk {
     const InferOptions *options;
 
     const Abstract **values; /* By ValueId, as later nodes see them. */
-    const OpRule **rules;    /* By Op id, once looked up. */
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;
     VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
+    VEC(AxisLabel) labels; /* In the order of the inputs and their axes. */
     StrMap warned;
 
     Position position;
@@ -68,6 +78,8 @@ const Abstract *walk_complete(Rule *rule, const Abstract *value, SymbolKind elem
 
 void walk_require(Walk *walk, Condition condition); /* Fails with ERROR_CONFLICT if refuted. */
 bool walk_assume(Walk *walk, Condition condition);
+/* Asks to assume what a run without empty inputs may break, and notes that if it is allowed. */
+bool walk_may_assume(Walk *walk);
 
 /* magnitude.c */
 
@@ -93,9 +105,19 @@ void scope_abandon(Walk *walk, Scope scope);
 /* Takes findings into the current scope, as holding where `guard` does. */
 void scope_adopt(Walk *walk, Findings findings, Expr guard);
 
-/* inputs.c, constraints.c, declared.c and finish.c */
+/* labels.c */
+
+/* Adds to `assumes` what only the labels state. `separated` is a finished walk of the same model
+ * with `separates_axes`, which shows what the graph forces anyway. It may be NULL. */
+void walk_assume_labels(Walk *walk, const Walk *separated);
+bool walk_has_related_labels(const Walk *walk);
+
+/* inputs.c, narrowing.c, constraints.c, declared.c and finish.c */
 
 void walk_bind_inputs(Walk *walk);
+void walk_narrow_inputs(Walk *walk); /* Applies the options `dims` and `assumptions`. */
+bool options_mention(const InferOptions *options, Str symbol);
+void error_list_name(Context *context, uint32_t index, Str name); /* Ends a long list with "...". */
 void walk_require_constraints(Walk *walk);
 void walk_trust_declarations(Rule *rule); /* The outputs of a node that has no rule. */
 void walk_finish(Walk *walk);             /* Ends the scope of what the walk learnt. */

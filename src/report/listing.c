@@ -2,6 +2,7 @@
 
 #include "infer/merge.h"
 #include "sym/facts.h"
+#include "sym/print.h"
 
 enum { MOST_SUGGESTIONS = 4, MOST_SEARCHED_CHECKS = 1024 };
 
@@ -256,6 +257,12 @@ Str listing_symbol_node(const Analysis *analysis, SymbolId id)
 {
     const Node *node = id < analysis->origins.count ? analysis->origins.items[id].node : NULL;
     return node ? node_label(analysis->model, node) : STR("");
+}
+
+Str listing_condition_text(const Analysis *analysis, const Condition *condition)
+{
+    return condition->statement.size ? condition->statement
+                                     : condition_text(analysis->sym, condition->holds);
 }
 
 Str listing_condition_node(const Analysis *analysis, const Condition *condition)

@@ -48,6 +48,7 @@ Tally listing_tally(const Analysis *analysis); /* Allocates nothing. */
 void listing_symbol_limits(const Analysis *analysis, SymbolId id, Expr *min, Expr *max);
 Str listing_symbol_node(const Analysis *analysis, SymbolId id); /* Empty for an input symbol. */
 
+Str listing_condition_text(const Analysis *analysis, const Condition *condition);
 /* The node's label, or the constraint's origin. */
 Str listing_condition_node(const Analysis *analysis, const Condition *condition);
 

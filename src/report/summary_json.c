@@ -1,6 +1,5 @@
 #include "report/listing.h"
 #include "report/summary.h"
-#include "sym/print.h"
 
 /* Deeper items are left to the type's text, since JSON readers limit their nesting. */
 enum { DEEPEST_ITEM = 8 };
@@ -34,7 +33,7 @@ void summary_write_node(Json *json, const Analysis *analysis, const Node *node)
 
 void summary_write_condition(Json *json, const Analysis *analysis, const Condition *condition)
 {
-    json_string(json, "condition", condition_text(analysis->sym, condition->holds));
+    json_string(json, "condition", listing_condition_text(analysis, condition));
     summary_write_node(json, analysis, condition->node);
     if (!condition->node || condition->reason.size)
         json_string(json, condition->node ? "reason" : "node", condition->reason);

@@ -44,15 +44,32 @@ static void write_data_symbols(View *view, const Analysis *analysis)
     grid_write_section(&grid, "Sizes that depend on data", ids.count);
 }
 
+/* A statement may be about every input of a model, so only its first clauses are shown. */
+static Str condition_cell(View *view, const Analysis *analysis, const Condition *condition)
+{
+    enum { MOST_CLAUSES = 2 };
+    Str text = condition->statement;
+    if (!text.size)
+        return condition->holds == EXPR_TRUE ? condition->reason
+                                             : condition_text(analysis->sym, condition->holds);
+    size_t clauses = 1;
+    size_t end = text.size;
+    for (size_t at = 0; at < text.size && !view->shows_all; at++)
+        if (str_starts_with(str_slice(text, at, text.size), STR(" and ")) &&
+            clauses++ == MOST_CLAUSES)
+            end = at;
+    return end == text.size ? text
+                            : arena_format(view->arena, "%.*s, and %zu more", (int)end, text.data,
+                                           clauses - MOST_CLAUSES);
+}
+
 void summary_list_conditions(View *view, const Analysis *analysis, const char *title,
                              const ConditionVec *conditions)
 {
     Grid grid = {.view = view, .column_count = 2};
     for (uint32_t i = 0; i < view_rows_to_show(view, conditions->count); i++) {
         const Condition *condition = &conditions->items[i];
-        grid_add(&grid, STYLE_PLAIN,
-                 condition->holds == EXPR_TRUE ? condition->reason
-                                               : condition_text(analysis->sym, condition->holds));
+        grid_add(&grid, STYLE_PLAIN, condition_cell(view, analysis, condition));
         grid_add(&grid, STYLE_FAINT, listing_condition_node(analysis, condition));
     }
     grid_write_section(&grid, title, conditions->count);

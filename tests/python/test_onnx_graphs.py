@@ -249,7 +249,7 @@ def test_what_the_runtime_overlooks_is_not_refused(body, shape):
 )
 def test_where_the_runtime_gives_another_shape_it_is_assumed_away(body, assumed):
     model = f"g (float[2, n, 3] x, float[n] w) => (y) <int64[1] two = {{2}}> {{ {body} }}"
-    assert infer(parse_model(model, opset=21)).assumes == [assumed]
+    assert infer(parse_model(model, opset=21)).assumes == [assumed, "w_0 == n"]
 
 
 def test_affine_grid_ignores_the_channels():

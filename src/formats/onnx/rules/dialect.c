@@ -93,8 +93,11 @@ static void advise(const Dialect *dialect, Text *warning, const Model *model, co
 
 Dialect onnx_dialect(Registry *registry)
 {
-    return (Dialect){
-        .find_rule = find_rule, .standard_rule = newest_rule, .advise = advise, .state = registry};
+    return (Dialect){.find_rule = find_rule,
+                     .standard_rule = newest_rule,
+                     .advise = advise,
+                     .state = registry,
+                     .has_unchecked_inputs = true};
 }
 
 void onnx_visit_operators(OperatorVisitor visit, void *user)

@@ -1,0 +1,45 @@
+"""What the names of input axes say, and what `assumes` lists for them."""
+
+import pytest
+
+from support import infer
+
+
+@pytest.mark.parametrize("name", ["?", "*", "None", "none", "dynamic", "unk", "UNKNOWN", " ", "??"])
+def test_a_placeholder_is_no_name(name):
+    report = infer(f'g (float["{name}", "{name}"] x) => (float[?, ?] y) {{ y = Transpose(x) }}')
+    assert report.shape("y") == ["x_1", "x_0"]
+    assert not report["assumes"]
+
+
+def test_a_relation_that_only_a_name_states_is_assumed_once():
+    report = infer(
+        "g (float[n] a, float[n] b, float[n] c) => (float[?] y) { y = Concat<axis=0>(a, b, c) }"
+    )
+    assert report.shape("y") == ["3*n"]
+    assert report["assumes"] == [
+        {"condition": "b_0 == n and c_0 == n", "node": 'the axis name "n"'}
+    ]
+
+
+def test_a_relation_that_the_graph_forces_is_not_assumed():
+    report = infer("g (float[m, k] a, float[k, n] b) => (float[?, ?] y) { y = MatMul(a, b) }")
+    assert not report["assumes"]
+
+
+def test_a_broadcast_does_not_force_equal_sizes():
+    report = infer("g (float[n] a, float[n] b) => (float[?] y) { y = Add(a, b) }")
+    assert report.assumes == ["b_0 == n"]
+
+
+def test_an_expression_is_assumed():
+    report = infer('g (float[past] k, float["past + 1"] mask) => (float[?] y) { y = Neg(mask) }')
+    assert report.assumes == ["mask_0 == past + 1"]
+
+
+@pytest.mark.parametrize(
+    "options", [["--dim", "n=3"], ["--input", "a=[n]", "--input", "b=[n]"], ["--assume", "n == 2"]]
+)
+def test_what_the_options_state_is_not_assumed(options):
+    model = "g (float[n] a, float[n] b) => (float[?] y) { y = Concat<axis=0>(a, b) }"
+    assert not infer(model, *options)["assumes"]
