@@ -2,8 +2,8 @@
 #ifndef SHAPEC_FORMATS_PT2_READER_H
 #define SHAPEC_FORMATS_PT2_READER_H
 
+#include "base/json.h"
 #include "base/strmap.h"
-#include "formats/pt2/json.h"
 #include "formats/torch/archive.h"
 #include "ir/graph.h"
 

@@ -1,6 +1,6 @@
 /* A JSON document as a tree in an arena, and checked access to it. */
-#ifndef SHAPEC_FORMATS_PT2_JSON_H
-#define SHAPEC_FORMATS_PT2_JSON_H
+#ifndef SHAPEC_BASE_JSON_H
+#define SHAPEC_BASE_JSON_H
 
 #include "base/source.h"
 

@@ -1,4 +1,4 @@
-#include "formats/pt2/json.h"
+#include "base/json.h"
 
 #include "base/limits.h"
 #include "base/vec.h"
