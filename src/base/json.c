@@ -86,7 +86,7 @@ static int on_key(void *user, const unsigned char *text, size_t size)
         return true;
     builder->key = lasting(builder, text, size);
     Str parent = builder->stack.items[builder->open[builder->depth - 1]].key;
-    if (builder->file->skips(parent, builder->key))
+    if (builder->file->skips && builder->file->skips(parent, builder->key))
         builder->skip_below = builder->depth;
     return true;
 }
@@ -127,7 +127,7 @@ static int on_end(void *user)
     return true;
 }
 
-const Json *json_parse(const JsonFile *file)
+static const Json *parse(const JsonFile *file, bool must)
 {
     static const yajl_callbacks callbacks = {on_null,   on_bool,   NULL,      NULL,
                                              on_number, on_string, on_object, on_key,
@@ -141,11 +141,23 @@ const Json *json_parse(const JsonFile *file)
     size_t offset = yajl_get_bytes_consumed(builder.handle);
     if (status == yajl_status_ok && yajl_complete_parse(builder.handle) == yajl_status_ok)
         return builder.stack.items;
+    if (!must)
+        return NULL;
     Str why = str_trim(str_of((const char *)yajl_get_error(builder.handle, false, NULL, 0)));
     why = str_trim(str_slice(why, str_find(why, ':') + 1, why.size));
     source_fail(file->arena->context, ERROR_MALFORMED, &file->source,
                 offset - (offset && status != yajl_status_ok), "malformed JSON: %.*s",
                 STR_ARG(why));
+}
+
+const Json *json_parse(const JsonFile *file)
+{
+    return parse(file, true);
+}
+
+const Json *json_try_parse(const JsonFile *file)
+{
+    return parse(file, false);
 }
 
 void json_fail(const JsonFile *file, const char *format, ...)
@@ -192,6 +204,17 @@ const Json *json_variant(const JsonFile *file, const Json *value)
     if (json_as(file, value, JSON_OBJECT)->count != 1)
         json_fail(file, "expected an object with one member in \"%.*s\"", STR_ARG(value->key));
     return value->items;
+}
+
+bool json_is_wide_integer(const Json *value)
+{
+    int64_t ignored;
+    if (value->kind != JSON_NUMBER || str_to_int(value->text, &ignored))
+        return false;
+    for (size_t i = 1; i < value->text.size; i++)
+        if (!char_is_digit(value->text.data[i]))
+            return false;
+    return true;
 }
 
 int64_t json_as_int(const JsonFile *file, const Json *value)

@@ -27,17 +27,21 @@ typedef struct Json {
 typedef struct {
     Arena *arena;
     Source source; /* The tree points into its text. */
-    /* Members for which this is true are left out. `parent` is their object's own key. */
+    /* Members for which this is true are left out. `parent` is their object's own key. May be NULL.
+     */
     bool (*skips)(Str parent, Str key);
 } JsonFile;
 
 const Json *json_parse(const JsonFile *file);
+const Json *json_try_parse(const JsonFile *file); /* NULL if the text is not JSON. */
 
 /* Fails with ERROR_MALFORMED, naming the file. */
 _Noreturn void json_fail(const JsonFile *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* NULL if the member is absent or null, or if `object` is NULL or no object. */
 const Json *json_find(const Json *object, const char *key);
+
+bool json_is_wide_integer(const Json *value); /* A whole number that does not fit int64. */
 
 /* These fail on a value of another kind. */
 const Json *json_as(const JsonFile *file, const Json *value, JsonKind kind);

@@ -80,6 +80,91 @@ def test_guards_name_inputs_by_their_path(archive):
         assert broken(requires, fits | change)
 
 
+def container(kind, context, *children):
+    return {"type": kind, "context": context, "children_spec": list(children)}
+
+
+LEAF = container(None, None)
+
+
+def with_call(contents, names, positional, named):
+    arguments = container("builtins.tuple", "null", *positional)
+    keywords = container("builtins.dict", json.dumps(list(named)), *named.values())
+    spec = json.dumps([1, container("builtins.tuple", "null", arguments, keywords)])
+    signature = {"in_spec": spec, "forward_arg_names": [*names, *named]}
+    contents["graph_module"]["module_call_graph"] = [{"fqn": "", "signature": signature}]
+    contents["graph_module"]["treespec_namedtuple_fields"] = {"Pair": {"field_names": ["a", "A"]}}
+    return contents
+
+
+@pytest.mark.parametrize(
+    ("path", "names", "positional", "named"),
+    [
+        ("['K']", ["k", "K"], [LEAF, LEAF], {}),
+        ("['K']", ["k"], [LEAF], {"K": LEAF}),
+        ("['more']['K']", ["k"], [LEAF], {"K": LEAF}),
+        ("['rest'][1]", ["rest_0", "rest_1"], [LEAF, LEAF], {}),
+        ("['d']['A]']", ["d"], [container("builtins.dict", '["a]", "A]"]', LEAF, LEAF)], {}),
+        ("['d'][0]", ["d"], [container("builtins.dict", "[1, 0]", LEAF, LEAF)], {}),
+        ("['d'].A", ["d"], [container("Data", '[["a", "A"], []]', LEAF, LEAF)], {}),
+        ("['d'].A", ["d"], [container("collections.namedtuple", "Pair", LEAF, LEAF)], {}),
+        ("['d'][1]", ["d"], [container("collections.namedtuple", "Pair", LEAF, LEAF)], {}),
+    ],
+)
+def test_a_guard_finds_its_input_whatever_the_graph_calls_it(
+    archive, path, names, positional, named
+):
+    contents = program({"k": meta("s0"), "k_1": meta("s1")}, [], ["k"])
+    contents["guards_code"] = [f"L{path}.size()[0] % 4 == 0"]
+    assert infer(archive(with_call(contents, names, positional, named))).requires == ["s1 % 4 == 0"]
+
+
+def test_a_guard_is_not_pinned_on_a_name_that_collided(archive):
+    inputs = {"k": meta("s0"), "k_1": meta("s1")}
+    contents = program(inputs, [], ["k"], guards=["L['K'].size()[0] % 4 == 0"])
+    assert infer(archive(contents)).requires == []
+
+
+@pytest.mark.parametrize("wide", [2**63, -(2**63) - 1, 10**40])
+def test_integers_past_64_bits(archive, wide):
+    nodes = [
+        node("div.Tensor", ["y"], self="x", other=wide),
+        node("roll.default", ["z"], self="x", shifts=[1, wide], dims=[0, 1]),
+    ]
+    report = infer(archive(program(X, nodes, records={"#n": size(wide)})))
+    assert (report.shape("y"), report.dtype("y")) == (["s0", 4], "float32")
+    assert report.shape("z") == ["s0", 4]
+
+
+def test_constant_results_keep_their_places(archive):
+    report = infer(archive(program(X, RELU, [None, "y", 3, 3])))
+    assert report["outputs"] == ["output_0", "y", "output_2", "output_3"]
+    assert report["values"]["output_3"]["value"] == 3
+
+
+def test_a_functionalized_operator_returns_its_bases(archive):
+    call = node(
+        "torch.ops.higher_order.auto_functionalized_v2",
+        [None, "y"],
+        {"as_operator": "torch.ops.shop.fill.default"},
+        _out_base_index=0,
+        _all_bases=["x"],
+    )
+    report = infer(archive(program(X, [call], records={"y": meta(9)})))
+    assert (report.shape("y"), report["warnings"], report.assumes) == (["s0", 4], [], [])
+
+
+@pytest.mark.parametrize("top", ["models/", "data/", "my model.v2/", ""])
+def test_the_top_folder_may_have_any_name(tmp_path, top):
+    path = write_zip(tmp_path / "a.pt2", {f"{top}models/model.json": program(X, RELU)})
+    assert infer(path).shape("y") == ["s0", 4]
+
+
+def test_several_programs_need_a_choice(archive):
+    path = archive(program(X, RELU), **{"top/models/decoder.json": program({"x": meta(7)}, RELU)})
+    assert '"model", "decoder"' in infer_error(path, status=2)
+
+
 def test_sizes_outside_the_ranges_are_refused(archive):
     path = archive(program(X, RELU, ranges={"s0": (3, 64)}))
     assert infer(path, "--dim", "s0=64").shape("y") == [64, 4]
@@ -129,6 +214,28 @@ def test_a_list_result_fixes_its_length(archive):
     nodes = [node("unbind.int", [["a", "b", "y"]], self="x")]
     report = infer(archive(program(X, nodes)))
     assert (report.shape("y"), report.requires) == ([4], ["s0 == 3"])
+
+
+STORED = {
+    "top/data/constants/model_constants_config.json": {
+        "config": {
+            "k": {"path_name": "tensor_0", "use_pickle": False, "tensor_meta": meta(1, dtype=INT64)}
+        }
+    },
+    "top/data/constants/tensor_0": struct.pack("<q", 2),
+}
+
+
+@pytest.mark.parametrize("written", ["c_k", "view"])
+def test_a_constant_that_the_program_changes_has_no_elements(archive, written):
+    nodes = [
+        node("alias.default", ["view"], self="c_k"),
+        node("repeat_interleave.Tensor", ["y"], repeats="c_k"),
+        node("add_.Tensor", ["next"], self=written, other=1),
+    ]
+    constant = {"c_k": meta(1, dtype=INT64)}
+    assert infer(archive(program(constant, nodes[:2]), **STORED)).shape("y") == [2]
+    assert infer(archive(program(constant, nodes), **STORED)).shape("y") == ["u0"]
 
 
 def test_a_tensor_constant_has_its_elements(archive):

@@ -1,5 +1,5 @@
 /* The conditions that ExportedProgram.module() checks before it runs: ranges, and guards. */
-#include "formats/pt2/reader.h"
+#include "formats/pt2/arguments.h"
 
 #include "formats/pt2/sympy.h"
 #include "sym/parse.h"
@@ -10,7 +10,7 @@ typedef struct {
     Reader *reader;
     Sym *syntax;
     StrMap symbols; /* Those of the inputs. */
-    StrMap inputs;  /* ValueIds by name. */
+    Arguments arguments;
     StrMap stated;
 } Constraints;
 
@@ -47,8 +47,6 @@ static void index_inputs(Constraints *constraints)
     Reader *reader = constraints->reader;
     for (uint32_t i = 0; i < reader->user_inputs.count; i++) {
         const Value *input = model_value(reader->model, reader->user_inputs.items[i]);
-        strmap_put(reader->temporary, &constraints->inputs, input->name,
-                   reader->user_inputs.items[i]);
         for (int axis = 0; input->declared && axis < input->declared->rank; axis++)
             for (Str rest = input->declared->sizes[axis].text; rest.size;) {
                 Str token = take_token(&rest);
@@ -93,41 +91,11 @@ static void read_range(Constraints *constraints, const Json *range)
     }
 }
 
-/* After "L": the input at a path such as ['x'][1] or ['batch'].mask, which torch.export calls x_1
- * and batch_mask. NULL if there is none. */
-static const Value *take_input(Constraints *constraints, Str *text)
-{
-    Reader *reader = constraints->reader;
-    int64_t index;
-    if (str_take_prefix(text, "['flat_args'][")) {
-        bool exists = str_to_int(take_until(text, ']'), &index) &&
-                      (uint64_t)index < reader->user_inputs.count;
-        return exists ? model_value(reader->model, reader->user_inputs.items[index]) : NULL;
-    }
-    Text name = {.arena = reader->temporary};
-    while (text->size > 1 && !str_starts_with(*text, STR(".size()"))) {
-        Str key;
-        if (str_take_prefix(text, "["))
-            key = take_until(text, ']');
-        else if (str_take_prefix(text, "."))
-            key = take_token(text);
-        else
-            break;
-        if (name.size)
-            text_char(&name, '_');
-        for (size_t i = 0; i < key.size; i++)
-            if (key.data[i] != '\'')
-                text_char(&name, char_is_word(key.data[i]) ? char_lowered(key.data[i]) : '_');
-    }
-    const uint32_t *id = strmap_find(&constraints->inputs, text_view(&name));
-    return id ? model_value(reader->model, *id) : NULL;
-}
-
 /* After "L": the size or integer argument that a guard reads. NULL for anything else. */
 static const DeclaredSize *take_size(Constraints *constraints, Str *text)
 {
-    const Value *input = take_input(constraints, text);
-    const Type *type = input ? input->declared : NULL;
+    ValueId input = arguments_take_input(&constraints->arguments, text);
+    const Type *type = input ? model_value(constraints->reader->model, input)->declared : NULL;
     int64_t axis = 0;
     if (!type || (type->kind == TYPE_TENSOR &&
                   !(str_take_prefix(text, ".size()[") && str_to_int(take_until(text, ']'), &axis))))
@@ -164,6 +132,8 @@ void pt2_read_constraints(Reader *reader, const Json *program)
     for (uint32_t i = 0; ranges && i < ranges->count; i++)
         read_range(&constraints, &ranges->items[i]);
     const Json *guards = json_find(program, "guards_code");
+    if (guards && guards->count)
+        constraints.arguments = arguments_read(reader, json_find(program, "graph_module"));
     for (uint32_t i = 0; guards && i < guards->count; i++)
         read_guard(&constraints, json_as(&reader->json, &guards->items[i], JSON_STRING)->text);
 }

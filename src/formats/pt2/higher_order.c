@@ -1,4 +1,4 @@
-/* The operators that take subgraphs. */
+/* The operators that only archives have. Most take subgraphs. */
 #include "formats/pt2/pt2.h"
 
 #include "base/limits.h"
@@ -7,6 +7,7 @@
 #include "formats/torch/sequences.h"
 #include "infer/math/shape.h"
 #include "infer/merge.h"
+#include "infer/walk.h"
 
 /* A list of operands, which the reader has built item by item. */
 static const Abstract *operands_at(Rule *rule, size_t index)
@@ -201,6 +202,28 @@ static void infer_autocast(Rule *rule)
     call_in_mode(rule, mode);
 }
 
+/* auto_functionalized_v2(operator, **arguments, _all_bases) calls an operator that writes to its
+ * arguments on copies of the bases. It returns the operator's own results, then those copies. */
+static void infer_functionalized(Rule *rule)
+{
+    const Abstract *bases = abstract_list(rule->pool, NULL, 0);
+    for (uint32_t i = 0; i < rule->input_count; i++)
+        if (str_is(((const KeywordNode *)rule->node)->keywords[i], "_all_bases"))
+            bases = operands_at(rule, i);
+    if (bases->count > rule->output_count)
+        rule_invalid(rule, "it has more bases than results");
+    Rule own = *rule;
+    own.output_count -= bases->count;
+    walk_trust_declarations(&own);
+    for (uint32_t i = 0; i < bases->count; i++)
+        rule_set_value(rule, own.output_count + i, torch_without_elements(rule, bases->items[i]));
+}
+
+static void infer_wide_integer(Rule *rule)
+{
+    rule_set_value(rule, 0, abstract_scalar(rule->pool, DTYPE_INT64, ELEMENT_UNKNOWN));
+}
+
 static const OpRule higher_order_rules[] = {
     {"cond", 0, {2, 2}, {0, MANY}, infer_cond, 0, WALKS_BLOCKS, NULL},
     {"while_loop", 0, {2, 2}, {0, MANY}, infer_while_loop, 0, WALKS_BLOCKS, NULL},
@@ -210,6 +233,15 @@ static const OpRule higher_order_rules[] = {
     {"wrap_with_set_grad_enabled", 0, {1, MANY}, {0, MANY}, infer_grad_mode, 1, WALKS_BLOCKS, NULL},
     {"wrap_with_autocast", 0, {4, MANY}, {0, MANY}, infer_autocast, 4, WALKS_BLOCKS, NULL},
     {"invoke_subgraph", 0, {1, MANY}, {0, MANY}, infer_call, 1, WALKS_BLOCKS, NULL},
+    {"auto_functionalized_v2",
+     0,
+     {1, MANY},
+     {0, MANY},
+     infer_functionalized,
+     0,
+     RULE_UNCACHED | RULE_IMPURE,
+     NULL},
+    {"WideInteger", 0, {0, 0}, {1, 1}, infer_wide_integer, 0, RULE_UNCACHED, NULL},
     {0},
 };
 

@@ -51,10 +51,21 @@ static Literal read_list(Reader *reader, const Json *list, LiteralKind kind)
     return (Literal){kind, count, .integers = integers};
 }
 
+bool pt2_has_wide_integer(const Json *variant)
+{
+    if (variant->kind == JSON_ARRAY && str_is(variant->key, "as_ints"))
+        for (uint32_t i = 0; i < variant->count; i++)
+            if (json_is_wide_integer(&variant->items[i]))
+                return true;
+    return str_is(variant->key, "as_int") && json_is_wide_integer(variant);
+}
+
 Literal pt2_literal(Reader *reader, const Json *variant)
 {
     const JsonFile *file = &reader->json;
     Str key = variant->key;
+    if (pt2_has_wide_integer(variant))
+        return IGNORED;
     if (str_is(key, "as_int"))
         return integer(json_as_int(file, variant));
     if (str_is(key, "as_ints"))

@@ -64,16 +64,28 @@ static Node *keyword_node(Model *model, const Op *op, size_t input_count, size_t
     return &head->node;
 }
 
-static Node *list_node(Model *model, Str name, size_t input_count, size_t output_count)
+static Node *prim_node(Model *model, Str name, size_t input_count, size_t output_count)
 {
     const Op *op = model_intern_op(model, STR("prim"), name, (Str){0}, 0);
     return node_new(model, op, input_count, output_count);
+}
+
+/* The nameless result of a node that the reader makes up. */
+static ValueId add_made_up(Scope *scope, Node *node)
+{
+    Model *model = scope->reader->model;
+    node->outputs[0] = model_add_value(model, (Str){0});
+    model_value(model, node->outputs[0])->producer = node;
+    VEC_PUSH(model->arena, &scope->block->nodes, node);
+    return node->outputs[0];
 }
 
 static ValueId read_single(Scope *scope, const Json *variant)
 {
     Reader *reader = scope->reader;
     const Json *name = name_in(&reader->json, variant);
+    if (!name && pt2_has_wide_integer(variant))
+        return add_made_up(scope, prim_node(reader->model, STR("WideInteger"), 0, 1));
     if (!name)
         return constant_value(reader, pt2_literal(reader, variant));
     const uint32_t *id = strmap_find(&scope->values, name->text);
@@ -84,16 +96,16 @@ static ValueId read_single(Scope *scope, const Json *variant)
 
 static ValueId read_operand(Scope *scope, const Json *variant)
 {
-    if (!is_value_list(variant))
+    bool is_ints = variant->kind == JSON_ARRAY && pt2_has_wide_integer(variant);
+    if (!is_ints && !is_value_list(variant))
         return read_single(scope, variant);
-    Model *model = scope->reader->model;
-    Node *node = list_node(model, STR("ListConstruct"), variant->count, 1);
-    for (uint32_t i = 0; i < variant->count; i++)
-        node->inputs[i] = read_single(scope, unwrap(&scope->reader->json, &variant->items[i]));
-    node->outputs[0] = model_add_value(model, (Str){0});
-    model_value(model, node->outputs[0])->producer = node;
-    VEC_PUSH(model->arena, &scope->block->nodes, node);
-    return node->outputs[0];
+    Node *node = prim_node(scope->reader->model, STR("ListConstruct"), variant->count, 1);
+    for (uint32_t i = 0; i < variant->count; i++) {
+        Json item = variant->items[i];
+        item.key = is_ints ? STR("as_int") : item.key;
+        node->inputs[i] = read_single(scope, is_ints ? &item : unwrap(&scope->reader->json, &item));
+    }
+    return add_made_up(scope, node);
 }
 
 /* A result that is not a named value, such as None, gets a nameless one. */
@@ -119,7 +131,7 @@ static void define_all(Scope *scope, const Json *results, Node *node)
         node->outputs[i] = define(scope, variant, node);
         if (!is_value_list(variant))
             continue;
-        Node *unpack = list_node(model, STR("ListUnpack"), 1, variant->count);
+        Node *unpack = prim_node(model, STR("ListUnpack"), 1, variant->count);
         unpack->name = node->name;
         unpack->inputs[0] = node->outputs[i];
         torch_note_unpacking(model, scope->block, unpack);
@@ -205,4 +217,25 @@ void pt2_read_graph(Scope *scope, const Json *graph)
         VEC_PUSH(arena, &scope->block->outputs,
                  read_operand(scope, unwrap(file, &outputs->items[i])));
     pt2_read_records(scope, graph);
+}
+
+void pt2_name_constant_results(Scope *scope)
+{
+    Model *model = scope->reader->model;
+    Block *block = scope->block;
+    for (uint32_t i = 0; i < block->outputs.count; i++) {
+        Value result = *model_value(model, block->outputs.items[i]);
+        if (result.name.size)
+            continue;
+        Str name = arena_format(model->arena, "output_%u", i);
+        while (strmap_find(&scope->values, name))
+            name = arena_format(model->arena, "%s_", name.data);
+        /* Equal literals share one value, so each result gets a copy. */
+        if (result.constant) {
+            block->outputs.items[i] = model_add_value(model, name);
+            VEC_PUSH(model->arena, &block->constants, block->outputs.items[i]);
+        }
+        result.name = name;
+        *model_value(model, block->outputs.items[i]) = result;
+    }
 }

@@ -17,8 +17,7 @@ bool pt2_open_json(Reader *reader, const char *entry, JsonFile *file)
 static bool is_unused(Str parent, Str key)
 {
     bool is_listed = str_is(key, "metadata") || str_is(key, "strides") || str_is(key, "hint") ||
-                     str_is(key, "storage_offset") || str_is(key, "kind") ||
-                     str_is(key, "module_call_graph") || str_is(key, "output_specs");
+                     str_is(key, "storage_offset") || str_is(key, "kind");
     return is_listed && !str_ends_with(parent, STR("_values"));
 }
 
@@ -45,29 +44,57 @@ static Str quote_non_finite(Arena *arena, Str text)
     return text_view(&out);
 }
 
-/* The entry FOLDER/models/NAME.json. Of several, the one that torch.export.save writes. */
-static const char *find_program(Reader *reader)
+typedef struct {
+    Str entry, folder, name;
+} Program;
+
+/* Whether the entry is FOLDER/models/NAME.json, where the folder takes the first `top` bytes. */
+static bool is_program(Str entry, size_t top, Program *program)
 {
-    const char *found = NULL;
-    for (size_t i = 0, count = archive_count(reader->archive); i < count; i++) {
-        Str entry = archive_name(reader->archive, i);
-        size_t top = str_starts_with(entry, STR("models/")) ? 0 : str_find(entry, '/') + 1;
-        Str inside = str_slice(entry, top, entry.size);
-        if (!str_starts_with(inside, STR("models/")) || !str_ends_with(inside, STR(".json")) ||
-            (found && !str_is(inside, "models/model.json")))
-            continue;
-        found = entry.data;
-        Str name = str_slice(inside, strlen("models/"), inside.size - strlen(".json"));
-        reader->folder = arena_str(reader->temporary, str_slice(entry, 0, top));
-        reader->name = arena_str(reader->temporary, name);
-    }
-    return found;
+    Str name = str_slice(entry, top, entry.size);
+    if (!str_take_prefix(&name, "models/") || !str_ends_with(name, STR(".json")))
+        return false;
+    name.size -= strlen(".json");
+    *program = (Program){entry, str_slice(entry, 0, top), name};
+    return true;
 }
 
-static const Json *parse_program(Reader *reader)
+/* The entry of the chosen program, or NULL if the archive has the flat layout or no program. */
+static const char *find_program(Reader *reader, Str wanted)
+{
+    Program program, chosen = {0};
+    Text names = {.arena = reader->temporary};
+    size_t found = 0;
+    for (size_t i = 0, count = archive_count(reader->archive); i < count; i++) {
+        /* PyTorch names the top folder after the file, so it may be called "models" too. */
+        Str entry = archive_name(reader->archive, i);
+        if (!is_program(entry, str_find(entry, '/') + 1, &program) &&
+            !is_program(entry, 0, &program))
+            continue;
+        text_format(&names, "%s\"%.*s\"", found++ ? ", " : "", STR_ARG(program.name));
+        if (!wanted.data || str_equal(program.name, wanted))
+            chosen = program;
+    }
+    Context *context = reader->temporary->context;
+    const char *path = reader->model->path.data;
+    if (!wanted.data && found > 1)
+        fail(context, ERROR_USAGE,
+             "%s: the archive holds %zu programs; choose one with --program: %s", path, found,
+             text_view(&names).data);
+    if (wanted.data && !chosen.entry.data && (found || !str_equal(wanted, reader->name)))
+        fail(context, ERROR_USAGE, "%s: no program is called \"%.*s\"; the archive holds %s", path,
+             STR_ARG(wanted), found ? text_view(&names).data : "none with a name");
+    if (chosen.entry.data) {
+        reader->folder = arena_str(reader->temporary, chosen.folder);
+        reader->name = arena_str(reader->temporary, chosen.name);
+    }
+    return chosen.entry.data;
+}
+
+static const Json *parse_program(Reader *reader, Str wanted)
 {
     JsonFile *file = &reader->json;
-    const char *entry = find_program(reader);
+    const char *entry = find_program(reader, wanted);
     if (!pt2_open_json(reader, entry ? entry : FLAT_PROGRAM, file))
         fail(reader->temporary->context, ERROR_MALFORMED,
              "%s: this zip file is not a torch.export archive: it has no models/model.json\n"
@@ -91,6 +118,11 @@ static void check_version(const JsonFile *file, const Json *program)
 
 Model *pt2_read(Arena *arena, Str path, Str bytes)
 {
+    return pt2_read_program(arena, path, bytes, (Str){0});
+}
+
+Model *pt2_read_program(Arena *arena, Str path, Str bytes, Str name)
+{
     Context *context = arena->context;
     Model *model = model_new(arena, path, bytes);
     Arena temporary;
@@ -100,11 +132,12 @@ Model *pt2_read(Arena *arena, Str path, Str bytes)
     archive_open(&archive, context, model->path, bytes);
     Reader reader = {model, &temporary, &archive, .folder = STR(""), .name = STR("model")};
 
-    const Json *program = parse_program(&reader);
+    const Json *program = parse_program(&reader, name);
     check_version(&reader.json, program);
     const Json *module = json_get(&reader.json, program, "graph_module", JSON_OBJECT);
     Scope scope = {.reader = &reader, .block = model->graph};
     pt2_read_graph(&scope, json_get(&reader.json, module, "graph", JSON_OBJECT));
+    pt2_name_constant_results(&scope);
     pt2_read_signature(&reader, json_get(&reader.json, module, "signature", JSON_OBJECT));
     pt2_read_constraints(&reader, program);
 

@@ -30,7 +30,7 @@ typedef struct {
 
 /* read.c */
 
-/* False if the archive has no such entry. The caller sets `skips`. */
+/* False if the archive has no such entry. */
 bool pt2_open_json(Reader *reader, const char *entry, JsonFile *file);
 
 /* records.c: what the archive says about types. */
@@ -44,11 +44,15 @@ void pt2_read_records(Scope *scope, const Json *graph);
 
 /* Its inputs are all in `block->inputs`. */
 void pt2_read_graph(Scope *scope, const Json *graph);
+/* Reports leave out what has no name, so a result such as None or 3 is called `output_N`. */
+void pt2_name_constant_results(Scope *scope);
 
 /* literals.c */
 
 /* The constant that an argument's variant spells; LITERAL_OTHER for a kind that shapec ignores. */
 Literal pt2_literal(Reader *reader, const Json *variant);
+/* Whether it is an integer, or a list of them, and one is past int64. Python's have no limit. */
+bool pt2_has_wide_integer(const Json *variant);
 
 /* signature.c */
 

@@ -34,6 +34,8 @@ Device pt2_device(const JsonFile *file, const Json *device)
 static DeclaredSize read_size(Reader *reader, const Json *size)
 {
     const Json *variant = json_variant(&reader->json, size);
+    if (json_is_wide_integer(variant))
+        return (DeclaredSize){.size = -1};
     if (!str_is(variant->key, "as_expr"))
         return (DeclaredSize){.size = json_as_int(&reader->json, variant)};
 

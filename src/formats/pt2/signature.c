@@ -8,14 +8,8 @@ typedef struct {
     JsonFile file;
     const Json *entries;
     StrMap index;
+    StrMap mutated; /* The names of the tensors that a functional program gives new values. */
 } ConstantTable;
-
-static bool skips_nothing(Str parent, Str key)
-{
-    (void)parent;
-    (void)key;
-    return false;
-}
 
 static const Json *find_constant(Reader *reader, ConstantTable *table, Str name)
 {
@@ -25,7 +19,6 @@ static const Json *find_constant(Reader *reader, ConstantTable *table, Str name)
                                  reader->folder.data, reader->name.data);
         if (!pt2_open_json(reader, entry.data, &table->file))
             return NULL;
-        table->file.skips = skips_nothing;
         table->entries = json_get(&table->file, json_parse(&table->file), "config", JSON_OBJECT);
         for (uint32_t i = 0; i < table->entries->count; i++)
             strmap_put(reader->temporary, &table->index, table->entries->items[i].key, i);
@@ -62,7 +55,8 @@ static void load_elements(Reader *reader, ConstantTable *table, const Json *spec
     if (count == 0 || count > MOST_ELEMENTS || tensor->device.type == DEVICE_META)
         return;
     Str name = json_get(&reader->json, spec, "tensor_constant_name", JSON_STRING)->text;
-    const Json *entry = find_constant(reader, table, name);
+    const Json *entry =
+        strmap_find(&table->mutated, name) ? NULL : find_constant(reader, table, name);
     if (!entry || !is_stored_densely(&table->file, entry, tensor))
         return;
     Str order, file = json_get(&table->file, entry, "path_name", JSON_STRING)->text;
@@ -107,6 +101,13 @@ void pt2_read_signature(Reader *reader, const Json *signature)
                   graph->inputs.count, specs->count);
 
     ConstantTable table = {0};
+    const Json *results = json_find(signature, "output_specs");
+    for (uint32_t i = 0; results && i < results->count; i++) {
+        const Json *name =
+            json_find(json_find(&results->items[i], "buffer_mutation"), "buffer_name");
+        if (name && name->kind == JSON_STRING)
+            strmap_put(reader->temporary, &table.mutated, name->text, 0);
+    }
     graph->inputs.count = 0;
     for (uint32_t i = 0; i < specs->count; i++) {
         ValueId id = graph->inputs.items[i];

@@ -2,6 +2,7 @@
 
 #include "formats/torch/changes.h"
 #include "formats/torch/effects.h"
+#include "infer/walk.h"
 #include "lang/registry.h"
 
 struct Found {
@@ -121,6 +122,19 @@ static void advise(const Dialect *dialect, Text *warning, const Model *model, co
         registry_print_skeleton(warning, STYLE_TORCH, model, node);
 }
 
+/* A constant that the program writes to keeps that change, so only the first run sees the file's
+ * elements. */
+static void forget_changing_constants(const Torch *torch, Walk *walk)
+{
+    const ValueIdVec *constants = &torch->model->graph->constants;
+    Rule rule = walk_rule(walk, NULL);
+    for (uint32_t i = 0; i < constants->count; i++) {
+        ValueId id = constants->items[i];
+        if (aliases_may_change(torch->aliases, id))
+            walk_set_value(walk, id, torch_without_elements(&rule, walk_value(walk, id)));
+    }
+}
+
 void torch_begin(const Dialect *dialect, Walk *walk)
 {
     Torch *torch = dialect->state;
@@ -130,6 +144,7 @@ void torch_begin(const Dialect *dialect, Walk *walk)
     torch->aliases = aliases_find(torch, model);
     if (torch->aliases)
         torch->defined = NEW_ARRAY(torch->arena, const Abstract *, model->values.count);
+    forget_changing_constants(torch, walk);
     torch->mode = (TorchMode){.tracks_gradients = YES};
 }
 
