@@ -131,6 +131,31 @@ static bool read_switch(Lexer *lexer)
     return false;
 }
 
+static void read_purity(Lexer *lexer, Token name, OpProperties *properties)
+{
+    if (!read_switch(lexer))
+        return;
+    if (properties->purity != PURITY_UNKNOWN)
+        LEXER_FAIL(lexer, name.offset, "an operator is either `pure` or `random`");
+    properties->purity = str_is(name.text, "pure") ? PURITY_PURE : PURITY_RANDOM;
+}
+
+static Storage read_storage(Lexer *lexer)
+{
+    static const char *const names[] = {[STORAGE_OWN] = "own",
+                                        [STORAGE_ELEMENTWISE] = "overwrite",
+                                        [STORAGE_RESHAPE] = "reshape",
+                                        [STORAGE_VIEW] = "view",
+                                        [STORAGE_MUTATE] = "mutate"};
+    for (size_t i = 0; lexer->token.kind == TOKEN_STRING && i < COUNT_OF(names); i++) {
+        if (names[i] && str_is(string_body(lexer->token), names[i])) {
+            lexer_next(lexer);
+            return (Storage)i;
+        }
+    }
+    lexer_expected(lexer, "\"own\", \"overwrite\", \"reshape\", \"view\" or \"mutate\"");
+}
+
 static void read_option(Indexer *indexer, RuleStyle style, Declaration *options)
 {
     Lexer *lexer = &indexer->lexer;
@@ -139,8 +164,13 @@ static void read_option(Indexer *indexer, RuleStyle style, Declaration *options)
         lexer_expected(lexer, "a schema in quotes");
     lexer_next(lexer);
     lexer_expect(lexer, "=");
-    if (str_is(name.text, "random")) {
-        options->is_random = read_switch(lexer);
+    OpProperties *properties = &options->properties;
+    if (str_is(name.text, "pure") || str_is(name.text, "random")) {
+        read_purity(lexer, name, properties);
+    } else if (str_is(name.text, "elementwise")) {
+        properties->elementwise = read_switch(lexer) ? ELEMENTWISE_BROADCAST : ELEMENTWISE_NO;
+    } else if (str_is(name.text, "storage")) {
+        properties->storage = read_storage(lexer);
     } else if (style == STYLE_TORCH && str_is(name.text, "inplace")) {
         options->has_twin = read_switch(lexer);
     } else if (style == STYLE_ONNX && str_is(name.text, "since")) {
@@ -168,7 +198,7 @@ static void read_decorator(Indexer *indexer)
     else if (!lexer_accept(lexer, "op"))
         lexer_expected(lexer, "`op`, `onnx` or `caffe2`");
 
-    Declaration options = {0};
+    Declaration options = {.properties.purity = PURITY_UNKNOWN};
     lexer_expect(lexer, "(");
     while (!lexer_at(lexer, ")")) {
         if (lexer->token.kind == TOKEN_STRING)
@@ -182,10 +212,15 @@ static void read_decorator(Indexer *indexer)
     lexer_expect_newline(lexer);
     if (indexer->pending.count == first)
         LEXER_FAIL(lexer, offset, "this decorator has no schema");
+    /* The library marks each operator that is not pure. A user's file may predate these marks. */
+    if (indexer->scope->is_library && options.properties.purity == PURITY_UNKNOWN)
+        options.properties.purity = PURITY_PURE;
+    if (options.properties.elementwise && options.properties.storage == STORAGE_OWN)
+        options.properties.storage = STORAGE_ELEMENTWISE;
     for (uint32_t i = first; i < indexer->pending.count; i++) {
         indexer->pending.items[i]->since = options.since;
         indexer->pending.items[i]->has_twin = options.has_twin;
-        indexer->pending.items[i]->is_random = options.is_random;
+        indexer->pending.items[i]->properties = options.properties;
     }
 }
 

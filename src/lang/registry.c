@@ -205,6 +205,9 @@ static Effects candidate_effects(Candidate candidate, const Node *node)
         effects.written |= (uint64_t)(formal->is_written || is_target) << i;
         effects.aliased |= (uint64_t)(formal->is_aliased || is_target) << i;
     }
+    effects.returns_written = candidate.is_twin;
+    for (uint32_t i = 0; i < schema->results.count; i++)
+        effects.returns_written |= schema->results.items[i].is_written;
     return effects;
 }
 
@@ -240,6 +243,7 @@ Effects registry_effects(const OpRule *rule, const Node *node)
         Effects effects = candidate_effects(found->candidates.items[i], node);
         all.written |= effects.written;
         all.aliased |= effects.aliased;
+        all.returns_written |= effects.returns_written;
     }
     return all;
 }
@@ -287,13 +291,29 @@ static void infer_found(Rule *rule)
     registry_apply(rule->op, rule, &effects);
 }
 
-static bool is_impure(Candidate candidate)
+static OpProperties candidate_properties(Candidate candidate)
 {
     const Schema *schema = declaration_schema(candidate.binding->declaration);
-    bool writes = candidate.is_twin;
+    OpProperties properties = candidate.binding->declaration->properties;
+    bool writes = candidate.is_twin || properties.storage == STORAGE_MUTATE;
     for (uint32_t i = 0; i < schema->arguments.count; i++)
         writes |= schema->arguments.items[i].is_written;
-    return writes || candidate.binding->declaration->is_random;
+    if (writes && properties.purity != PURITY_UNKNOWN)
+        properties.purity = properties.purity == PURITY_RANDOM ? PURITY_UNKNOWN : PURITY_EFFECT;
+    /* The twin of a view, such as `unsqueeze_`, stays a view. */
+    if (candidate.is_twin && schema->arguments.count && !schema->arguments.items[0].is_aliased)
+        properties.storage = STORAGE_MUTATE;
+    return properties;
+}
+
+/* What holds whichever of two overloads a node takes. */
+static OpProperties common_properties(OpProperties a, OpProperties b)
+{
+    Purity purity = a.purity == b.purity || b.purity == PURITY_PURE ? a.purity
+                    : a.purity == PURITY_PURE                       ? b.purity
+                                                                    : PURITY_UNKNOWN;
+    return (OpProperties){purity, a.storage == b.storage ? a.storage : STORAGE_OWN,
+                          a.elementwise == b.elementwise ? a.elementwise : ELEMENTWISE_NO};
 }
 
 /* Of several versions, the latest that serves. */
@@ -322,9 +342,13 @@ const OpRule *registry_find(Registry *registry, Arena *arena, RuleStyle style, c
     Found *kept = arena_copy(arena, &found, sizeof found);
     kept->rule = (OpRule){arena_str(arena, op->name).data, .inputs = {0, MANY},
                           .outputs = {0, MANY}, .infer = infer_found, .data = kept};
-    for (uint32_t i = 0; i < found.candidates.count; i++)
-        if (is_impure(found.candidates.items[i]))
-            kept->rule.flags |= RULE_IMPURE;
+    OpProperties *properties = &kept->rule.properties;
+    *properties = candidate_properties(found.candidates.items[0]);
+    for (uint32_t i = 1; i < found.candidates.count; i++)
+        *properties =
+            common_properties(*properties, candidate_properties(found.candidates.items[i]));
+    if (properties->purity != PURITY_PURE)
+        kept->rule.flags |= RULE_IMPURE;
     return &kept->rule;
 }
 

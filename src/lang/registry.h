@@ -31,15 +31,16 @@ uint32_t registry_generation(const Registry *registry);
  * With STYLE_TORCH, the overload "default" is the unnamed one, and an empty overload is chosen for
  * each node by the number and kinds of its inputs; if none fits, the outputs stay unknown, with a
  * warning. A KeywordNode may omit defaults. Each result of the schema is one output, a list too.
- * The rule is RULE_IMPURE if some overload is random or writes to an argument. */
+ * Its properties hold for every overload that a node could take. */
 const OpRule *registry_find(Registry *registry, Arena *arena, RuleStyle style, const Op *op);
 /* Whether a user's file has a rule for it, which then comes before a table in C. */
 bool registry_overrides(const Registry *registry, RuleStyle style, const Op *op);
 
 /* What the schema's alias marks say about a node. Bit i stands for its input i. */
 typedef struct {
-    uint64_t written; /* `Tensor(a!)`. A result with the same mark is the new value. */
-    uint64_t aliased; /* `Tensor(a)` or `(a!)`: some result may share its storage. */
+    uint64_t written;     /* `Tensor(a!)`. */
+    uint64_t aliased;     /* `Tensor(a)` or `(a!)`: some result may share its storage. */
+    bool returns_written; /* A result has the mark `(a!)` too, and is the new value. */
 } Effects;
 
 /* What `found->infer` does, for a rule in C that wraps it: `rule->op` may be any. It changes no

@@ -11,7 +11,8 @@ typedef struct {
     Routine *routine;
     SchemaReader reader; /* After the names. */
     int64_t since;
-    bool has_twin, is_random;
+    bool has_twin;
+    OpProperties properties;
     const Schema *schema; /* Once it is needed. */
     const int *sources;   /* Once it is checked: each parameter's argument, or -1. */
 } Declaration;

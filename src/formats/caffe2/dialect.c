@@ -109,6 +109,8 @@ static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *n
     wrapper->rule.infer = infer_or_skip;
     wrapper->rule.data = wrapper;
     wrapper->rule.flags |= RULE_UNCACHED;
+    if (node->op->overload.size) /* What the init net computes is a weight. */
+        wrapper->rule.properties.storage = STORAGE_CONSTANT;
     return &wrapper->rule;
 }
 

@@ -65,7 +65,7 @@ static Argument read_tree(Reader *reader, const Json *module, const Json *spec, 
     return tree;
 }
 
-Arguments arguments_read(Reader *reader, const Json *module)
+Arguments pt2_read_arguments(Reader *reader, const Json *module)
 {
     const Json *signature =
         json_find(item_at(json_find(module, "module_call_graph"), 0), "signature");
@@ -177,7 +177,7 @@ static ValueId input_by_name(const Reader *reader, Path path)
     return found;
 }
 
-ValueId arguments_take_input(const Arguments *arguments, Str *text)
+ValueId pt2_take_input(const Arguments *arguments, Str *text)
 {
     const Reader *reader = arguments->reader;
     Path path = take_path(reader->temporary, text);

@@ -12,8 +12,8 @@ typedef struct {
 } Arguments;
 
 /* `module` is the archive's graph_module, whose signature has been read. */
-Arguments arguments_read(Reader *reader, const Json *module);
+Arguments pt2_read_arguments(Reader *reader, const Json *module);
 /* Takes a path such as ['batch'].mask off the text. NO_VALUE unless it surely names an input. */
-ValueId arguments_take_input(const Arguments *arguments, Str *text);
+ValueId pt2_take_input(const Arguments *arguments, Str *text);
 
 #endif

@@ -94,7 +94,7 @@ static void read_range(Constraints *constraints, const Json *range)
 /* After "L": the size or integer argument that a guard reads. NULL for anything else. */
 static const DeclaredSize *take_size(Constraints *constraints, Str *text)
 {
-    ValueId input = arguments_take_input(&constraints->arguments, text);
+    ValueId input = pt2_take_input(&constraints->arguments, text);
     const Type *type = input ? model_value(constraints->reader->model, input)->declared : NULL;
     int64_t axis = 0;
     if (!type || (type->kind == TYPE_TENSOR &&
@@ -133,7 +133,7 @@ void pt2_read_constraints(Reader *reader, const Json *program)
         read_range(&constraints, &ranges->items[i]);
     const Json *guards = json_find(program, "guards_code");
     if (guards && guards->count)
-        constraints.arguments = arguments_read(reader, json_find(program, "graph_module"));
+        constraints.arguments = pt2_read_arguments(reader, json_find(program, "graph_module"));
     for (uint32_t i = 0; guards && i < guards->count; i++)
         read_guard(&constraints, json_as(&reader->json, &guards->items[i], JSON_STRING)->text);
 }

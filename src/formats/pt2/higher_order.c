@@ -239,8 +239,8 @@ static const OpRule higher_order_rules[] = {
      {0, MANY},
      infer_functionalized,
      0,
-     RULE_UNCACHED | RULE_IMPURE,
-     NULL},
+     RULE_UNCACHED,
+     .properties.purity = PURITY_UNKNOWN},
     {"WideInteger", 0, {0, 0}, {1, 1}, infer_wide_integer, 0, RULE_UNCACHED, NULL},
     {0},
 };

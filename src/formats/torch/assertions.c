@@ -32,22 +32,15 @@ static void infer_constrain(Rule *rule)
         rule_set_value(rule, 0, rule_input(rule, rule->input_count - 1));
 }
 
-enum { CHECKS = RULE_UNCACHED | RULE_IMPURE };
+#define CHECKS .flags = RULE_UNCACHED | RULE_IMPURE, .properties.purity = PURITY_EFFECT
 
 /* A functional twin returns its last operand, a token. */
 const OpRule torch_assertion_rules[] = {
-    {"_assert_scalar", 0, {1, 2}, {0, 1}, infer_assert, 0, CHECKS, NULL},
-    {"_functional_assert_scalar", 0, {3, 3}, {1, 1}, infer_assert, 0, CHECKS, NULL},
-    {"sym_constrain_range", 0, {1, 3}, {0, 1}, infer_constrain, false, CHECKS, NULL},
-    {"sym_constrain_range_for_size", 0, {1, 3}, {0, 1}, infer_constrain, true, CHECKS, NULL},
-    {"_functional_sym_constrain_range", 0, {4, 4}, {1, 1}, infer_constrain, false, CHECKS, NULL},
-    {"_functional_sym_constrain_range_for_size",
-     0,
-     {4, 4},
-     {1, 1},
-     infer_constrain,
-     true,
-     CHECKS,
-     NULL},
+    {"_assert_scalar", 0, {1, 2}, {0, 1}, infer_assert, 0, CHECKS},
+    {"_functional_assert_scalar", 0, {3, 3}, {1, 1}, infer_assert, 0, CHECKS},
+    {"sym_constrain_range", 0, {1, 3}, {0, 1}, infer_constrain, false, CHECKS},
+    {"sym_constrain_range_for_size", 0, {1, 3}, {0, 1}, infer_constrain, true, CHECKS},
+    {"_functional_sym_constrain_range", 0, {4, 4}, {1, 1}, infer_constrain, false, CHECKS},
+    {"_functional_sym_constrain_range_for_size", 0, {4, 4}, {1, 1}, infer_constrain, true, CHECKS},
     {0},
 };

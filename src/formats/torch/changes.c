@@ -169,7 +169,8 @@ static const Abstract *apply_mode(const Edit *edit, const Abstract *part)
     }
     /* Even without gradients, a view keeps its base's flag. */
     if (edit->mode.tracks_gradients != YES && part->requires_grad != NO) {
-        bool is_new = !torch_may_return_operand(edit->rule->node->op);
+        Torch *torch = walk_dialect(edit->rule->walk)->state;
+        bool is_new = torch_effects(torch, edit->rule->node).sharing == SHARES_NOTHING;
         draft.requires_grad = is_new && edit->mode.tracks_gradients == NO ? NO : MAYBE;
     }
     return abstract_intern(edit->rule->pool, &draft);

@@ -4,8 +4,10 @@
 
 #include "formats/torch/aliases.h"
 
-/* The flags of such a rule. It runs once, whatever choices its operands hold. */
-enum { CHANGES_CONTAINER = RULE_UNCACHED | RULE_TAKES_CHOICES | RULE_IMPURE };
+/* The end of the row of a rule with an effect. It runs once, whatever choices its operands hold. */
+#define HAS_EFFECT(storage)                                                                        \
+    .flags = RULE_UNCACHED | RULE_TAKES_CHOICES | RULE_IMPURE,                                     \
+    .properties = {PURITY_EFFECT, storage}
 
 /* For the rule of a node that changes its first operand, a list or a dictionary. */
 void torch_replace_container(Rule *rule, const Abstract *changed);

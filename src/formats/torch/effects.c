@@ -2,97 +2,24 @@
 
 #include "lang/registry.h"
 
-/* Those whose schemas mark an alias, and the composite ones that pass an operand on unmarked. */
-static const char *const viewing[] = {"view",
-                                      "transpose",
-                                      "slice",
-                                      "select",
-                                      "reshape",
-                                      "unsqueeze",
-                                      "squeeze",
-                                      "permute",
-                                      "expand",
-                                      "to",
-                                      "contiguous",
-                                      "dropout",
-                                      "t",
-                                      "flatten",
-                                      "unflatten",
-                                      "detach",
-                                      "alias",
-                                      "split",
-                                      "split_with_sizes",
-                                      "chunk",
-                                      "unbind",
-                                      "narrow",
-                                      "type_as",
-                                      "view_as",
-                                      "reshape_as",
-                                      "expand_as",
-                                      "_autocast_to_full_precision",
-                                      "_autocast_to_reduced_precision",
-                                      "_conj",
-                                      "_fw_primal",
-                                      "_grad_sum_to_size",
-                                      "_indices",
-                                      "_make_dual",
-                                      "_neg_view",
-                                      "_reshape_alias",
-                                      "_unpack_dual",
-                                      "_unsafe_view",
-                                      "_values",
-                                      "adjoint",
-                                      "alpha_dropout",
-                                      "as_strided",
-                                      "as_tensor",
-                                      "broadcast_to",
-                                      "coalesce",
-                                      "conj",
-                                      "conj_physical",
-                                      "cpu",
-                                      "cuda",
-                                      "data",
-                                      "dequantize",
-                                      "diagonal",
-                                      "dsplit",
-                                      "feature_alpha_dropout",
-                                      "feature_dropout",
-                                      "grad",
-                                      "H",
-                                      "hsplit",
-                                      "imag",
-                                      "indices",
-                                      "lift",
-                                      "lift_fresh",
-                                      "linalg_diagonal",
-                                      "matrix_H",
-                                      "mH",
-                                      "moveaxis",
-                                      "movedim",
-                                      "mT",
-                                      "numpy_T",
-                                      "pin_memory",
-                                      "positive",
-                                      "ravel",
-                                      "real",
-                                      "resolve_conj",
-                                      "resolve_neg",
-                                      "slice_inverse",
-                                      "sum_to_size",
-                                      "swapaxes",
-                                      "swapdims",
-                                      "T",
-                                      "tensor_split",
-                                      "to_dense",
-                                      "unfold",
-                                      "unsafe_chunk",
-                                      "unsafe_split",
-                                      "unsafe_split_with_sizes",
-                                      "values",
-                                      "view_as_complex",
-                                      "view_as_real",
-                                      "vsplit",
-                                      NULL};
+/* These may return their operand or a view of it, though their schemas mark no alias. */
+static const char *const passing_on[] = {"dropout",
+                                         "alpha_dropout",
+                                         "feature_dropout",
+                                         "feature_alpha_dropout",
+                                         "type_as",
+                                         "_unsafe_view",
+                                         "conj_physical",
+                                         "data",
+                                         "dequantize",
+                                         "grad",
+                                         "lift",
+                                         "sum_to_size",
+                                         "to_dense",
+                                         "unsafe_chunk",
+                                         "unsafe_split",
+                                         "unsafe_split_with_sizes",
+                                         NULL};
 
 static const char *const sharing_all[] = {
     "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_tensors", "cartesian_prod", "einsum",
@@ -125,16 +52,12 @@ static bool is_in_place(Str name)
     return str_ends_with(name, STR("_")) || str_is(name, "set_data");
 }
 
-static Sharing sharing_of(Str name)
+static Sharing sharing_of(Str name, bool has_rule)
 {
     if (str_is_among(name, sharing_all))
         return SHARES_ALL;
-    return is_in_place(name) || str_is_among(name, viewing) ? SHARES_FIRST : SHARES_NOTHING;
-}
-
-bool torch_may_return_operand(const Op *op)
-{
-    return !torch_is_own_domain(op->domain) || sharing_of(op->name) != SHARES_NOTHING;
+    return !has_rule || is_in_place(name) || str_is_among(name, passing_on) ? SHARES_FIRST
+                                                                            : SHARES_NOTHING;
 }
 
 static NodeEffects builtin_effects(const Node *node, const OpRule *row)
@@ -142,7 +65,7 @@ static NodeEffects builtin_effects(const Node *node, const OpRule *row)
     static const char *const chaining[] = {"append", "add_", "mul_", "_set_item", NULL};
     const Op *op = node->op;
     bool is_container = str_is(op->overload, "list") || str_is(op->overload, "dict");
-    if (is_container && (row->flags & RULE_IMPURE))
+    if (is_container && row->properties.purity == PURITY_EFFECT)
         return (NodeEffects){WRITE_ITEMS, 1, SHARES_ALL, false, str_is_among(op->name, chaining)};
     return (NodeEffects){.sharing = SHARES_ALL, .returns_first = str_is_among(op->name, casting)};
 }
@@ -181,8 +104,9 @@ NodeEffects torch_effects(Torch *torch, const Node *node)
 
     Effects marked = registered ? registry_effects(registered, node) : (Effects){0};
     uint64_t out = torch_out_arguments(torch, registered, node);
-    marked = (Effects){marked.written | out, marked.aliased | out};
-    NodeEffects effects = {.written = marked.written, .sharing = sharing_of(op->name)};
+    marked = (Effects){marked.written | out, marked.aliased | out, marked.returns_written || out};
+    NodeEffects effects = {.written = marked.written,
+                           .sharing = sharing_of(op->name, registered != NULL)};
     if (marked.aliased > 1)
         effects.sharing = SHARES_ALL;
     else if (marked.aliased && !effects.sharing)
@@ -194,7 +118,8 @@ NodeEffects torch_effects(Torch *torch, const Node *node)
         effects.returns_first = node->output_count == 1;
     } else if (marked.written) {
         /* As `out=` does, it may resize what it returns. */
-        effects.returns_written = __builtin_popcountll(marked.written) == (int)node->output_count;
+        effects.returns_written = marked.returns_written &&
+                                  __builtin_popcountll(marked.written) == (int)node->output_count;
         effects.write = effects.returns_written ? WRITE_METADATA : WRITE_ELEMENTS;
     }
     return effects;

@@ -37,7 +37,5 @@ static inline bool effects_write_to(const NodeEffects *effects, uint32_t input)
 }
 
 bool torch_is_own_domain(Str domain); /* "aten" or "prim". */
-/* Whether an ATen operator may return an operand, or a view of one. */
-bool torch_may_return_operand(const Op *op);
 
 #endif

@@ -167,16 +167,20 @@ static void infer_effect(Rule *rule)
     (void)rule;
 }
 
-enum {
-    READS_TYPES = RULE_UNCACHED | RULE_TAKES_CHOICES,
-    HAS_EFFECT = RULE_UNCACHED | RULE_TAKES_CHOICES | RULE_IMPURE,
-};
+enum { READS_TYPES = RULE_UNCACHED | RULE_TAKES_CHOICES };
 
 static const OpRule structure_rules[] = {
-    {"Constant", 0, {0, 0}, {1, 1}, infer_constant, 0, RULE_UNCACHED, NULL},
+    {"Constant",
+     0,
+     {0, 0},
+     {1, 1},
+     infer_constant,
+     0,
+     RULE_UNCACHED,
+     .properties.storage = STORAGE_CONSTANT},
     {"If", 0, {1, 1}, {0, MANY}, infer_if, 0, WALKS_BLOCKS, NULL},
     {"Loop", 0, {2, MANY}, {0, MANY}, infer_loop, 0, WALKS_BLOCKS, NULL},
-    {"RaiseException", 0, {1, 2}, {0, 1}, infer_raise, 0, HAS_EFFECT, NULL},
+    {"RaiseException", 0, {1, 2}, {0, 1}, infer_raise, 0, HAS_EFFECT(STORAGE_OWN)},
     {"Uninitialized", 0, {0, 0}, {1, 1}, infer_uninitialized, 0, 0, NULL},
     {"unchecked_cast", 0, {1, 1}, {1, 1}, infer_cast, 0, READS_TYPES, NULL},
     {"unchecked_unwrap_optional", 0, {1, 1}, {1, 1}, infer_cast, 0, READS_TYPES, NULL},
@@ -188,16 +192,16 @@ static const OpRule structure_rules[] = {
     {"is_scripting", 0, {0, 0}, {1, 1}, infer_answer, true, 0, NULL},
     {"has_torch_function", 0, {0, MANY}, {1, 1}, infer_answer, false, RULE_TAKES_CHOICES, NULL},
     {"str", 0, {1, 1}, {1, 1}, infer_effect, 0, RULE_TAKES_CHOICES, NULL},
-    {"warn", 0, {1, 2}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"Print", 0, {0, MANY}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"CreateObject", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"SetAttr", 0, {2, 2}, {0, 0}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"Enter", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"Exit", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"set_grad_enabled", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"is_grad_enabled", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"is_autocast_enabled", 0, {0, 1}, {1, 1}, infer_effect, 0, HAS_EFFECT, NULL},
-    {"is_autocast_cpu_enabled", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT, NULL},
+    {"warn", 0, {1, 2}, {0, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"Print", 0, {0, MANY}, {0, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"CreateObject", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"SetAttr", 0, {2, 2}, {0, 0}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"Enter", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"Exit", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"set_grad_enabled", 0, {1, 1}, {0, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"is_grad_enabled", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"is_autocast_enabled", 0, {0, 1}, {1, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
+    {"is_autocast_cpu_enabled", 0, {0, 0}, {1, 1}, infer_effect, 0, HAS_EFFECT(STORAGE_OWN)},
     {0},
 };
 

@@ -1,0 +1,2 @@
+/* The JSON reader is in base/json.h. */
+#include "base/json.h"
