@@ -28,7 +28,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash) # Only its header is used.
 set(system_libraries PkgConfig::SHAPEC_DEPENDENCIES m)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|system/process)/[^/]*$")
 add_library(shapec_core STATIC ${core_sources})
 target_include_directories(shapec_core PUBLIC src include PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(shapec_core PUBLIC ${system_libraries})
@@ -39,7 +39,7 @@ embed_folder(shapec_core embedded_assets src/report/assets *)
 
 include(cmake/Libraries.cmake)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/system/process/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main.c$")
 add_library(shapec_cli STATIC ${cli_sources})
 target_link_libraries(shapec_cli PUBLIC ${core_library})

@@ -9,7 +9,9 @@ PUBLIC = "shapec"  # As in #include <shapec/shapec.h>.
 
 # What each folder uses directly. It may also use whatever those use.
 USES: dict[str, list[str]] = {
-    "base": [],
+    "system/process": [],
+    "system": [],
+    "base": ["system"],
     "sym": ["base"],
     "ir": ["sym"],
     "infer": ["ir"],
@@ -27,7 +29,7 @@ USES: dict[str, list[str]] = {
         *("passes", "report", PUBLIC),
     ],
     PUBLIC: [],
-    "cli": [PUBLIC],
+    "cli": [PUBLIC, "system", "system/process"],
     "native": ["cli"],
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+/[^">]+)[">]', re.MULTILINE)

@@ -24,6 +24,7 @@ typedef enum {
     SHAPEC_ERR_CONFLICT,  /* The graph cannot run with these inputs. */
     SHAPEC_ERR_LIMIT,     /* A stated limit was hit. */
     SHAPEC_ERR_MEMORY,
+    SHAPEC_ERR_INTERRUPTED, /* See shapec_context_set_interrupt. */
 } shapec_status;
 
 /* Text that the library owns. It is also terminated; a name from a model may hold any bytes. */
@@ -52,6 +53,17 @@ SHAPEC_API const char *shapec_version(void); /* "1.2.3" */
 SHAPEC_API shapec_status shapec_context_new(shapec_allocator allocator, void *user,
                                             shapec_context **context);
 SHAPEC_API void shapec_context_free(shapec_context *context);
+
+/* Long calls ask `should_stop` many times a second, and end with SHAPEC_ERR_INTERRUPTED once it
+ * says so. It may be NULL. */
+SHAPEC_API void shapec_context_set_interrupt(shapec_context *context,
+                                             bool (*should_stop)(void *user), void *user);
+
+/* Input files are mapped, so reading one that another program has cut short raises SIGBUS. Call
+ * this from that signal's handler, installed with SA_NODEFER, in the thread that was using the
+ * context. If the address is in one of its files, this does not return: the library call that was
+ * running ends with SHAPEC_ERR_IO. */
+SHAPEC_API void shapec_context_handle_fault(shapec_context *context, const void *address);
 
 /* Why the last call failed: UTF-8 that is safe to print, of one or more lines, with no newline at
  * its end. It lasts until the next call. With NULL, it says why there is no context. */

@@ -5,30 +5,14 @@
 
 #include <string.h>
 
-static void free_shared(Shared *shared)
-{
-    shapec_context_free(shared->context);
-    pthread_mutex_destroy(&shared->lock);
-    PyMem_Free(shared);
-}
-
-DEFINE_HANDLE(context, free_shared);
+DEFINE_HANDLE(context, shared_free);
 
 BINDING(context_new)
 {
     if (!PyArg_ParseTuple(arguments, ""))
         return NULL;
-    Shared *shared = PyMem_Calloc(1, sizeof *shared);
-    if (!shared || shapec_context_new(NULL, NULL, &shared->context) != SHAPEC_OK) {
-        PyMem_Free(shared);
-        return PyErr_NoMemory();
-    }
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&shared->lock, &recursive);
-    pthread_mutexattr_destroy(&recursive);
-    return handle_new(&context_kind, shared, NULL, NULL);
+    Shared *shared = shared_new();
+    return shared ? handle_new(&context_kind, shared, NULL, NULL) : PyErr_NoMemory();
 }
 
 BINDING(rules_load_text)

@@ -2,21 +2,6 @@
 
 #include <string.h>
 
-Shared *shared_lock(Shared *shared)
-{
-    if (pthread_mutex_trylock(&shared->lock) != 0) {
-        PyThreadState *thread = PyEval_SaveThread();
-        pthread_mutex_lock(&shared->lock);
-        PyEval_RestoreThread(thread);
-    }
-    return shared;
-}
-
-void shared_unlock(Shared **shared)
-{
-    pthread_mutex_unlock(&(*shared)->lock);
-}
-
 static void release_pointer(const HandleKind *kind, void *pointer, const Handle *parent)
 {
     if (!parent) {
@@ -69,6 +54,12 @@ int handle_convert(PyObject *object, const HandleKind *kind, Handle **handle)
         return 0;
     }
     *handle = handle_in(object);
+    const Shared *shared = (*handle)->shared;
+    if (shared->is_checking_signals && shared->owner == PyThread_get_thread_ident()) {
+        PyErr_SetString(PyExc_RuntimeError,
+                        "a signal handler cannot use shapec during a call of it");
+        return 0;
+    }
     return 1;
 }
 
@@ -87,7 +78,7 @@ bool succeeded(const Handle *handle, shapec_status status)
     static const char *const classes[] = {
         [SHAPEC_ERR_USAGE] = "UsageError",         [SHAPEC_ERR_IO] = "FileError",
         [SHAPEC_ERR_MALFORMED] = "MalformedError", [SHAPEC_ERR_CONFLICT] = "ConflictError",
-        [SHAPEC_ERR_LIMIT] = "LimitError",
+        [SHAPEC_ERR_LIMIT] = "LimitError",         [SHAPEC_ERR_INTERRUPTED] = "Error",
     };
     if (PyErr_Occurred()) /* A callback raised, and that is the real cause. */
         return false;
@@ -96,17 +87,6 @@ bool succeeded(const Handle *handle, shapec_status status)
     else if (status != SHAPEC_OK)
         raise_error(classes[status], shapec_error(handle->shared->context));
     return status == SHAPEC_OK;
-}
-
-void work_begin(const Handle *handle)
-{
-    handle->shared->suspended = PyEval_SaveThread();
-}
-
-bool work_end(const Handle *handle, shapec_status status)
-{
-    PyEval_RestoreThread(handle->shared->suspended);
-    return succeeded(handle, status);
 }
 
 PyObject *none_if(bool success)

@@ -16,16 +16,20 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <pthread.h>
 #include <shapec/shapec.h>
 
 /* A context serves one thread at a time, but Python objects may be shared between threads. */
 typedef struct {
     shapec_context *context;
-    /* Recursive: a callback, or the garbage collector, may use the context in the middle of a call.
-     * Nobody waits for it while holding the GIL. */
-    pthread_mutex_t lock;
+    /* Its owner may take it again: a callback, or the garbage collector, may use the context in the
+     * middle of a call. Nobody waits for it while holding the GIL, which guards the next two. */
+    PyThread_type_lock lock;
+    unsigned long owner;
+    unsigned depth;
     PyThreadState *suspended; /* The lock's owner, while it works without the GIL. */
+    shapec_context *outer;    /* What that thread was working with before. */
+    double next_signal_check;
+    bool is_checking_signals;
 } Shared;
 
 typedef void (*Release)(void *pointer);
@@ -69,6 +73,8 @@ DECLARE_HANDLE(verdict)
 DECLARE_HANDLE(env)
 DECLARE_HANDLE(bounds)
 
+Shared *shared_new(void); /* NULL without memory. */
+void shared_free(Shared *shared);
 Shared *shared_lock(Shared *shared);
 void shared_unlock(Shared **shared);
 
@@ -102,9 +108,9 @@ bool read_binding(PyObject *pair, void *binding); /* (name, value) as a shapec_b
 void free_array(void *variable);
 
 /* Each file's functions. */
-extern PyMethodDef context_functions[], model_functions[], analysis_functions[], expr_functions[],
-    passes_functions[], specialize_functions[], plan_functions[], check_functions[],
-    env_functions[], bound_functions[], cost_functions[], generalize_functions[],
+extern PyMethodDef context_functions[], shared_functions[], model_functions[], analysis_functions[],
+    expr_functions[], passes_functions[], specialize_functions[], plan_functions[],
+    check_functions[], env_functions[], bound_functions[], cost_functions[], generalize_functions[],
     simplify_functions[];
 
 /* clang-format off */

@@ -1,4 +1,4 @@
-/* The module shapec._core. It has no state of its own. */
+/* The module shapec._core. */
 #include "handle.h"
 
 /* clang-format off */
@@ -39,10 +39,10 @@ static const struct {
 };
 
 static PyMethodDef *const function_tables[] = {
-    context_functions,  model_functions,      analysis_functions, expr_functions,
-    passes_functions,   specialize_functions, plan_functions,     check_functions,
-    env_functions,      bound_functions,      cost_functions,     generalize_functions,
-    simplify_functions,
+    context_functions,    shared_functions,   model_functions,      analysis_functions,
+    expr_functions,       passes_functions,   specialize_functions, plan_functions,
+    check_functions,      env_functions,      bound_functions,      cost_functions,
+    generalize_functions, simplify_functions,
 };
 
 static int fill_module(PyObject *module)

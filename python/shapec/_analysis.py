@@ -6,13 +6,13 @@ import functools
 import html
 import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Unpack
 
 from . import _core
 from ._context import Path
 from ._errors import UsageError
 from ._expr import Algebra, Claim, Condition, Size
+from ._lazy import cached_property
 from ._options import Options
 from ._records import NodeCondition, Symbol, Value, symbol_of, value_of
 from ._report import Report

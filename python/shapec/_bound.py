@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Unpack
 
 from . import _core
+from ._lazy import cached_property
 from ._options import BoundOptions
 from ._report import Report
 from ._source import Model, Source

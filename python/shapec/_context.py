@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -34,6 +35,13 @@ class _PerThread(threading.local):
 
 
 _per_thread = _PerThread()
+
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_core.fork_begin,
+        after_in_parent=lambda: _core.fork_end(False),
+        after_in_child=lambda: _core.fork_end(True),
+    )
 
 
 def _read(path: Path) -> RuleFile:

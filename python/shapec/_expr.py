@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias, overload
 
 from . import _core
 from ._errors import UndecidedError, UsageError
+from ._text import printable
 
 Sizes: TypeAlias = "Mapping[str, SupportsIndex]"
 Operand: TypeAlias = "Size | SupportsIndex | str"
@@ -64,6 +65,9 @@ class _Expression:
         self._expr = expr
 
     def __repr__(self) -> str:
+        return printable(str(self))
+
+    def __str__(self) -> str:
         return _core.expr_text(self._algebra.handle, self._expr, isinstance(self, Condition))
 
     def __format__(self, spec: str) -> str:

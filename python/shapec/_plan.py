@@ -5,11 +5,11 @@ from __future__ import annotations
 import weakref
 from array import array
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
 from . import _core
 from ._analysis import Analysis
+from ._lazy import cached_property
 from ._options import Options, as_names, tensor_facts
 from ._source import Model, Source
 

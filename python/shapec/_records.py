@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from . import _core
 from ._expr import Algebra, Condition, Shape, Size
+from ._text import printable
 
 Kind = Literal["unknown", "tensor", "scalar", "none", "list", "tuple", "other"]
 SymbolKind = Literal["input", "data", "opaque"]
@@ -35,7 +36,7 @@ class Type:
     """A list's or tuple's items, if they are known one by one."""
 
     def __repr__(self) -> str:
-        return self.text
+        return printable(self.text)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +48,7 @@ class Value(Type):
     """The node that computes it."""
 
     def __repr__(self) -> str:
-        return f"{self.name}: {self.text}"
+        return printable(f"{self.name}: {self.text}")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class NodeCondition(Condition):
         self.node = node or None
         self.reason = reason or None
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return self._text
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from . import _core
+from ._lazy import cached_property
 
 
 class Report:

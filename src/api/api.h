@@ -15,7 +15,7 @@
 #ifndef SHAPEC_API_API_H
 #define SHAPEC_API_API_H
 
-#include "base/file.h"
+#include "base/output.h"
 #include "bounds/bounds.h"
 #include "infer/diagnose/check.h"
 #include "sym/facts.h"
@@ -31,6 +31,8 @@ struct shapec_context {
     Context base;
     Arena view_arena;          /* For the latest view. */
     struct Registry *registry; /* Read it with api_registry. */
+    Arena arena;
+    VEC(FileIdentity) rule_files; /* No output may replace these. */
 };
 
 struct Registry *api_registry(shapec_context *context); /* Made on first use. */
@@ -96,6 +98,7 @@ struct shapec_options {
     VEC(DimOption) dims;
     VEC(Str) assumptions;
     Str init_path;
+    uint32_t caffe2_limits[2]; /* Where those of `batch` and `seq` are in `dims`, from 1; or 0. */
     BoundOptions bound;
 };
 
@@ -104,7 +107,6 @@ InferOptions api_infer_options(const shapec_options *options); /* Accepts NULL. 
 struct shapec_model {
     Handle handle;
     const struct Format *format;
-    InputFile file, init_file;
     Model *model;
 };
 

@@ -26,6 +26,7 @@ shapec_status shapec_context_new(shapec_allocator allocator, void *user, shapec_
     memset(*context, 0, sizeof **context);
     context_init(&(*context)->base, allocator, user);
     arena_init(&(*context)->view_arena, &(*context)->base);
+    arena_init(&(*context)->arena, &(*context)->base);
     return SHAPEC_OK;
 }
 
@@ -35,8 +36,21 @@ void shapec_context_free(shapec_context *context)
         return;
     registry_free(context->registry);
     arena_free(&context->view_arena);
+    arena_free(&context->arena);
     context_destroy(&context->base);
     context->base.allocate(context->base.allocator_user, context, 0);
+}
+
+void shapec_context_set_interrupt(shapec_context *context, bool (*should_stop)(void *user),
+                                  void *user)
+{
+    context->base.should_stop = should_stop;
+    context->base.stop_user = user;
+}
+
+void shapec_context_handle_fault(shapec_context *context, const void *address)
+{
+    file_fail_if_mapped(&context->base, address);
 }
 
 const char *shapec_error(const shapec_context *context)
@@ -55,6 +69,7 @@ void api_enter(ApiCall *call, shapec_context *context)
 {
     call->context = context;
     call->created = NULL;
+    context->base.is_interrupted = false;
     attempt_enter(&context->base, &call->attempt);
 }
 
@@ -96,7 +111,7 @@ shapec_status api_failed(ApiCall *call)
     char raw[ERROR_MESSAGE_SIZE];
     memcpy(raw, context->message, sizeof raw);
     escape_into(context->message, sizeof context->message, str_of(raw), ESCAPE_MESSAGE);
-    return (shapec_status)kind;
+    return context->is_interrupted ? SHAPEC_ERR_INTERRUPTED : (shapec_status)kind;
 }
 
 Str api_text(shapec_context *context, const char *text, const char *what)

@@ -78,6 +78,14 @@ static bool has_extension(Str path, Str extension)
                                    extension);
 }
 
+const Format *format_of_content(Str bytes)
+{
+    for (size_t i = 0; bytes.size && i < COUNT_OF(formats); i++)
+        if (formats[i].detect(bytes))
+            return &formats[i];
+    return NULL;
+}
+
 const Format *format_of(Context *context, ModelFile file)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -85,9 +93,9 @@ const Format *format_of(Context *context, ModelFile file)
             return &formats[i];
     if (!file.bytes.size)
         fail(context, ERROR_MALFORMED, "%s: the file is empty", file.path.data);
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].detect(file.bytes))
-            return &formats[i];
+    const Format *found = format_of_content(file.bytes);
+    if (found)
+        return found;
 
     error_begin(context, ERROR_MALFORMED);
     error_append(context, "%s: not a model in a format that shapec reads:", file.path.data);

@@ -30,11 +30,15 @@ typedef struct Format {
     Rope (*write)(Arena *arena, const Analysis *analysis);
     /* NULL where saving is no more than writing those bytes to the file. */
     void (*save)(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+    /* The other files that the model reads. May be NULL. */
+    void (*visit_data_files)(Arena *arena, const Model *model,
+                             void (*visit)(void *user, const char *path), void *user);
     const struct Editor *editor; /* Its part in the passes; NULL if it cannot be specialized. */
 } Format;
 
 /* By the extension in any letter case, or else by content. Fails if neither tells. */
 const Format *format_of(Context *context, ModelFile file);
+const Format *format_of_content(Str bytes); /* Or NULL. */
 void formats_visit_operators(OperatorVisitor visit, void *user);
 
 #endif

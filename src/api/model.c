@@ -1,45 +1,77 @@
 #include "api/formats.h"
 
-static void close_files(Handle *handle)
-{
-    shapec_model *model = (shapec_model *)handle;
-    file_close(&model->file);
-    file_close(&model->init_file);
-}
-
 typedef struct {
-    shapec_model *model;
-    const char *path;
-} InitNet;
+    Arena *arena;
+    ModelFile file, init;
+    const Format *format;
+    Model *model;
+} Reading;
 
 static void open_init_net(void *argument)
 {
-    const InitNet *net = argument;
-    net->model->init_file = file_open(&net->model->handle.arena, net->path);
+    Reading *reading = argument;
+    reading->init.bytes = file_read(reading->arena, reading->init.path.data);
+}
+
+static void read_as_format(void *argument)
+{
+    Reading *reading = argument;
+    const Format *format = reading->format;
+    ModelFile file = reading->file;
+    reading->model = format->read_with_init
+                         ? format->read_with_init(reading->arena, file, reading->init)
+                         : format->read(reading->arena, file.path, file.bytes);
+}
+
+/* A name is only a hint. ONNX models are also saved as .pb, for one. */
+static void read_in_any_format(Reading *reading)
+{
+    Context *context = reading->arena->context;
+    const Format *named = reading->format = format_of(context, reading->file);
+    ErrorKind error = attempt(context, read_as_format, reading);
+    if (!error)
+        return;
+    reading->format = format_of_content(reading->file.bytes);
+    if (error != ERROR_MALFORMED || !reading->format || reading->format == named)
+        fail_again(context);
+    Str first_error = arena_str(reading->arena, str_of(context->message));
+    error = attempt(context, read_as_format, reading);
+    if (error == ERROR_MALFORMED)
+        fail(context, error, "%s", first_error.data);
+    if (error)
+        fail_again(context);
+}
+
+static void check_options_apply(const Reading *reading, const shapec_options *options)
+{
+    Context *context = reading->arena->context;
+    const char *path = reading->file.path.data;
+    const Format *format = reading->format;
+    if ((options->caffe2_limits[0] || options->caffe2_limits[1]) && !format->read_with_init)
+        fail(context, ERROR_USAGE,
+             "%s: only a Caffe2 net has a largest batch and sequence; for %s, use --dim SYM=..N",
+             path, format->title);
+    if (options->init_path.data && !format->read_with_init)
+        fail(context, ERROR_USAGE, "%s: only a Caffe2 net has an init net; this is %s", path,
+             format->title);
 }
 
 static void read_model(shapec_model *model, ModelFile file, const shapec_options *options)
 {
     Arena *arena = &model->handle.arena;
-    const Format *format = model->format = format_of(arena->context, file);
-    ModelFile init = {0};
-    bool has_limits = options && (options->infer.max_batch_size || options->infer.max_seq_size);
-    if (has_limits && !format->read_with_init)
-        fail(arena->context, ERROR_USAGE,
-             "%s: only a Caffe2 net has a largest batch and sequence; for %s, use --dim SYM=..N",
-             file.path.data, format->title);
+    Reading reading = {arena, file};
     if (options && options->init_path.data) {
-        if (!format->read_with_init)
-            fail(arena->context, ERROR_USAGE, "%s: only a Caffe2 net has an init net; this is %s",
-                 file.path.data, format->title);
-        if (attempt(arena->context, open_init_net, &(InitNet){model, options->init_path.data})) {
+        reading.init.path = arena_str(arena, options->init_path);
+        if (attempt(arena->context, open_init_net, &reading)) {
             error_append(arena->context, "\n  note: this was given as the init net");
             fail_again(arena->context);
         }
-        init = (ModelFile){arena_str(arena, options->init_path), model->init_file.bytes};
     }
-    model->model = format->read_with_init ? format->read_with_init(arena, file, init)
-                                          : format->read(arena, file.path, file.bytes);
+    read_in_any_format(&reading);
+    if (options)
+        check_options_apply(&reading, options);
+    model->format = reading.format;
+    model->model = reading.model;
 }
 
 shapec_status shapec_model_open(shapec_context *context, const char *path,
@@ -48,10 +80,10 @@ shapec_status shapec_model_open(shapec_context *context, const char *path,
     *model = NULL;
     API_BEGIN(context);
     shapec_model *opened = API_NEW(shapec_model);
-    opened->handle.close = close_files;
-    Str name = arena_str(&opened->handle.arena, api_text(context, path, "the path"));
-    opened->file = file_open(&opened->handle.arena, path);
-    read_model(opened, (ModelFile){name, opened->file.bytes}, options);
+    Arena *arena = &opened->handle.arena;
+    Str name = api_text(context, path, "the path");
+    name = str_is(name, "-") ? STR("<stdin>") : arena_str(arena, name);
+    read_model(opened, (ModelFile){name, file_read(arena, path)}, options);
     *model = opened;
     return API_END();
 }
@@ -62,7 +94,6 @@ shapec_status shapec_model_from_bytes(shapec_context *context, const void *bytes
     *model = NULL;
     API_BEGIN(context);
     shapec_model *opened = API_NEW(shapec_model);
-    opened->handle.close = close_files;
     read_model(opened, (ModelFile){STR("<bytes>"), {bytes, bytes ? size : 0}}, options);
     *model = opened;
     return API_END();

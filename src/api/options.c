@@ -20,11 +20,21 @@ static Str keep(shapec_options *options, const char *text, const char *what)
     return arena_str(&options->handle.arena, api_text(options->handle.context, text, what));
 }
 
-static int64_t size_limit(Context *context, int64_t value)
+/* Every Caffe2 net has the symbols `batch` and `seq`, so its limits are ranges of those. A later
+ * value replaces an earlier one, and 0 is no limit. */
+static void limit_caffe2_size(shapec_options *options, int which, int64_t value)
 {
     if (value < 0)
-        fail(context, ERROR_USAGE, "a largest size cannot be %" PRId64, value);
-    return value;
+        fail(&options->handle.context->base, ERROR_USAGE, "a largest size cannot be %" PRId64,
+             value);
+    uint32_t *place = &options->caffe2_limits[which];
+    if (!*place && value) {
+        VEC_PUSH(&options->handle.arena, &options->dims,
+                 (DimOption){which ? STR("seq") : STR("batch")});
+        *place = options->dims.count;
+    }
+    if (*place)
+        options->dims.items[*place - 1].range = (Interval){0, value ? value : INT64_MAX};
 }
 
 static int64_t alignment(Context *context, int64_t value)
@@ -46,10 +56,10 @@ static void set_option(shapec_options *options, shapec_option option, int64_t va
         infer->shapes_only = value;
         return;
     case SHAPEC_OPTION_MAX_BATCH_SIZE:
-        infer->max_batch_size = size_limit(context, value);
+        limit_caffe2_size(options, 0, value);
         return;
     case SHAPEC_OPTION_MAX_SEQ_SIZE:
-        infer->max_seq_size = size_limit(context, value);
+        limit_caffe2_size(options, 1, value);
         return;
     case SHAPEC_OPTION_ALIGNMENT:
         options->bound.alignment = alignment(context, value);

@@ -1,9 +1,7 @@
 /* The pass manager's list, and running it. */
-#define _POSIX_C_SOURCE 200809L /* clock_gettime */
 #include "api/passes.h"
 
 #include <stdio.h>
-#include <time.h>
 
 static shapec_pass copy_pass(shapec_passes *passes, const shapec_pass *pass)
 {
@@ -107,13 +105,6 @@ void shapec_passes_set_logger(shapec_passes *passes, shapec_pass_logger logger, 
     passes->logger_user = user;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void expect_success(Context *context, shapec_status status, const char *what,
                            const shapec_pass *pass, const char *error)
 {
@@ -130,12 +121,12 @@ static bool run_pass(const shapec_passes *passes, const shapec_pass *pass, size_
 {
     Context *context = &passes->handle.context->base;
     shapec_pass_state state = {.object = *object};
-    double start = seconds_now();
+    double start = system_seconds();
     shapec_status status = pass->run(pass->user, &state);
     expect_success(context, status, "pass", pass, state.error);
     *object = state.object;
 
-    shapec_pass_event event = {pass, state.object, round, state.changed, seconds_now() - start};
+    shapec_pass_event event = {pass, state.object, round, state.changed, system_seconds() - start};
     if (passes->logger)
         passes->logger(passes->logger_user, &event);
     state.error = NULL;

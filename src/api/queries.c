@@ -71,22 +71,15 @@ static Answer answer_line(Arena *arena, Source line)
     return (Answer){is_possible ? sym_prove(query.sym, condition) : PROOF_UNKNOWN, !is_possible};
 }
 
-static void close_input(void *input)
-{
-    file_close(input);
-}
-
 Answers queries_answer(Arena *arena, const char *path)
 {
     Context *context = arena->context;
-    InputFile input = file_open(arena, path);
-    Cleanup cleanups[2];
-    cleanup_push(context, &cleanups[0], close_input, &input);
+    Str rest = file_read(arena, path);
+    Cleanup cleanup;
     Arena line_arena;
-    arena_init_guarded(&line_arena, context, &cleanups[1]);
+    arena_init_guarded(&line_arena, context, &cleanup);
 
     Answers answers = {0};
-    Str rest = input.bytes;
     if (str_starts_with(rest, STR("\xEF\xBB\xBF")))
         rest = str_slice(rest, 3, rest.size);
     for (size_t number = 1; rest.size; number++) {
@@ -100,7 +93,6 @@ Answers queries_answer(Arena *arena, const char *path)
         VEC_PUSH(arena, &answers, answer_line(&line_arena, line));
         arena_release(&line_arena, mark);
     }
-    cleanup_pop(context);
     cleanup_pop(context);
     return answers;
 }

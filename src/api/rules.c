@@ -1,20 +1,19 @@
 #include "api/formats.h"
 #include "report/coverage.h"
 
-static void close_file(void *file)
+static void load(shapec_context *context, Source source)
 {
-    file_close(file);
+    FileStatus status;
+    if (system_status(source.name.data, &status) && status.is_regular)
+        VEC_PUSH(&context->arena, &context->rule_files, status.identity);
+    registry_load(api_registry(context), source);
 }
 
 shapec_status shapec_rules_load(shapec_context *context, const char *path)
 {
     API_BEGIN(context);
     Str name = api_text(context, path, "the path");
-    InputFile file = file_open(&context->base.scratch, path);
-    Cleanup cleanup;
-    cleanup_push(&context->base, &cleanup, close_file, &file);
-    registry_load(api_registry(context), (Source){name, file.bytes});
-    cleanup_pop(&context->base);
+    load(context, (Source){name, file_read(&context->base.scratch, path)});
     return API_END();
 }
 
@@ -25,8 +24,7 @@ shapec_status shapec_rules_load_text(shapec_context *context, const char *name, 
     if (!text && size)
         fail(&context->base, ERROR_USAGE, "the text is NULL");
     Str title = api_text(context, name, "the name");
-    registry_load(api_registry(context),
-                  (Source){title.size ? title : STR("<text>"), {text, size}});
+    load(context, (Source){title.size ? title : STR("<text>"), {text, size}});
     return API_END();
 }
 

@@ -4,8 +4,10 @@
 
 struct ArenaBlock {
     ArenaBlock *older, *newer;
-    size_t number;     /* Its place in the order of allocation. */
-    size_t chunk_size; /* 0 for a large allocation. */
+    size_t number;              /* Its place in the order of allocation. */
+    size_t chunk_size;          /* 0 for a large allocation. */
+    void (*finish)(void *data); /* May be NULL. */
+    void *padding;              /* Keeps the data aligned, with pointers of either width. */
 };
 
 enum { FIRST_CHUNK = 2 * ARENA_LARGE, LARGEST_USUAL_CHUNK = 1 << 20, LARGEST_CHUNK = 16 << 20 };
@@ -33,6 +35,7 @@ static ArenaBlock *resize_block(Arena *arena, ArenaBlock *block, size_t size)
     if (size > PTRDIFF_MAX - sizeof *block)
         arena_fail(arena);
     Context *context = arena->context;
+    context_poll(context);
     block = context->allocate(context->allocator_user, block, sizeof *block + size);
     if (!block)
         arena_fail(arena);
@@ -85,6 +88,14 @@ void *arena_alloc_slow(Arena *arena, size_t size)
     return start;
 }
 
+void *arena_alloc_finished(Arena *arena, size_t size, void (*finish)(void *data))
+{
+    ArenaBlock *block = resize_block(arena, NULL, size);
+    char *data = adopt_block(arena, block, 0);
+    block->finish = finish;
+    return memset(data, 0, size);
+}
+
 void *arena_resize(Arena *arena, void *data, size_t old_size, size_t new_size)
 {
     if (old_size >= ARENA_LARGE && new_size >= ARENA_LARGE) {
@@ -122,6 +133,8 @@ void arena_release_blocks(Arena *arena, size_t block_count)
     while (arena->blocks && arena->blocks->number >= block_count) {
         ArenaBlock *block = arena->blocks;
         unlink_block(arena, block);
+        if (block->finish)
+            block->finish(block + 1);
         if (block->chunk_size && !arena->spare)
             arena->spare = block;
         else

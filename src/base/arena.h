@@ -68,6 +68,9 @@ static inline void *arena_copy(Arena *arena, const void *data, size_t size)
 #define NEW_ARRAY(arena, Type, count)                                                              \
     ((Type *)arena_zeroed(arena, arena_array_size(arena, count, sizeof(Type))))
 
+/* Zeroed memory for what holds a resource. `finish` runs, and must not fail, when it is freed. */
+void *arena_alloc_finished(Arena *arena, size_t size, void (*finish)(void *data));
+
 /* Like realloc; `old_size` is the size that `data` was allocated with. */
 void *arena_resize(Arena *arena, void *data, size_t old_size, size_t new_size);
 /* Gives a large allocation back early. A small one waits for the arena. */

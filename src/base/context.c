@@ -1,20 +1,13 @@
-#define _DEFAULT_SOURCE /* madvise */
 #include "base/context.h"
+
+#include "system/system.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { WORTH_HUGE_PAGES = 4 << 20 };
 
 /* On a graph of a million nodes, small pages cost more time in faults than the analysis takes. */
-static void ask_for_huge_pages(char *block, size_t size)
-{
-    size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(block - into_page, into_page + size, MADV_HUGEPAGE);
-}
+enum { WORTH_HUGE_PAGES = 4 << 20 };
 
 static void *allocate_from_libc(void *user, void *block, size_t size)
 {
@@ -25,7 +18,7 @@ static void *allocate_from_libc(void *user, void *block, size_t size)
     }
     block = realloc(block, size);
     if (block && size >= WORTH_HUGE_PAGES)
-        ask_for_huge_pages(block, size);
+        system_prefer_huge_pages(block, size);
     return block;
 }
 
@@ -39,6 +32,15 @@ void context_init(Context *context, Allocator allocate, void *user)
 void context_destroy(Context *context)
 {
     arena_free(&context->scratch);
+}
+
+void context_poll(Context *context)
+{
+    if (!context->should_stop || !context->attempt || !context->should_stop(context->stop_user))
+        return;
+    /* No caller goes on after running out of memory, so none will after this. */
+    context->is_interrupted = true;
+    fail(context, ERROR_MEMORY, "interrupted");
 }
 
 void attempt_enter(Context *context, Attempt *frame)

@@ -48,6 +48,10 @@ struct Context {
     Arena scratch;      /* For temporaries, between arena_mark and arena_release. */
     Attempt *attempt;
     Cleanup *cleanups;
+    struct Mapping *mappings;        /* The files that are mapped now, newest first. */
+    bool (*should_stop)(void *user); /* May be NULL. */
+    void *stop_user;
+    bool is_interrupted;
     ErrorKind error;
     char message[ERROR_MESSAGE_SIZE]; /* Fixed, so that failing needs no memory. */
 };
@@ -55,6 +59,9 @@ struct Context {
 /* A NULL allocator means the C library's. The context must not move afterwards. */
 void context_init(Context *context, Allocator allocate, void *user);
 void context_destroy(Context *context);
+
+/* Fails if the caller has asked to stop. It may do so wherever an allocation may fail. */
+void context_poll(Context *context);
 
 /* Runs `body`. If it fails, runs its cleanups, releases its scratch memory and returns why. */
 ErrorKind attempt(Context *context, void (*body)(void *argument), void *argument);

@@ -1,184 +1,171 @@
-#define _DEFAULT_SOURCE /* realpath, ACCESSPERMS */
 #include "base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+enum { READ_STEP = 1 << 16 };
 
-enum {
-    BUFFER_SIZE = 1 << 16,
-    WRITE_STEP = 1 << 24, /* Bytes between two progress reports. */
-    TEMPORARY_NAME_TRIES = 1000,
-};
+typedef struct Mapping {
+    struct Mapping *next, **link; /* `link` is what points at this one. */
+    const Arena *owner;
+    Str bytes;
+    FileStatus status;
+    char path[]; /* Absolute, if that can be found. */
+} Mapping;
 
-static _Noreturn void fail_on_file(Context *context, const char *path, const char *action)
+void file_fail(Context *context, const char *path, const char *action)
 {
-    int number = errno;
-    char reason[128] = "unknown error";
-    (void)strerror_r(number, reason, sizeof reason);
+    char reason[SYSTEM_REASON_SIZE];
+    system_reason(reason);
     fail(context, ERROR_IO, "%s: cannot %s: %s", path, action, reason);
 }
 
-static void close_descriptor(void *descriptor)
+static void close_file(void *file)
 {
-    close(*(int *)descriptor);
+    system_close(*(int *)file);
 }
 
-static Str read_stream(Arena *arena, const char *path, int descriptor)
+static void unmap(void *data)
+{
+    Mapping *mapping = data;
+    if (!mapping->bytes.data)
+        return;
+    system_unmap(mapping->bytes.data, mapping->bytes.size);
+    *mapping->link = mapping->next;
+    if (mapping->next)
+        mapping->next->link = mapping->link;
+}
+
+static Str map(Arena *arena, const char *path, int file, FileStatus status, uint64_t offset,
+               uint64_t size)
+{
+    Context *context = arena->context;
+    size_t lead = (size_t)(offset % SYSTEM_MAP_ALIGNMENT);
+    if (size > PTRDIFF_MAX - lead)
+        fail(context, ERROR_LIMIT, "%s: too large for the memory that this system can address",
+             path);
+    char resolved[SYSTEM_PATH_SIZE];
+    const char *name = system_resolve(path, resolved) ? resolved : path;
+    size_t name_size = strlen(name) + 1;
+    Mapping *mapping = arena_alloc_finished(arena, sizeof *mapping + name_size, unmap);
+    memcpy(mapping->path, name, name_size);
+    mapping->owner = arena;
+    mapping->status = status;
+    mapping->bytes =
+        (Str){system_map(file, offset - lead, lead + (size_t)size), lead + (size_t)size};
+    if (!mapping->bytes.data)
+        file_fail(context, path, "read");
+    mapping->link = &context->mappings;
+    mapping->next = context->mappings;
+    if (mapping->next)
+        mapping->next->link = &mapping->next;
+    context->mappings = mapping;
+    return str_slice(mapping->bytes, lead, mapping->bytes.size);
+}
+
+static Str read_stream(Arena *arena, const char *path, int file)
 {
     Text text = {.arena = arena};
     for (;;) {
-        text_reserve(&text, BUFFER_SIZE);
-        ssize_t count = read(descriptor, text.data + text.size, text.capacity - text.size);
+        text_reserve(&text, READ_STEP);
+        ptrdiff_t count = system_read(file, text.data + text.size, text.capacity - text.size);
+        if (count < 0)
+            file_fail(arena->context, path, "read");
         if (count == 0)
             return (Str){text.data, text.size};
-        if (count > 0)
-            text.size += (size_t)count;
-        else if (errno != EINTR)
-            fail_on_file(arena->context, path, "read");
+        text.size += (size_t)count;
     }
 }
 
-InputFile file_open(Arena *arena, const char *path)
+Str file_read(Arena *arena, const char *path)
 {
     Context *context = arena->context;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        fail_on_file(context, path, "read");
+    bool is_standard = strcmp(path, "-") == 0;
+    int file = is_standard ? system_copy_stream(SYSTEM_INPUT) : system_open_to_read(path);
+    if (file < 0)
+        file_fail(context, path, "read");
     Cleanup cleanup;
-    cleanup_push(context, &cleanup, close_descriptor, &descriptor);
-
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        fail_on_file(context, path, "read");
-    InputFile file = {.is_mapped = S_ISREG(status.st_mode) && status.st_size > 0};
-    if (file.is_mapped) {
-        size_t size = (size_t)status.st_size;
-        file.bytes = (Str){mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0), size};
-        if (file.bytes.data == MAP_FAILED)
-            fail_on_file(context, path, "read");
-    } else {
-        file.bytes = read_stream(arena, path, descriptor);
-    }
+    cleanup_push(context, &cleanup, close_file, &file);
+    FileStatus status;
+    if (!system_file_status(file, &status))
+        file_fail(context, path, "read");
+    Str bytes = status.is_regular && status.size && !is_standard
+                    ? map(arena, path, file, status, 0, status.size)
+                    : read_stream(arena, path, file);
     cleanup_pop(context);
-    return file;
+    return bytes;
 }
 
-void file_close(InputFile *file)
+Str file_map_range(Arena *arena, const char *path, uint64_t offset, size_t size)
 {
-    if (file->is_mapped)
-        munmap((void *)file->bytes.data, file->bytes.size);
-    *file = (InputFile){0};
+    FileStatus status;
+    int file = system_status(path, &status) && status.is_regular ? system_open_to_read(path) : -1;
+    if (file < 0)
+        return (Str){0};
+    Cleanup cleanup;
+    cleanup_push(arena->context, &cleanup, close_file, &file);
+    Str bytes = {0};
+    if (system_file_status(file, &status) && offset <= status.size && size <= status.size - offset)
+        bytes = size ? map(arena, path, file, status, offset, size) : STR("");
+    cleanup_pop(arena->context);
+    return bytes;
 }
 
 bool file_is_same(const char *a, const char *b)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    FileStatus first;
+    FileStatus second;
+    return system_status(a, &first) && system_status(b, &second) &&
+           file_identity_equal(first.identity, second.identity);
 }
 
-void rope_add(Arena *arena, Rope *rope, Str piece)
+static const Mapping *mapping_at(const Context *context, const void *address)
 {
-    if (!piece.size)
-        return;
-    Str *last = rope->pieces.count ? &VEC_LAST(&rope->pieces) : NULL;
-    if (last && last->data + last->size == piece.data)
-        last->size += piece.size;
-    else
-        VEC_PUSH(arena, &rope->pieces, piece);
-    rope->size += piece.size;
+    const Mapping *mapping = context->mappings;
+    while (mapping && (uintptr_t)address - (uintptr_t)mapping->bytes.data >= mapping->bytes.size)
+        mapping = mapping->next;
+    return mapping;
 }
 
-void rope_flatten(const Rope *rope, char *out)
+bool file_is_mapped_at(const Context *context, const char *path, const void *bytes)
 {
-    for (uint32_t i = 0; i < rope->pieces.count; i++) {
-        memcpy(out, rope->pieces.items[i].data, rope->pieces.items[i].size);
-        out += rope->pieces.items[i].size;
-    }
+    const Mapping *mapping = mapping_at(context, bytes);
+    FileStatus status;
+    return mapping && system_status(path, &status) &&
+           file_identity_equal(status.identity, mapping->status.identity);
 }
 
-typedef struct {
-    Context *context;
-    const char *path;      /* As the user spelt it. */
-    const char *temporary; /* NULL once renamed, and for a device or a pipe. */
-    FILE *stream;
-} Output;
-
-static void abandon_output(void *argument)
+bool file_is_mapped_with(const Context *context, const char *path, const void *bytes)
 {
-    Output *output = argument;
-    if (output->stream)
-        (void)fclose(output->stream);
-    if (output->temporary)
-        unlink(output->temporary);
+    const Mapping *first = mapping_at(context, bytes);
+    FileStatus status;
+    if (!first || !system_status(path, &status))
+        return false;
+    for (const Mapping *other = context->mappings; other; other = other->next)
+        if (other->owner == first->owner &&
+            file_identity_equal(status.identity, other->status.identity))
+            return true;
+    return false;
 }
 
-static void open_temporary(Output *output, const char *target)
+void file_fail_if_mapped(Context *context, const void *address)
 {
-    for (int try = 0; try < TEMPORARY_NAME_TRIES; try++) {
-        Str name = arena_format(&output->context->scratch, "%s.%d-%d.tmp", target, getpid(), try);
-        output->stream = fopen(name.data, "wbxe");
-        if (output->stream)
-            output->temporary = name.data;
-        if (output->stream || errno != EEXIST)
-            return;
-    }
+    const Mapping *mapping = mapping_at(context, address);
+    if (mapping && context->attempt)
+        fail(context, ERROR_IO, "%s: the file changed while it was being read", mapping->path);
 }
 
-static void write_pieces(Output *output, const Rope *contents, Progress progress)
+void file_check_unchanged(Context *context, const void *bytes)
 {
-    size_t done = 0;
-    size_t reported = 0;
-    for (uint32_t i = 0; i < contents->pieces.count; i++) {
-        for (Str rest = contents->pieces.items[i]; rest.size;) {
-            size_t size = rest.size < WRITE_STEP ? rest.size : WRITE_STEP;
-            if (fwrite(rest.data, 1, size, output->stream) != size)
-                fail_on_file(output->context, output->path, "write");
-            rest = str_slice(rest, size, rest.size);
-            done += size;
-            if (progress.report && (done - reported >= WRITE_STEP || done == contents->size)) {
-                progress.report(progress.user, done, contents->size);
-                reported = done;
-            }
-        }
-    }
+    const Mapping *mapping = mapping_at(context, bytes);
+    FileStatus now;
+    /* Deleting the file, or renaming another over it, leaves the mapping as it was. */
+    if (mapping && system_status(mapping->path, &now) &&
+        file_identity_equal(now.identity, mapping->status.identity) &&
+        (now.size != mapping->status.size || now.modified != mapping->status.modified))
+        file_fail_if_mapped(context, bytes);
 }
 
-void file_write(Context *context, const char *path, const Rope *contents, Progress progress)
+Str file_folder(Str path)
 {
-    ArenaMark mark = arena_mark(&context->scratch);
-    char *buffer = arena_alloc(&context->scratch, BUFFER_SIZE);
-    Output output = {.context = context, .path = path};
-    Cleanup cleanup;
-    cleanup_push(context, &cleanup, abandon_output, &output);
-
-    /* Replace the file that a link points at, not the link. */
-    char resolved[PATH_MAX];
-    const char *target = realpath(path, resolved) ? resolved : path;
-    struct stat existing;
-    bool exists = stat(target, &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode))
-        output.stream = fopen(target, "wbe");
-    else
-        open_temporary(&output, target);
-    if (!output.stream)
-        fail_on_file(context, path, "write");
-    if (exists && output.temporary)
-        (void)fchmod(fileno(output.stream), existing.st_mode & ACCESSPERMS);
-    (void)setvbuf(output.stream, buffer, _IOFBF, BUFFER_SIZE);
-
-    write_pieces(&output, contents, progress);
-    FILE *stream = output.stream;
-    output.stream = NULL;
-    if (fclose(stream) != 0 || (output.temporary && rename(output.temporary, target) != 0))
-        fail_on_file(context, path, "write");
-    cleanup_dismiss(context);
-    arena_release(&context->scratch, mark);
+    while (path.size && !system_is_separator(path.data[path.size - 1]))
+        path.size--;
+    return path;
 }

@@ -8,7 +8,7 @@
 #ifndef SHAPEC_BASE_PROTOBUF_H
 #define SHAPEC_BASE_PROTOBUF_H
 
-#include "base/file.h"
+#include "base/output.h"
 
 enum { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES, WIRE_GROUP, WIRE_GROUP_END, WIRE_FIXED32 };
 

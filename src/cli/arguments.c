@@ -134,6 +134,8 @@ ExitStatus arguments_check(const Invocation *invocation)
                                invocation->operands[command->max_operands]);
     if (command->needs_output && !cli_given(invocation, &output_option))
         return cli_usage_error(invocation, "%s needs --output", command->name);
+    if (cli_given(invocation, &json_option) && cli_writes_to_standard_output(invocation))
+        return cli_usage_error(invocation, "--json and --output cannot both use standard output");
     for (int i = 0; i < invocation->known_count; i++)
         if (invocation->given[i] && !own_option(invocation, i))
             return cli_usage_error(invocation, "%s has no option --%s", command->name,

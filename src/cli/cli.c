@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/spelling.h"
+#include "system/process/process.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -45,10 +46,33 @@ static ExitStatus choose_command(Invocation *invocation)
     return cli_usage_error(invocation, "unknown command '%s'", name);
 }
 
+/* A signal's handler gets no argument, and must find the context that its thread is using. */
+static _Thread_local shapec_context *working_context;
+
+static void on_mapping_fault(const void *address)
+{
+    if (working_context)
+        shapec_context_handle_fault(working_context, address);
+}
+
+void cli_catch_mapping_faults(void)
+{
+    process_catch_mapping_faults(on_mapping_fault);
+}
+
+shapec_context *cli_work_with(shapec_context *context)
+{
+    shapec_context *before = working_context;
+    working_context = context;
+    return before;
+}
+
 static ExitStatus run_command(Invocation *invocation, int argc, char **argv)
 {
     CLI_TRY(arguments_check(invocation));
     CLI_CALL(invocation, shapec_context_new(NULL, NULL, &invocation->context));
+    cli_catch_mapping_faults();
+    cli_work_with(invocation->context);
     CLI_CALL(invocation, shapec_options_new(invocation->context, &invocation->options));
     CLI_TRY(arguments_apply(invocation, argc, argv));
     return invocation->command->run(invocation);
@@ -89,6 +113,7 @@ int cli_run(int argc, char **argv)
     shapec_analysis_free(invocation.analysis);
     shapec_model_free(invocation.model);
     shapec_options_free(invocation.options);
+    cli_work_with(NULL);
     shapec_context_free(invocation.context);
     return (int)status;
 }

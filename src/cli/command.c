@@ -1,9 +1,12 @@
 #include "cli/command.h"
 
 #include "cli/terminal.h"
+#include "system/process/process.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <string.h>
 
 enum { LONGEST_MESSAGE = 1024 };
 
@@ -24,6 +27,7 @@ ExitStatus cli_status(const Invocation *invocation, shapec_status status)
         [SHAPEC_ERR_CONFLICT] = EXIT_REFUSED,
         [SHAPEC_ERR_LIMIT] = EXIT_LIMIT,
         [SHAPEC_ERR_MEMORY] = EXIT_LIMIT,
+        [SHAPEC_ERR_INTERRUPTED] = EXIT_LIMIT,
     };
     if (status != SHAPEC_OK)
         report_error(shapec_error(invocation->context));
@@ -74,13 +78,57 @@ ExitStatus cli_analyze(Invocation *invocation)
     return EXIT_DONE;
 }
 
+static bool is_terminating(void *user)
+{
+    (void)user;
+    return process_termination_is_pending();
+}
+
+bool cli_writes_to_standard_output(const Invocation *invocation)
+{
+    const char *path = cli_given(invocation, &output_option);
+    FileStatus named;
+    FileStatus standard;
+    return path && (strcmp(path, "-") == 0 ||
+                    (strcmp(path, "/dev/null") != 0 && system_status(path, &named) &&
+                     system_file_status(SYSTEM_OUTPUT, &standard) &&
+                     file_identity_equal(named.identity, standard.identity)));
+}
+
+/* A signal waits until the library has removed its unfinished file. A stream has none, and may
+ * block for ever. */
+static void begin_saving(const Invocation *invocation)
+{
+    FileStatus status;
+    const char *path = cli_given(invocation, &output_option);
+    shapec_context_set_interrupt(invocation->context, is_terminating, NULL);
+    if (strcmp(path, "-") != 0 && (!system_status(path, &status) || status.is_regular))
+        process_defer_termination();
+}
+
+static ExitStatus end_saving(const Invocation *invocation, shapec_status status)
+{
+    process_resume_termination();
+    if (cli_writes_to_standard_output(invocation))
+        process_divert_output_to_errors(); /* The summary must not become a part of the file. */
+    return cli_status(invocation, status);
+}
+
 ExitStatus cli_save(const Invocation *invocation, shapec_analysis *analysis)
 {
     ProgressBar bar = progress_start();
+    begin_saving(invocation);
     shapec_status status = shapec_analysis_save(analysis, cli_given(invocation, &output_option),
                                                 progress_update, &bar);
     progress_finish(&bar);
-    return cli_status(invocation, status);
+    return end_saving(invocation, status);
+}
+
+ExitStatus cli_save_html(const Invocation *invocation, shapec_analysis *analysis)
+{
+    begin_saving(invocation);
+    return end_saving(invocation,
+                      shapec_analysis_save_html(analysis, cli_given(invocation, &output_option)));
 }
 
 ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysis *analysis)

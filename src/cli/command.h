@@ -92,6 +92,8 @@ ExitStatus cli_open(Invocation *invocation);    /* The model that the first oper
 ExitStatus cli_analyze(Invocation *invocation); /* Opens and analyses it, and prints warnings. */
 /* Writes the analysis's model where -o says, with a progress bar if that is slow. */
 ExitStatus cli_save(const Invocation *invocation, shapec_analysis *analysis);
+ExitStatus cli_save_html(const Invocation *invocation, shapec_analysis *analysis);
+bool cli_writes_to_standard_output(const Invocation *invocation);
 /* EXIT_REFUSED if --strict was given and some size is unknown. */
 ExitStatus cli_enforce_strict(const Invocation *invocation, const shapec_analysis *analysis);
 

@@ -128,7 +128,8 @@ static ExitStatus apply_max_seq_size(Invocation *invocation, const char *argumen
     return cli_set_positive(invocation, &max_seq_size_option, SHAPEC_OPTION_MAX_SEQ_SIZE, argument);
 }
 
-const Option output_option = {"output", 'o', "FILE", "Where to write the result", NULL};
+const Option output_option = {"output", 'o', "FILE",
+                              "Where to write the result; - is standard output", NULL};
 const Option dim_option = {"dim", 0, "SYM=N", "Pin a symbol, or limit it with LO..HI, ..HI or LO..",
                            apply_dim};
 const Option input_option = {"input", 0, "NAME=SPEC",

@@ -4,8 +4,7 @@ static ExitStatus run_report(Invocation *invocation)
 {
     CLI_TRY(cli_analyze(invocation));
     CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
-    CLI_CALL(invocation, shapec_analysis_save_html(invocation->analysis,
-                                                   cli_given(invocation, &output_option)));
+    CLI_TRY(cli_save_html(invocation, invocation->analysis));
     shapec_string view;
     CLI_CALL(invocation,
              shapec_analysis_view(invocation->analysis, cli_view_flags(invocation), &view));

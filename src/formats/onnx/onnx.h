@@ -2,7 +2,7 @@
 #ifndef SHAPEC_FORMATS_ONNX_ONNX_H
 #define SHAPEC_FORMATS_ONNX_ONNX_H
 
-#include "base/file.h"
+#include "base/output.h"
 #include "lang/registry.h"
 
 /* Borrows `bytes`. A `path` in angle brackets, such as "<bytes>", stands for input from memory,

@@ -66,20 +66,12 @@ static MessageKind kind_within(MessageKind outer, uint32_t tag)
     return IN_NOTHING;
 }
 
-static void close_input(void *file)
-{
-    file_close(file);
-}
-
 static bool holds_bytes(Arena *arena, const char *path, const struct stat *status, Str bytes)
 {
     if (!S_ISREG(status->st_mode) || (size_t)status->st_size != bytes.size ||
         access(path, R_OK) != 0)
         return false;
-    InputFile file = file_open(arena, path);
-    bool is_equal = str_equal(file.bytes, bytes);
-    file_close(&file);
-    return is_equal;
+    return str_equal(file_read(arena, path), bytes);
 }
 
 /* False if the name belongs to other data. A file with these very bytes is shared. */
@@ -103,18 +95,15 @@ static bool place_data(Saver *saver, Str name, Str bytes)
 static Str copy_data(Saver *saver, Str location, const char *source)
 {
     Context *context = saver->arena->context;
-    InputFile data = file_open(saver->arena, source);
-    Cleanup cleanup;
-    cleanup_push(context, &cleanup, close_input, &data);
+    Str data = file_read(saver->arena, source);
     const char *model_name = saver->path.data + path_folder(saver->path).size;
     Str name = str_slice(location, path_folder(location).size, location.size);
-    for (int try = 0; !place_data(saver, name, data.bytes); try++) {
+    for (int try = 0; !place_data(saver, name, data); try++) {
         if (try == MOST_NAMES_TRIED)
             fail(context, ERROR_IO, "%s: no name is free for its external data", saver->path.data);
         name = try ? arena_format(saver->arena, "%s.%d.data", model_name, try)
                    : arena_format(saver->arena, "%s.data", model_name);
     }
-    cleanup_pop(context);
     return name;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_FORMATS_TORCHSCRIPT_TORCHSCRIPT_H
 #define SHAPEC_FORMATS_TORCHSCRIPT_TORCHSCRIPT_H
 
-#include "base/file.h"
+#include "base/output.h"
 #include "infer/analysis.h"
 
 struct Registry;

@@ -1,5 +1,5 @@
 #include "base/base_fixture.h"
-#include "base/file.h"
+#include "base/output.h"
 
 #include <glob.h>
 #include <signal.h>
@@ -58,9 +58,7 @@ static void write_job(void *argument)
 static void read_job(void *argument)
 {
     Job *job = argument;
-    InputFile file = file_open(&job->fixture->arena, job->path);
-    assert_true(str_equal(file.bytes, job->contents));
-    file_close(&file);
+    assert_true(str_equal(file_read(&job->fixture->arena, job->path), job->contents));
 }
 
 static ErrorKind run(Fixture *f, void (*body)(void *), const char *path, Str contents)
@@ -88,9 +86,8 @@ static void test_file_may_replace_its_own_source_through_a_link(void **state)
     Fixture *f = *state;
     assert_int_equal(run(f, write_job, "file", STR("old text")), ERROR_NONE);
     assert_int_equal(chmod("file", 0600) | symlink("file", "link"), 0);
-    InputFile source = file_open(&f->arena, "link");
-    assert_int_equal(run(f, write_job, "link", str_slice(source.bytes, 4, 8)), ERROR_NONE);
-    file_close(&source);
+    Str source = file_read(&f->arena, "link");
+    assert_int_equal(run(f, write_job, "link", str_slice(source, 4, 8)), ERROR_NONE);
 
     assert_int_equal(run(f, read_job, "file", STR("text")), ERROR_NONE);
     struct stat status;
