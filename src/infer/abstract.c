@@ -27,6 +27,8 @@ static uint64_t hash_of(const Abstract *value)
         hash = hash_mix(hash, value->contents ? value->contents[i] : value->items[i]->id);
     hash = hash_mix(hash, (uint64_t)(value->least ^ value->length) << 32 |
                               (value->greatest ^ value->condition));
+    if (value->typical)
+        hash = hash_mix(hash, value->typical);
     if (value->stored || value->member || value->string.size)
         hash = hash_mix(hash ^ hash_str(value->string),
                         (uintptr_t)value->stored ^ (uintptr_t)value->member);
@@ -45,8 +47,9 @@ static bool same(const Abstract *a, const Abstract *b)
 {
     if (flags_of(a) != flags_of(b) || a->count != b->count || !a->contents != !b->contents ||
         !a->items != !b->items || a->least != b->least || a->greatest != b->greatest ||
-        a->stored != b->stored || a->member != b->member || a->length != b->length ||
-        a->condition != b->condition || !a->string.data != !b->string.data)
+        a->typical != b->typical || a->stored != b->stored || a->member != b->member ||
+        a->length != b->length || a->condition != b->condition ||
+        !a->string.data != !b->string.data)
         return false;
     for (uint32_t i = 0; a->items && i < a->count; i++)
         if (a->items[i] != b->items[i])

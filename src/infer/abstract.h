@@ -59,6 +59,7 @@ typedef struct Abstract {
     /* The least and greatest element of an integer tensor, which it does hold unless it is empty.
      * Either may be unknown. Read them with rule_extremes. */
     Expr least, greatest;
+    Expr typical; /* Covers every element, if the walk looks for doubts. See infer/typical.h. */
     const Tensor *stored; /* A constant integer tensor that is too large for `contents`. */
 
     const struct Abstract *const *items; /* NULL for a list whose items are not known one by one. */

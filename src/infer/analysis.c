@@ -47,6 +47,7 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
                        BLOCK_COST * (size_t)model->block_count,
     };
     walk_bind_inputs(walk);
+    ledger_open(walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
     sym_push_scope(analysis->sym);
     if (!options->ignores_constraints)

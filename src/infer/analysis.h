@@ -48,7 +48,8 @@ typedef struct {
     const Str *assumptions;
     size_t input_count, dim_count, assumption_count;
     bool freeze_initializers;
-    bool ignores_constraints; /* Those that the file puts on its inputs. */
+    bool finds_doubts, counts_work; /* Each fills its part of the ledger. */
+    bool ignores_constraints;       /* Those that the file puts on its inputs. */
     bool shapes_only; /* Skips tidying the conditions: `requires` and `assumes` stay empty. */
     /* Names that the runtime does not check relate nothing. The first input axis with a name is the
      * symbol of that name, and every other axis has its own. Options on a name reach all of them.
@@ -112,6 +113,7 @@ typedef struct {
     SymbolIdVec symbols; /* Those that a report can mention, all named. Input symbols first. */
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
+    struct Ledger *ledger; /* NULL unless the options ask for it. See infer/ledger.h. */
 } Analysis;
 
 /* The result lives in `arena`, and borrows the model. Fails with ERROR_CONFLICT if no input runs.

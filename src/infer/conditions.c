@@ -15,13 +15,17 @@ enum {
 static bool record(Walk *walk, ConditionVec *list, Condition condition)
 {
     Sym *sym = walk->analysis->sym;
+    if (condition.holds == EXPR_UNKNOWN && list == &walk->checks)
+        ledger_doubt(walk, condition);
     if (condition.holds == EXPR_TRUE || condition.holds == EXPR_UNKNOWN)
         return true;
     Proof proof = sym_prove(sym, condition.holds);
     if (proof != PROOF_UNKNOWN)
         return proof == PROOF_TRUE;
-    if (list == &walk->checks && expr_weight(sym, condition.holds) > HEAVIEST_CONDITION)
+    if (list == &walk->checks && expr_weight(sym, condition.holds) > HEAVIEST_CONDITION) {
+        ledger_doubt(walk, condition);
         return true;
+    }
     if (!sym_assume(sym, condition.holds))
         return false;
     condition.reason = arena_str(walk->arena, condition.reason);
@@ -195,8 +199,10 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
 
 void rule_rely_on(Rule *rule, Expr condition, const char *reason)
 {
-    if (!rule_assume(rule, condition, reason))
-        rule->is_unfounded |= rule->walk->options->avoids_assumptions;
+    if (rule_assume(rule, condition, reason))
+        return;
+    rule->is_unfounded |= rule->walk->options->avoids_assumptions;
+    ledger_doubt(rule->walk, (Condition){EXPR_FALSE, rule->node, str_of(reason)});
 }
 
 void rule_assume_in_words(Rule *rule, const char *statement)

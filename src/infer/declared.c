@@ -1,7 +1,9 @@
 #include "infer/declared.h"
 
 #include "base/limits.h"
+#include "infer/doubt.h"
 #include "infer/walk.h"
+#include "infer/work.h"
 #include "sym/parse.h"
 
 #include <assert.h>
@@ -169,6 +171,8 @@ static Expr trusted_size(void *user, const DeclaredSize *size, int axis, bool is
 
 void walk_trust_declarations(Rule *rule)
 {
+    rule_doubt(rule, "there is no rule for this operator");
+    rule_count_work(rule, EXPR_UNKNOWN, EXPR_UNKNOWN);
     for (uint32_t i = 0; i < rule->output_count; i++) {
         const Value *output = model_value(rule->model, rule->node->outputs[i]);
         SizeReader reader = {rule->walk->options->avoids_assumptions ? NULL : trusted_size, rule};

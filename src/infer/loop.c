@@ -3,6 +3,7 @@
  */
 #include "infer/walk.h"
 
+#include "infer/doubt.h"
 #include "infer/merge.h"
 
 enum { MOST_UNROLLED = 32, MOST_TRIALS = 12, MOST_LISTED_ITEMS = 256 };
@@ -304,6 +305,7 @@ static void record_body(Solver *solver, Expr trips, Expr most_trips)
     Rule *rule = solver->rule;
     Sym *sym = rule->sym;
     Solver last = *solver;
+    LedgerMark mark = ledger_mark(rule->walk);
     last.first_local = sym_symbol_count(sym);
     last.index = rule_data_size(rule, EXPR_ZERO, expr_sub(sym, most_trips, EXPR_ONE));
     const Abstract **carried = copy_values(rule, solver->state, solver->loop->count);
@@ -315,6 +317,8 @@ static void record_body(Solver *solver, Expr trips, Expr most_trips)
     ConditionVec checks = {0};
     for (uint32_t i = 0; i < findings.checks.count; i++) {
         Condition check = findings.checks.items[i];
+        if (is_local(&last, check.holds))
+            ledger_doubt(rule->walk, check); /* A trip between the two may still break it. */
         if (!depends_on_index_only(&last, check.holds))
             continue;
         check.holds = expr_and(sym, at_index(&last, check.holds, EXPR_ZERO),
@@ -322,6 +326,7 @@ static void record_body(Solver *solver, Expr trips, Expr most_trips)
         VEC_PUSH(rule->scratch, &checks, check);
     }
     findings.checks = checks;
+    ledger_repeat(rule->walk, mark, last.index, trips);
     scope_adopt(rule->walk, findings, EXPR_TRUE);
 }
 
@@ -350,6 +355,8 @@ static void run_if_entered(Rule *rule, bool is_entered, void *user, const Abstra
 
     Expr trips = count_trips(&solver);
     Expr most_trips = trips ? trips : solver.max_trips;
+    if (most_trips == EXPR_UNKNOWN)
+        rule_doubt(rule, "the loop may never end");
     if (trips == EXPR_UNKNOWN)
         trips = rule_data_size(rule, EXPR_ONE, solver.max_trips);
     record_body(&solver, trips, most_trips);

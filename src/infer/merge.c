@@ -57,6 +57,7 @@ static void merge_tensors(Merge *m, const Abstract *a, const Abstract *b, Abstra
         return;
     result->least = merge_slot(m, SLOT_DETAIL, a->least, b->least);
     result->greatest = merge_slot(m, SLOT_DETAIL, a->greatest, b->greatest);
+    result->typical = merge_slot(m, SLOT_DETAIL, a->typical, b->typical);
     result->stored = a->stored == b->stored ? a->stored : NULL;
     if (!a->contents || !b->contents || !same_sizes)
         return;
@@ -320,6 +321,7 @@ static const Abstract *rewrite(Rewrite r, const Abstract *value)
     }
     result.least = rewrite_slot(&r, SLOT_DETAIL, value->least);
     result.greatest = rewrite_slot(&r, SLOT_DETAIL, value->greatest);
+    result.typical = rewrite_slot(&r, SLOT_DETAIL, value->typical);
     if (value->items) {
         const Abstract **items = NEW_ARRAY(r.scratch, const Abstract *, value->count);
         for (uint32_t i = 0; i < value->count; i++)

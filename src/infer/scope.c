@@ -22,6 +22,7 @@ Scope scope_enter(Walk *walk)
         .visits = walk->analysis->visits.count,
         .cached = walk->cache.entries.count,
         .position = walk->position,
+        .ledger = ledger_mark(walk),
     };
 }
 
@@ -59,6 +60,7 @@ void scope_abandon(Walk *walk, Scope scope)
 {
     end_scope(walk, scope);
     walk->magnitudes.count = scope.magnitudes;
+    ledger_truncate(walk, scope.ledger);
     walk->analysis->visits.count = scope.visits;
 }
 
@@ -125,7 +127,10 @@ static void try_side(Side *side)
     side->runs = error == ERROR_NONE;
     if (!side->runs)
         side->refusal = arena_str(side->rule->scratch, str_of(walk->context->message));
+    if (!side->runs)
+        ledger_truncate(walk, scope.ledger);
     side->findings = scope_leave(walk, scope);
+    ledger_guard(walk, scope.ledger, side->condition);
     if (!side->runs)
         walk->analysis->visits.count = scope.visits;
 }

@@ -257,15 +257,20 @@ static bool split_on_choice(Rule *rule, const Abstract **outputs, int splits_lef
 
 static void apply(Rule *rule, const Abstract **outputs, int splits_left)
 {
+    LedgerMark mark = ledger_mark(rule->walk);
     rule->outputs = outputs;
     rule->drafts = arena_alloc(rule->scratch, (rule->output_count + 1) * sizeof(Abstract));
-    if ((rule->op->flags & RULE_TAKES_CHOICES) || !split_on_choice(rule, outputs, splits_left)) {
+    bool is_whole =
+        (rule->op->flags & RULE_TAKES_CHOICES) || !split_on_choice(rule, outputs, splits_left);
+    if (is_whole) {
         for (uint32_t i = 0; i < rule->output_count; i++)
             outputs[i] = NULL;
         rule->op->infer(rule);
     }
     for (uint32_t i = 0; i < rule->output_count; i++)
         outputs[i] = finish_output(rule, i);
+    if (is_whole && rule->walk->analysis->ledger)
+        ledger_close_node(rule, mark);
 }
 
 static Rule node_rule(Walk *walk, const Node *node, const OpRule *op, const Abstract *const *inputs)
@@ -284,7 +289,8 @@ static const Abstract *const *infer_node(Walk *walk, const Node *node, const OpR
                                          const Abstract *const *inputs)
 {
     uint32_t hash = 0;
-    bool is_cached = !(op->flags & RULE_UNCACHED) && cache_key(node, inputs, &hash);
+    bool is_cached = !(op->flags & RULE_UNCACHED) && !walk->options->counts_work &&
+                     cache_key(node, inputs, &hash);
     const Abstract *const *found = is_cached ? cache_find(&walk->cache, hash, node, inputs) : NULL;
     if (found)
         return found;

@@ -5,6 +5,7 @@
 #include "base/strmap.h"
 #include "infer/cache.h"
 #include "infer/control.h"
+#include "infer/ledger.h"
 
 typedef struct {
     ValueId mask;
@@ -90,6 +91,7 @@ ConditionVec walk_magnitude_conditions(Walk *walk);
 typedef struct {
     uint32_t depth, checks, assumptions, magnitudes, covered, counts, visits, cached;
     Position position;
+    LedgerMark ledger;
 } Scope;
 
 /* What was required and assumed in a scope, in scratch memory. */

@@ -3,6 +3,8 @@
 #ifndef SHAPEC_IR_PROPERTIES_H
 #define SHAPEC_IR_PROPERTIES_H
 
+#include <stdbool.h>
+
 typedef enum __attribute__((packed)) {
     PURITY_PURE,    /* Equal inputs give equal results, and nothing else happens. */
     PURITY_RANDOM,  /* Two calls may differ, so they are neither merged nor folded. */
@@ -31,10 +33,25 @@ typedef enum __attribute__((packed)) {
                             */
 } Elementwise;
 
+/* An operator's work, unless its rule counts that itself (infer/work.h). */
+typedef enum __attribute__((packed)) {
+    /* An elementwise operator does one operation for each element, and a view does nothing. The
+     * work of any other is unknown. */
+    EFFORT_UNSTATED,
+    EFFORT_NONE,       /* It reads no element. */
+    EFFORT_COPY,       /* It computes nothing, and reads as much as it writes. */
+    EFFORT_PER_OUTPUT, /* One operation for each element of its first result, */
+    EFFORT_PER_INPUT,  /* or of its first input. */
+} Effort;
+
 typedef struct {
     Purity purity;
     Storage storage;
     Elementwise elementwise;
+    Effort effort;
+    /* Its rule states every way in which it can fail, even on empty tensors and where a size of its
+     * result depends on data. Of any other operator `check` promises nothing in those cases. */
+    bool states_failures;
 } OpProperties;
 
 #endif

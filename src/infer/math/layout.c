@@ -2,6 +2,7 @@
 
 #include "infer/math/shape.h"
 #include "infer/merge.h"
+#include "infer/typical.h"
 
 enum { MOST_UNDECIDED_AXES = 3 };
 
@@ -43,6 +44,7 @@ static const Abstract *with_shape(Rule *rule, const Abstract *tensor, Shape shap
 {
     Abstract result = *tensor;
     result.shape = shape;
+    result.typical = typical_reshaped(rule, tensor, shape);
     return abstract_intern(rule->pool, &result);
 }
 

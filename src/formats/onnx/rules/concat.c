@@ -58,8 +58,8 @@ static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool
     if (!is_ignored || is_first) {
         Expr is_unchecked =
             expr_or(sym, is_ignored ? EXPR_FALSE : is_empty, shape_is_empty(sym, leader));
-        rule_assume(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
-                    "empty inputs match the others, though the runtime does not check them");
+        rule_rely_on(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
+                     "empty inputs match the others, though the runtime does not check them");
     }
     if (is_ignored && axis == NO_AXIS)
         return leader;

@@ -3,6 +3,7 @@
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/sequence.h"
 #include "infer/merge.h"
+#include "infer/work.h"
 
 #include <inttypes.h>
 
@@ -232,7 +233,10 @@ static void infer_scan(Rule *rule)
         scan.length = rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO, EXPR_UNKNOWN);
     rule_require(rule, expr_gt(rule->sym, scan.length, EXPR_ZERO),
                  "the scanned axis cannot be empty");
+    uint32_t mark = rule_work_mark(rule);
     walk_block(rule->walk, scan.block, inputs, outputs);
+    rule_repeat_work(rule, mark,
+                     expr_mul(rule->sym, scan.length, scan.is_batched ? scan.batch : EXPR_ONE));
     for (size_t i = 0; i < rule->output_count; i++) {
         if (i < scan.states) {
             rule_set_tensor(rule, i, inputs[i]->dtype, rule_shape(rule, scan.is_batched + i));
