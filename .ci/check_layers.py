@@ -23,7 +23,8 @@ USES: dict[str, list[str]] = {
     "formats/caffe2": ["lang"],
     "passes": ["infer"],
     "bounds": ["infer"],
-    "report": ["bounds"],
+    "cost": ["bounds"],
+    "report": ["cost"],
     "api": [
         *("formats/onnx", "formats/pt2", "formats/torchscript", "formats/caffe2"),
         *("passes", "report", PUBLIC),
