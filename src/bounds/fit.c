@@ -123,7 +123,7 @@ static _Noreturn void fail_on_budget(const Fitter *fitter, int64_t least)
 
 static Interval range_of(const Analysis *analysis, Str name)
 {
-    Expr symbol = sym_find_symbol(analysis->sym, name);
+    Expr symbol = analysis_find_size(analysis, name);
     return (Interval){sym_minimum(analysis->sym, symbol), sym_maximum(analysis->sym, symbol)};
 }
 

@@ -80,13 +80,72 @@ static void assume_labels(Walk *walk)
         walk_assume_labels(walk, NULL);
 }
 
+/* Whether the option only pins or renames the sizes of a declared type. */
+static bool has_declared_type(const Model *model, const InputOption *option)
+{
+    for (uint32_t i = 0; i < model->graph->inputs.count; i++) {
+        const Value *input = model_value(model, model->graph->inputs.items[i]);
+        if (str_equal(input->name, option->name))
+            return input->declared && input->declared->kind == TYPE_TENSOR &&
+                   input->declared->rank != RANK_UNKNOWN;
+    }
+    return false;
+}
+
+typedef struct {
+    const Analysis *narrowed;
+    Arena *arena;
+    const Analysis *general;
+} Generalization;
+
+/* Leaves `general` NULL if no option pins anything. */
+static void analyze_without_pins(void *argument)
+{
+    Generalization *job = argument;
+    const Analysis *narrowed = job->narrowed;
+    InferOptions options = *narrowed->options;
+    InputOption *inputs = NEW_ARRAY(job->arena, InputOption, options.input_count);
+    options.inputs = inputs;
+    options.input_count = options.dim_count = options.assumption_count = 0;
+    for (size_t i = 0; i < narrowed->options->input_count; i++)
+        if (!has_declared_type(narrowed->model, &narrowed->options->inputs[i]))
+            inputs[options.input_count++] = narrowed->options->inputs[i];
+    size_t pins = narrowed->options->dim_count + narrowed->options->assumption_count -
+                  narrowed->walk->late_options.count;
+    if (!pins && options.input_count == narrowed->options->input_count)
+        return;
+    Walk *walk = walk_model(job->arena, narrowed->model, narrowed->dialect, &options);
+    walk_settle_values(walk);
+    walk_name_symbols(walk, NULL);
+    job->general = walk->analysis;
+}
+
+/* Pins remove some data symbols. The others keep their names, which takes a walk without pins. */
+static void finish_walk(Walk *walk)
+{
+    const InferOptions *options = walk->options;
+    Arena arena;
+    Cleanup cleanup;
+    arena_init_guarded(&arena, walk->context, &cleanup);
+    walk_settle_values(walk);
+    Generalization job = {walk->analysis, &arena, NULL};
+    bool needs_names = !options->shapes_only && walk_has_unnamed_symbols(walk);
+    if (walk->analysis->is_narrowed && !options->avoids_assumptions &&
+        (walk->late_options.count || needs_names) &&
+        attempt(walk->context, analyze_without_pins, &job) == ERROR_MEMORY)
+        fail_again(walk->context);
+    walk_name_symbols(walk, job.general);
+    walk_settle_conditions(walk, job.general);
+    cleanup_pop(walk->context);
+}
+
 Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
                   const InferOptions *options)
 {
     Arena *scratch = &arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
     Walk *walk = walk_model(arena, model, dialect, options);
-    walk_finish(walk);
+    finish_walk(walk);
     if (!options->separates_axes && walk_has_related_labels(walk)) {
         walk->analysis->is_conditional = true;
         if (!options->shapes_only)
@@ -102,6 +161,7 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
         return analysis;
     InferOptions options = *analysis->options;
     options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
+    options.trusts_as_loader = true;
     return analyze(arena, analysis->model, analysis->dialect, &options);
 }
 

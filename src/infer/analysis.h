@@ -58,6 +58,9 @@ typedef struct {
     /* Assumes only what is true whenever no input is empty, and that no int32 size wraps around.
      * With `separates_axes`, every conclusion then holds in every such run that completes. */
     bool avoids_assumptions;
+    /* Even so, trusts what the runtime's own inference does: the rank of a declared scalar, and
+     * the annotations after an operator that has no rule. */
+    bool trusts_as_loader;
     int64_t max_batch_size, max_seq_size; /* Caffe2's limits, or 0. */
 } InferOptions;
 
@@ -97,9 +100,6 @@ typedef struct {
     bool is_narrowed;            /* Options gave an input's type or a symbol's range. */
     bool is_conditional;         /* It may differ from what analysis_unconditional gives. */
 
-    /* By position: each input as its declaration and the options give it, before any condition. */
-    const Abstract **given_inputs;
-
     /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
      * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */
     const Abstract **values;
@@ -110,10 +110,15 @@ typedef struct {
     ConditionVec requires, assumes; /* As a person would write them. */
     ConditionVec checks;            /* `requires` before tidying, in the order of the nodes. */
 
-    SymbolIdVec symbols; /* Those that a report can mention, all named. Input symbols first. */
+    /* Input symbols, and then those that size a top-level value or bound one that does. Others
+     * have names too if a condition or a nested value mentions them. */
+    SymbolIdVec symbols;
+    ExprVec given_facts;       /* The option `assumptions`, parsed. */
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
     struct Ledger *ledger; /* NULL unless the options ask for it. See infer/ledger.h. */
+    /* The warning, if any, that the graph fixes an input axis which an option left open. */
+    Str fixed_axis;
 } Analysis;
 
 /* The result lives in `arena`, and borrows the model. Fails with ERROR_CONFLICT if no input runs.
@@ -123,8 +128,17 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
 
 /* What holds in every run that completes and has no empty input, whatever `assumes` says. It is the
  * analysis itself if that rests on nothing more. Otherwise the model is walked again, with
- * `separates_axes`, `avoids_assumptions` and `shapes_only`, and symbols and values differ. */
+ * `separates_axes`, `avoids_assumptions`, `trusts_as_loader` and `shapes_only`. It is meant for
+ * annotations, and gives no value where an annotation could change what the runtime computes. */
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis);
+
+/* An input as its declaration and the options give it, before any condition simplifies it. NULL
+ * for a value that was no input during the walk. */
+const Abstract *analysis_given_input(const Analysis *analysis, ValueId input);
+
+/* A symbol, or an axis of an input or output: by its declared name, or as `NAME_AXIS`.
+ * EXPR_UNKNOWN if nothing is called so. */
+Expr analysis_find_size(const Analysis *analysis, Str name);
 
 /* The rule for a node, which may be new. NULL if there is none. */
 const OpRule *analysis_rule(Analysis *analysis, const Node *node);

@@ -50,6 +50,10 @@ typedef struct {
  * trip, carry a list and append to it. Returns the number of trips. */
 Expr rule_loop(Rule *rule, const Loop *loop);
 
+/* Notes that what the runtime computes here depends on whether its own inference, which reads the
+ * file's annotations, finds this size to be a constant. */
+void rule_depends_on_loader(Rule *rule, Expr size);
+
 /* A list with one more item at its end, whether or not its length is constant. */
 const Abstract *abstract_append(Pool *pool, const Abstract *list, const Abstract *item);
 

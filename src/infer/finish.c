@@ -1,60 +1,40 @@
-/* From the end of a walk to an analysis: simplified values, tidy conditions, named symbols. */
+/* From the end of a walk to an analysis: simplified values and tidy conditions. */
 #include "infer/walk.h"
 
-#include "infer/declared.h"
 #include "infer/merge.h"
+#include "sym/print.h"
 #include "sym/tidy.h"
+
+#include <inttypes.h>
 
 typedef struct {
     Walk *walk;
     Analysis *analysis;
-    const Abstract **simplified; /* By the id of a value from the walk. */
-    bool *is_mentioned;          /* By SymbolId. */
+    const Abstract **simplified; /* By the id of a value. NULL if there is nothing to gain. */
 } Finish;
 
-static void mention(Finish *finish, Expr expr)
+static Finish finish_begin(Walk *walk, bool has_learnt)
 {
-    const Sym *sym = finish->analysis->sym;
-    if (!expr ||
-        (!expr_has_kind(sym, expr, SYMBOL_DATA) && !expr_has_kind(sym, expr, SYMBOL_OPAQUE)))
-        return;
-    Arena *scratch = &finish->walk->context->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    SymbolIdVec symbols = {0};
-    expr_collect_symbols(sym, expr, scratch, &symbols);
-    for (uint32_t i = 0; i < symbols.count; i++)
-        finish->is_mentioned[symbols.items[i]] = true;
-    arena_release(scratch, mark);
-}
-
-/* All that abstract_print would show. */
-static void mention_value(Finish *finish, const Abstract *value)
-{
-    for (int axis = 0; axis < value->shape.rank; axis++)
-        mention(finish, value->shape.sizes[axis]);
-    if (value->kind == ABSTRACT_SCALAR && value->contents &&
-        dtype_family(value->dtype) != FAMILY_FLOAT)
-        mention(finish, value->contents[0]);
-    mention(finish, value->length);
-    mention(finish, value->condition);
-    for (uint32_t i = 0; value->items && i < value->count; i++)
-        mention_value(finish, value->items[i]);
-    if (value->member)
-        mention_value(finish, value->member);
+    uint32_t count = walk->analysis->pool.abstracts.count;
+    return (Finish){walk, walk->analysis,
+                    has_learnt ? NEW_ARRAY(walk->arena, const Abstract *, count) : NULL};
 }
 
 static const Abstract *simplified(Finish *finish, const Abstract *value)
 {
-    if (!value)
-        return NULL;
+    if (!value || !finish->simplified)
+        return value;
     const Abstract **result = &finish->simplified[value->id];
-    if (!*result) {
-        Analysis *analysis = finish->analysis;
-        bool learnt = finish->walk->checks.count || finish->walk->assumptions.count;
-        *result = learnt ? abstract_simplify(&analysis->pool, value) : value;
-        mention_value(finish, *result);
-    }
+    if (!*result)
+        *result = abstract_simplify(&finish->analysis->pool, value);
     return *result;
+}
+
+static void simplify_values(Finish *finish)
+{
+    Analysis *analysis = finish->analysis;
+    for (uint32_t id = 0; finish->simplified && id < analysis->model->values.count; id++)
+        analysis->values[id] = simplified(finish, analysis->values[id]);
 }
 
 static void keep_values(Finish *finish, const ValueId *ids, size_t count)
@@ -69,8 +49,7 @@ static void settle_values(Finish *finish)
     const Block *graph = analysis->model->graph;
     if (analysis->model->block_count == 1) {
         analysis->values = finish->walk->values;
-        for (uint32_t id = 0; id < analysis->model->values.count; id++)
-            analysis->values[id] = simplified(finish, analysis->values[id]);
+        simplify_values(finish);
         return;
     }
     /* Nested values come from their visits: the walk's own may be left from a trial. */
@@ -106,97 +85,88 @@ static ConditionVec tidied(Analysis *analysis, ConditionVec given)
     return result;
 }
 
-static void mention_conditions(Finish *finish, ConditionVec conditions)
+/* Warns of each axis that an option left open, and that this requirement has just fixed. */
+static void note_fixed_axes(Walk *walk, const Condition *requirement)
 {
-    for (uint32_t i = 0; i < conditions.count; i++)
-        mention(finish, conditions.items[i].holds);
+    Analysis *analysis = walk->analysis;
+    for (uint32_t i = 0; i < walk->opened_axes.count; i++) {
+        OpenedAxis *opened = &walk->opened_axes.items[i];
+        int64_t size;
+        if (!opened->size ||
+            !expr_as_const(analysis->sym, sym_simplify(analysis->sym, opened->size), &size))
+            continue;
+        uint32_t first = analysis->warnings.count;
+        walk_warn(walk, requirement->node,
+                  "%.*s fixes axis %d of \"%.*s\" at %" PRId64 ", though the option makes it %s",
+                  STR_ARG(requirement->node ? STR("this node") : requirement->reason), opened->axis,
+                  STR_ARG(model_value(analysis->model, opened->input)->name), size,
+                  expr_text(analysis->sym, opened->size).data);
+        if (!analysis->fixed_axis.size && first < analysis->warnings.count)
+            analysis->fixed_axis = analysis->warnings.items[first].text;
+        opened->size = EXPR_UNKNOWN;
+    }
 }
 
-static void settle_conditions(Finish *finish)
+static void settle_conditions(Walk *walk)
 {
-    Walk *walk = finish->walk;
-    Analysis *analysis = finish->analysis;
+    Analysis *analysis = walk->analysis;
     analysis->checks = walk->checks;
     analysis->requires = tidied(analysis, walk->checks);
     analysis->assumes = tidied(analysis, walk->assumptions);
     ConditionVec magnitudes = tidied(analysis, walk_magnitude_conditions(walk));
-    for (uint32_t i = 0; i < analysis->requires.count; i++)
+    for (uint32_t i = 0; i < analysis->requires.count; i++) {
         sym_assume(analysis->sym, analysis->requires.items[i].holds);
+        note_fixed_axes(walk, &analysis->requires.items[i]);
+    }
     for (uint32_t i = 0; i < analysis->assumes.count; i++)
         sym_assume(analysis->sym, analysis->assumes.items[i].holds);
     for (uint32_t i = 0; i < magnitudes.count; i++)
         VEC_PUSH(analysis->arena, &analysis->assumes, magnitudes.items[i]);
-    mention_conditions(finish, analysis->checks);
-    mention_conditions(finish, analysis->requires);
-    mention_conditions(finish, analysis->assumes);
 }
 
-/* A declared output dimension whose name is used nowhere else names a fresh symbol. */
-static void name_from_outputs(Analysis *analysis)
+/* Such options come after the walk, which may have required the opposite. */
+static void check_late_options(Walk *walk)
 {
-    const Model *model = analysis->model;
-    Sym *sym = analysis->sym;
-    for (uint32_t i = 0; i < model->graph->outputs.count; i++) {
-        ValueId output = model->graph->outputs.items[i];
-        const Type *type = model_value(model, output)->declared;
-        const Abstract *value = analysis->values[output];
-        if (!type || !value || type->kind != TYPE_TENSOR || type->rank != value->shape.rank)
+    Sym *sym = walk->analysis->sym;
+    sym_push_scope(sym);
+    for (uint32_t i = 0; i < walk->checks.count; i++) {
+        const Condition *check = &walk->checks.items[i];
+        if (sym_assume(sym, check->holds))
             continue;
-        for (int axis = 0; axis < type->rank; axis++) {
-            Str name = type->sizes[axis].text;
-            SymbolId id;
-            if (expr_as_symbol(sym, value->shape.sizes[axis], &id) &&
-                !sym_symbol(sym, id)->name.size && is_symbol_name(sym, name) &&
-                sym_find_symbol(sym, name) == EXPR_UNKNOWN)
-                sym_name_symbol(sym, id, name);
-        }
+        Rule rule = walk_rule(walk, check->node);
+        rule_refuse(&rule, "%.*s: needs %s, which the options rule out", STR_ARG(check->reason),
+                    condition_text(sym, check->holds).data);
+    }
+    sym_pop_scope(sym);
+}
+
+static void simplify_again(Walk *walk)
+{
+    Finish finish = finish_begin(walk, true);
+    simplify_values(&finish);
+    for (uint32_t i = 0; i < walk->analysis->visits.count; i++) {
+        Visit *visit = &walk->analysis->visits.items[i];
+        visit->value = simplified(&finish, visit->value);
     }
 }
 
-static void name_symbols(Finish *finish)
+void walk_settle_values(Walk *walk)
 {
-    Analysis *analysis = finish->analysis;
-    Sym *sym = analysis->sym;
-    uint32_t count = sym_symbol_count(sym);
-    while (analysis->origins.count < count)
-        VEC_PUSH(analysis->arena, &analysis->origins, (SymbolOrigin){0});
-    for (SymbolId id = count; id-- > 0;) {
-        if (finish->is_mentioned[id]) {
-            mention(finish, sym_symbol(sym, id)->lower);
-            mention(finish, sym_symbol(sym, id)->upper);
-        }
-    }
-    name_from_outputs(analysis);
-
-    for (SymbolId id = 0; id < count; id++)
-        if (sym_symbol(sym, id)->kind == SYMBOL_INPUT)
-            VEC_PUSH(analysis->arena, &analysis->symbols, id);
-    uint32_t number = 0;
-    for (SymbolId id = 0; id < count; id++) {
-        if (!finish->is_mentioned[id] || sym_symbol(sym, id)->kind == SYMBOL_INPUT)
-            continue;
-        while (!sym_symbol(sym, id)->name.size) {
-            Str name = arena_format(analysis->arena, "u%u", number++);
-            if (sym_find_symbol(sym, name) == EXPR_UNKNOWN)
-                sym_name_symbol(sym, id, name);
-        }
-        VEC_PUSH(analysis->arena, &analysis->symbols, id);
-    }
-}
-
-void walk_finish(Walk *walk)
-{
-    Analysis *analysis = walk->analysis;
-    Finish finish = {
-        .walk = walk,
-        .analysis = analysis,
-        .simplified = NEW_ARRAY(walk->arena, const Abstract *, analysis->pool.abstracts.count),
-        .is_mentioned = NEW_ARRAY(walk->arena, bool, sym_symbol_count(analysis->sym)),
-    };
+    Finish finish = finish_begin(walk, walk->checks.count || walk->assumptions.count);
     settle_values(&finish);
-    sym_pop_scope(analysis->sym);
+    walk_shield_empty_loops(walk);
+    sym_pop_scope(walk->analysis->sym);
+}
+
+void walk_settle_conditions(Walk *walk, const Analysis *general)
+{
+    bool is_narrowed = walk_narrow_results(walk, general);
+    if (is_narrowed)
+        check_late_options(walk);
     if (!walk->options->shapes_only)
-        settle_conditions(&finish);
-    name_symbols(&finish);
+        settle_conditions(walk);
+    if (is_narrowed)
+        simplify_again(walk);
+    walk_list_symbols(walk);
     walk->counts.count = 0; /* A pass may give a value's id another meaning. */
 }

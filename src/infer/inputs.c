@@ -5,6 +5,8 @@
 #include "sym/parse.h"
 #include "sym/print.h"
 
+#include <stdlib.h>
+
 enum { MOST_NAMES_LISTED = 20 };
 
 typedef struct {
@@ -187,7 +189,8 @@ static Expr declared_size(void *user, const DeclaredSize *size, int axis, bool i
 static bool may_have_any_shape(const Input *input)
 {
     return is_unchecked(input) && input->type->kind == TYPE_TENSOR && !input->type->rank &&
-           !options_mention(input->walk->options, input->name) && !walk_may_assume(input->walk);
+           !options_mention(input->walk->options, input->name) &&
+           !walk_trusts_declarations(input->walk);
 }
 
 static const Abstract *declared_value(Input *input)
@@ -269,6 +272,25 @@ static void settle_labels(Walk *walk, const Input *input)
     }
 }
 
+static void note_opened_axes(Walk *walk, const Input *input)
+{
+    Shape shape = walk->values[input->id]->shape;
+    if (!has_given_shape(input) || input->spec->kind != SPEC_TENSOR)
+        return;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (!expr_as_const(input->sym, shape.sizes[axis], &(int64_t){0}))
+            VEC_PUSH(walk->arena, &walk->opened_axes,
+                     (OpenedAxis){input->id, axis, shape.sizes[axis]});
+    }
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    ValueId first = ((const Visit *)a)->id;
+    ValueId second = ((const Visit *)b)->id;
+    return (first > second) - (first < second);
+}
+
 void walk_bind_inputs(Walk *walk)
 {
     static const Type undeclared = {.kind = TYPE_ANY};
@@ -303,7 +325,21 @@ void walk_bind_inputs(Walk *walk)
     if (walk->dialect->begin)
         walk->dialect->begin(walk->dialect, walk);
     walk_narrow_inputs(walk);
-    walk->analysis->given_inputs = NEW_ARRAY(walk->arena, const Abstract *, count);
     for (uint32_t i = 0; i < count; i++)
-        walk->analysis->given_inputs[i] = walk->values[inputs[i].id];
+        VEC_PUSH(walk->arena, &walk->given_inputs,
+                 (Visit){inputs[i].id, walk->values[inputs[i].id]});
+    for (uint32_t i = 0; i < count; i++)
+        note_opened_axes(walk, &inputs[i]);
+    if (count)
+        qsort(walk->given_inputs.items, count, sizeof(Visit), compare_ids);
+}
+
+const Abstract *analysis_given_input(const Analysis *analysis, ValueId input)
+{
+    const Walk *walk = analysis->walk;
+    const Visit *found = walk->given_inputs.count
+                             ? bsearch(&(Visit){input, NULL}, walk->given_inputs.items,
+                                       walk->given_inputs.count, sizeof(Visit), compare_ids)
+                             : NULL;
+    return found ? found->value : NULL;
 }

@@ -29,23 +29,24 @@ typedef struct {
     Text statement;
 } Relation;
 
-static void add_axis(Walk *walk, Relation *relation, const AxisLabel *label)
+void statement_add_equality(Text *statement, Sym *sym, Str axis, Expr size)
 {
-    Sym *sym = walk->analysis->sym;
-    SymbolId id;
-    Str stated = expr_as_symbol(sym, label->stated, &id) ? sym_symbol(sym, id)->identifier
-                                                         : expr_text(sym, label->stated);
-    Text *statement = &relation->statement;
-    bool needs_brackets = expr_as_select(sym, label->stated, &(Expr){0}, &(Expr){0}, &(Expr){0});
     text_add(statement, statement->size ? " and " : "");
-    text_add(statement, char_is_digit(label->name.data[0]) ? "dim_" : "");
-    for (size_t i = 0; i < label->name.size; i++) {
-        if (char_is_word(label->name.data[i]))
-            text_char(statement, label->name.data[i]);
-        else if (!i || char_is_word(label->name.data[i - 1]))
+    size_t start = statement->size;
+    for (size_t i = 0; i < axis.size; i++) {
+        if (!char_is_word(axis.data[i]))
+            continue;
+        if (statement->size == start && char_is_digit(axis.data[i]))
+            text_add(statement, "dim_");
+        else if (statement->size > start && !char_is_word(axis.data[i - 1]))
             text_char(statement, '_');
+        text_char(statement, axis.data[i]);
     }
-    text_format(statement, needs_brackets ? " == (%.*s)" : " == %.*s", STR_ARG(stated));
+    SymbolId id;
+    Str text =
+        expr_as_symbol(sym, size, &id) ? sym_symbol(sym, id)->identifier : expr_text(sym, size);
+    bool needs_brackets = expr_as_select(sym, size, &(Expr){0}, &(Expr){0}, &(Expr){0});
+    text_format(statement, needs_brackets ? " == (%.*s)" : " == %.*s", STR_ARG(text));
 }
 
 void walk_assume_labels(Walk *walk, const Walk *separated)
@@ -61,7 +62,8 @@ void walk_assume_labels(Walk *walk, const Walk *separated)
             strmap_put(arena, &by_label, label->text, relations.count);
             VEC_PUSH(arena, &relations, (Relation){label->text, {.arena = arena}});
         }
-        add_axis(walk, &relations.items[*strmap_find(&by_label, label->text)], label);
+        statement_add_equality(&relations.items[*strmap_find(&by_label, label->text)].statement,
+                               walk->analysis->sym, label->name, label->stated);
     }
     for (uint32_t i = 0; i < relations.count; i++) {
         Relation *relation = &relations.items[i];

@@ -31,6 +31,8 @@ Expr rule_new_symbol(Rule *rule, SymbolKind kind, Expr lower, Expr upper)
 {
     if (lower != EXPR_UNKNOWN && lower == upper)
         return lower;
+    if (kind == SYMBOL_DATA && !rule_may_read_data(rule))
+        kind = SYMBOL_OPAQUE;
     Expr symbol = sym_add_bounded(rule->sym, kind, lower, upper);
     walk_note_origin(rule->walk, symbol, (SymbolOrigin){.node = rule->node});
     rule->walk->fresh_count++;

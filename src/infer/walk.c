@@ -128,7 +128,9 @@ static const OpRule *look_up(Walk *walk, const Node *node)
     Text advice = {.arena = &walk->context->scratch};
     if (dialect->advise)
         dialect->advise(dialect, &advice, walk->analysis->model, node);
-    walk_warn(walk, node, "no rule for this operator, so its outputs are unknown%s",
+    walk_warn(walk, node, "no rule for this operator, so %s%s",
+              walk_has_declared_shapes(walk, node) ? "the shapes that the file records are assumed"
+                                                   : "its outputs are unknown",
               text_view(&advice).data);
     return &missing_rule;
 }
@@ -412,16 +414,12 @@ void walk_constants(Walk *walk, const Block *block)
     }
 }
 
-static void walk_nodes(Walk *walk, const Block *block)
-{
-    for (uint32_t i = 0; i < block->nodes.count; i++)
-        walk_node(walk, block->nodes.items[i]);
-    walk->analysis->block_runs[block->id] = true;
-}
-
 void walk_graph(Walk *walk)
 {
-    walk_nodes(walk, walk->analysis->model->graph);
+    const Block *graph = walk->analysis->model->graph;
+    for (; walk->top_node < graph->nodes.count; walk->top_node++)
+        walk_node(walk, graph->nodes.items[walk->top_node]);
+    walk->analysis->block_runs[graph->id] = true;
 }
 
 void walk_block(Walk *walk, const Block *block, const Abstract *const *inputs,
@@ -445,7 +443,9 @@ void walk_block(Walk *walk, const Block *block, const Abstract *const *inputs,
         define(walk, block->inputs.items[i],
                inputs[i] ? walk_complete(&rule, inputs[i], SYMBOL_DATA) : NULL);
     walk_constants(walk, block);
-    walk_nodes(walk, block);
+    for (uint32_t i = 0; i < block->nodes.count; i++)
+        walk_node(walk, block->nodes.items[i]);
+    walk->analysis->block_runs[block->id] = true;
     walk->position.block_depth--;
     if (walk->counts.count > counts)
         walk->counts.count = counts;

@@ -30,6 +30,19 @@ typedef struct {
     Str name;    /* `mask_1`. Empty if the axis is the first to bear its name, and so defines it. */
 } AxisLabel;
 
+/* An input axis for which an option gives a symbol or an expression. */
+typedef struct {
+    ValueId input;
+    int axis;
+    Expr size;
+} OpenedAxis;
+
+/* A size that the runtime makes up if its own inference does not find it. */
+typedef struct {
+    uint32_t top_node; /* The position of the top-level node that it is inside. */
+    Expr size;
+} LoaderSize;
+
 /* Entering a block counts as this many nodes, for the scopes and symbols around it. */
 enum { BLOCK_COST = 32 };
 
@@ -47,13 +60,21 @@ struct Walk {
     const InferOptions *options;
 
     const Abstract **values; /* By ValueId, as later nodes see them. */
+    VEC(Visit) given_inputs; /* Sorted by id. */
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;
     VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
     VEC(AxisLabel) labels; /* In the order of the inputs and their axes. */
+    VEC(OpenedAxis) opened_axes;
+    VEC(LoaderSize) loader_sizes;
+    VEC(uint32_t) late_options; /* Positions among the dims, followed by the assumptions. */
     StrMap warned;
+
+    uint32_t top_node;    /* The position of the top-level node that is being walked. */
+    bool *is_fixed;       /* By ValueId: it follows from weights and sizes alone. */
+    uint32_t fixed_until; /* The top-level nodes for which that is worked out. */
 
     Position position;
     uint32_t scope_depth;
@@ -113,15 +134,41 @@ void scope_adopt(Walk *walk, Findings findings, Expr guard);
  * with `separates_axes`, which shows what the graph forces anyway. It may be NULL. */
 void walk_assume_labels(Walk *walk, const Walk *separated);
 bool walk_has_related_labels(const Walk *walk);
+/* Appends a clause such as `mask_0 == batch`, with the axis spelt as an identifier. */
+void statement_add_equality(Text *statement, Sym *sym, Str axis, Expr size);
 
-/* inputs.c, narrowing.c, constraints.c, declared.c and finish.c */
+/* narrowing.c: the options `dims` and `assumptions`. */
 
-void walk_bind_inputs(Walk *walk);
-void walk_narrow_inputs(Walk *walk); /* Applies the options `dims` and `assumptions`. */
+void walk_narrow_inputs(Walk *walk); /* Applies those that are about inputs alone. */
+/* Applies the others, once the symbols have names. False if there are none. */
+bool walk_narrow_results(Walk *walk, const Analysis *general);
 bool options_mention(const InferOptions *options, Str symbol);
 void error_list_name(Context *context, uint32_t index, Str name); /* Ends a long list with "...". */
+
+/* naming.c */
+
+bool walk_has_unnamed_symbols(Walk *walk);
+/* `general` is the analysis of the same model without pins, whose names are kept. It may be NULL.
+ */
+void walk_name_symbols(Walk *walk, const Analysis *general);
+/* What a symbol of `general` has become in this analysis, or EXPR_UNKNOWN. */
+Expr analysis_counterpart(const Analysis *analysis, const Analysis *general, Expr symbol);
+void walk_list_symbols(Walk *walk);
+
+/* data_flow.c */
+
+/* False if the rule's inputs follow from weights and sizes alone. */
+bool rule_may_read_data(const Rule *rule);
+void walk_shield_empty_loops(Walk *walk);
+
+/* inputs.c, constraints.c, declared.c and finish.c */
+
+void walk_bind_inputs(Walk *walk);
 void walk_require_constraints(Walk *walk);
+bool walk_trusts_declarations(const Walk *walk);
+bool walk_has_declared_shapes(const Walk *walk, const Node *node); /* For all its outputs. */
 void walk_trust_declarations(Rule *rule); /* The outputs of a node that has no rule. */
-void walk_finish(Walk *walk);             /* Ends the scope of what the walk learnt. */
+void walk_settle_values(Walk *walk);      /* Ends the scope of what the walk learnt. */
+void walk_settle_conditions(Walk *walk, const Analysis *general);
 
 #endif
