@@ -62,6 +62,51 @@ const Literal *attributes_find(const Attribute *attributes, size_t count, Str na
     return NULL;
 }
 
+const Literal *node_attribute(const Node *node, const char *name, LiteralKind kind)
+{
+    const Literal *value = attributes_find(node->attributes, node->attribute_count, str_of(name));
+    return value && value->kind == kind ? value : NULL;
+}
+
+int64_t node_int(const Node *node, const char *name, int64_t otherwise)
+{
+    const Literal *value = node_attribute(node, name, LITERAL_INT);
+    return value ? value->integer : otherwise;
+}
+
+double node_float(const Node *node, const char *name, double otherwise)
+{
+    const Literal *value = node_attribute(node, name, LITERAL_FLOAT);
+    return value ? value->real : otherwise;
+}
+
+Str node_string(const Node *node, const char *name, const char *otherwise)
+{
+    const Literal *value = node_attribute(node, name, LITERAL_STRING);
+    return value ? value->string : str_of(otherwise);
+}
+
+Attribute int_attribute(const char *name, int64_t value)
+{
+    return (Attribute){str_of(name), {LITERAL_INT, .integer = value}};
+}
+
+Attribute float_attribute(const char *name, double value)
+{
+    return (Attribute){str_of(name), {LITERAL_FLOAT, .real = value}};
+}
+
+Attribute string_attribute(const char *name, const char *value)
+{
+    return (Attribute){str_of(name), {LITERAL_STRING, .string = str_of(value)}};
+}
+
+Attribute ints_attribute(Arena *arena, const char *name, const int64_t *values, size_t count)
+{
+    const int64_t *copy = arena_copy(arena, values, count * sizeof *values);
+    return (Attribute){str_of(name), {LITERAL_INTS, (uint32_t)count, .integers = copy}};
+}
+
 void node_visit_reads(const Node *node, void (*visit)(void *, ValueId), void *user)
 {
     for (uint32_t i = 0; i < node->input_count; i++)

@@ -54,7 +54,8 @@ struct Node {
     Attribute *attributes;
     uint32_t input_count, output_count, attribute_count;
     uint32_t flags;
-    Str source; /* Its bytes in the file. Empty if a pass made it. */
+    Str source;              /* Its bytes in the file. Empty if a pass made it. */
+    struct NodePlace *place; /* Only while the model is edited. */
 };
 
 /* A node that passes its inputs by name, as in a .pt2. An empty name is positional. */
@@ -87,7 +88,9 @@ typedef struct {
     Str origin;    /* Reported in place of a node. */
 } Constraint;
 
-typedef struct {
+struct Provenance;
+
+typedef struct Model {
     Arena *arena;
     Str path;   /* For messages. Terminated. */
     Str source; /* The whole input. */
@@ -101,11 +104,18 @@ typedef struct {
     const ValueId *final_values;
     uint32_t block_count;
     bool is_rewritten; /* By a pass: any value may have a new name, and any node new inputs. */
+    /* The program refuses an input whose rank or sizes differ from the declared ones, as a .pt2
+     * does. */
+    bool enforces_input_shapes;
+    /* Where in its author's code a node came from (ir/provenance.h). May be NULL. */
+    struct Provenance (*provenance_of)(const struct Model *model, const Node *node);
     void *format_data; /* What the reader keeps for its writer. */
 } Model;
 
 /* With an empty top-level graph. */
 Model *model_new(Arena *arena, Str path, Str source);
+/* A copy to edit, with the same ids. It shares names, types, tensors and `format_data`. */
+Model *model_copy(Arena *arena, const Model *model);
 Block *model_add_block(Model *model);
 ValueId model_add_value(Model *model, Str name);
 Op *model_intern_op(Model *model, Str domain, Str name, Str overload, int64_t version);
@@ -124,6 +134,23 @@ static inline ValueId model_final_value(const Model *model, ValueId id)
 /* Its inputs and outputs are NO_VALUE, and it is in no block yet. */
 Node *node_new(Model *model, const Op *op, size_t input_count, size_t output_count);
 const Literal *attributes_find(const Attribute *attributes, size_t count, Str name); /* Or NULL. */
+
+static inline ValueId node_input(const Node *node, size_t index) /* NO_VALUE past the end. */
+{
+    return index < node->input_count ? node->inputs[index] : NO_VALUE;
+}
+
+/* An attribute of another kind counts as absent. */
+const Literal *node_attribute(const Node *node, const char *name, LiteralKind kind); /* Or NULL. */
+int64_t node_int(const Node *node, const char *name, int64_t otherwise);
+double node_float(const Node *node, const char *name, double otherwise);
+Str node_string(const Node *node, const char *name, const char *otherwise);
+
+/* These borrow their strings. */
+Attribute int_attribute(const char *name, int64_t value);
+Attribute float_attribute(const char *name, double value);
+Attribute string_attribute(const char *name, const char *value);
+Attribute ints_attribute(Arena *arena, const char *name, const int64_t *values, size_t count);
 
 /* The block that the node's attribute number `index` holds, or NULL. */
 static inline Block *node_block_at(const Node *node, size_t index)
