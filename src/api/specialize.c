@@ -1,83 +1,49 @@
 /* The graph passes, on the pass manager. */
+#include "api/specialize.h"
+
 #include "api/formats.h"
 #include "api/passes.h"
-#include "passes/passes.h"
+#include "formats/onnx/passes/table.h"
 #include "report/census.h"
 
-enum { MOST_ROUNDS = 8 }; /* Real models settle in two or three. */
-
-typedef struct {
-    shapec_graph_pass about;
-    void (*run)(Rewrite *rewrite);
-} GraphPass;
-
-static const GraphPass graph_passes[] = {
-    {{"inline-functions", "Replace calls by the function's body", false}, inline_functions},
-    {{"resolve-inputs", "Turn absent and pinned inputs into constants", true}, resolve_inputs},
-    {{"prune-branches", "Replace a decided If by its branch", true}, prune_branches},
-    {{"remove-no-ops", "Remove nodes that only pass a value on", true}, remove_no_ops},
-    {{"fold-sizes", "Fold constant sizes, and share equal ones", true}, fold_sizes},
-    {{"simplify-reshapes", "Make targets constant, and merge chains", true}, simplify_reshapes},
-    {{"rebuild-sizes", "Compute the other sizes in fewer nodes", true}, rebuild_sizes},
-    {{"merge-duplicates", "Merge equal nodes and small constants", true}, merge_duplicates},
-    {{"remove-dead", "Remove unused nodes, weights and functions", true}, remove_dead},
-};
+/* Every other format's passes are among ONNX's, by name. */
+#define DESCRIBE_PASS(function, kind, name, summary, use) {name, summary, (use) == PASS_SPECIALIZE},
+static const shapec_graph_pass graph_passes[] = {ONNX_PASSES(DESCRIBE_PASS)};
 
 const shapec_graph_pass *shapec_graph_pass_at(size_t index)
 {
-    return index < COUNT_OF(graph_passes) ? &graph_passes[index].about : NULL;
+    return index < COUNT_OF(graph_passes) ? &graph_passes[index] : NULL;
 }
 
 typedef struct {
-    void (*run)(Rewrite *rewrite);
-    Rewrite *rewrite;
+    const char *name;
+    shapec_pass_state *state;
 } Job;
 
 static void do_job(void *argument)
 {
     const Job *job = argument;
-    job->run(job->rewrite);
+    job->state->changed = pass_run_named(job->state->object, job->name);
 }
 
 /* A caller's own pass may call one of these, so a failure must not unwind past it. */
-static shapec_status run_job(void (*run)(Rewrite *rewrite), shapec_pass_state *state)
+static shapec_status run_graph_pass(void *name, shapec_pass_state *state)
 {
-    Job job = {run, state->object};
-    Context *context = job.rewrite->arena->context;
+    Context *context = ((Rewrite *)state->object)->arena->context;
     state->error = context->message;
-    return (shapec_status)attempt(context, do_job, &job);
+    return (shapec_status)attempt(context, do_job, &(Job){name, state});
 }
 
-static shapec_status run_graph_pass(void *pass, shapec_pass_state *state)
-{
-    Rewrite *rewrite = state->object;
-    rewrite->changed = false;
-    shapec_status status = run_job(((const GraphPass *)pass)->run, state);
-    state->changed = rewrite->changed;
-    return status;
-}
-
-static void verify(Rewrite *rewrite)
-{
-    verify_model(rewrite->model);
-}
-
-static shapec_status check_graph(void *user, shapec_pass_state *state)
-{
-    (void)user;
-    return state->changed ? run_job(verify, state) : SHAPEC_OK;
-}
-
-static const GraphPass *find_graph_pass(shapec_context *context, const char *name)
+static const shapec_graph_pass *find_graph_pass(shapec_context *context, const char *name)
 {
     Str wanted = api_text(context, name, "a pass's name");
     for (size_t i = 0; i < COUNT_OF(graph_passes); i++)
-        if (str_is(wanted, graph_passes[i].about.name))
+        if (str_is(wanted, graph_passes[i].name))
             return &graph_passes[i];
     error_begin(&context->base, ERROR_USAGE);
     error_append(&context->base, "no pass is called \"%.*s\"\n  the passes are", STR_ARG(wanted));
     for (size_t i = 0; i < COUNT_OF(graph_passes); i++)
-        error_append(&context->base, "%s %s", i ? "," : "", graph_passes[i].about.name);
+        error_append(&context->base, "%s %s", i ? "," : "", graph_passes[i].name);
     fail_again(&context->base);
 }
 
@@ -85,18 +51,17 @@ static void fill_graph_passes(shapec_passes *passes, const char *const *names, s
 {
     passes->is_for_graphs = true;
     passes->rounds = MOST_ROUNDS;
-    passes->check = check_graph;
     for (size_t i = 0; i < (names ? count : COUNT_OF(graph_passes)); i++) {
-        const GraphPass *pass =
+        const shapec_graph_pass *pass =
             names ? find_graph_pass(passes->handle.context, names[i]) : &graph_passes[i];
-        if (names || pass->about.is_default)
-            passes_add(passes, &(shapec_pass){pass->about.name, run_graph_pass, (void *)pass});
+        if (names || pass->is_default)
+            passes_add(passes, &(shapec_pass){pass->name, run_graph_pass, (void *)pass->name});
     }
 
     /* Inlining analyses the graph again, so nothing that imposes a condition may be gone yet. */
     const char *all[COUNT_OF(graph_passes)];
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        all[i] = graph_passes[i].about.name;
+        all[i] = graph_passes[i].name;
     passes_order(passes, all, 1, all + 1, COUNT_OF(all) - 1);
 }
 
@@ -111,30 +76,35 @@ shapec_status shapec_graph_passes_new(shapec_context *context, const char *const
     return API_END();
 }
 
-void api_specialize(shapec_analysis *analysis, const shapec_model *model,
-                    const InferOptions *options, shapec_passes *passes)
+Rewrite *api_begin_rewrite(shapec_analysis *analysis, const shapec_model *model,
+                           const InferOptions *options)
 {
     Arena *arena = &analysis->handle.arena;
-    const Format *format = model->format;
+    const Format *format = analysis->format = model->format;
     if (!format->editor)
         fail(arena->context, ERROR_USAGE, "%s: shapec reads %s files but cannot specialize them",
              model->model->path.data, format->title);
-    shapec_passes defaults = {.handle.context = analysis->handle.context};
-    Cleanup cleanup;
-    arena_init_guarded(&defaults.handle.arena, arena->context, &cleanup);
-    if (!passes)
-        fill_graph_passes(passes = &defaults, NULL, 0);
-    passes_validate(passes);
-
-    /* Reading the bytes again is the cheapest deep copy. */
-    Model *copy = format->read(arena, model->model->path, model->model->source);
-    analysis->format = format;
     analysis->dialect = format->dialect(arena, api_registry(analysis->handle.context));
-    Rewrite *rewrite = rewrite_begin(copy, format->editor, &analysis->dialect, options);
-    void *object = rewrite;
-    passes_run(passes, &object);
+    return rewrite_begin(model_copy(arena, model->model), format->editor, &analysis->dialect,
+                         options);
+}
+
+void api_finish_rewrite(shapec_analysis *analysis, Rewrite *rewrite)
+{
     api_adopt_analysis(analysis, rewrite_finish(rewrite));
-    cleanup_pop(arena->context);
+}
+
+void api_specialize(shapec_analysis *analysis, const shapec_model *model,
+                    const InferOptions *options, shapec_passes *passes)
+{
+    if (passes)
+        passes_validate(passes);
+    Rewrite *rewrite = api_begin_rewrite(analysis, model, options);
+    if (passes)
+        passes_run(passes, &(void *){rewrite});
+    else
+        passes_run_all(rewrite, PASS_SPECIALIZE, NULL);
+    api_finish_rewrite(analysis, rewrite);
 }
 
 shapec_status shapec_specialize(const shapec_model *model, const shapec_options *options,

@@ -98,7 +98,7 @@ ValueId contents_find(const Rewrite *rewrite, const Abstract *known)
     ValueId id;
     for (Probe probe = table_probe(&rewrite->memory_index, hash_contents(known));
          table_next(&probe, &id);)
-        if (are_equal(known, rewrite_known(rewrite, id)))
+        if (are_equal(known, rewrite_known(rewrite, id)) && !rewrite_is_erased(rewrite, id))
             return id;
     return NO_VALUE;
 }

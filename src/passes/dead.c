@@ -3,59 +3,50 @@
 
 typedef struct {
     Rewrite *rewrite;
-    bool *is_used;   /* By ValueId. */
     bool *is_called; /* By the id of a function's body. */
     const Function **queue;
     uint32_t queued;
-} Liveness;
+} Cleaner;
 
-static void clean_block(Liveness *liveness, Block *block);
+static void clean_block(Cleaner *cleaner, Block *block);
 
-static void clean_attributes(Liveness *liveness, const Attribute *attributes, size_t count)
+static void clean_attributes(Cleaner *cleaner, const Attribute *attributes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (attributes[i].value.kind == LITERAL_BLOCK)
-            clean_block(liveness, attributes[i].value.block);
+            clean_block(cleaner, attributes[i].value.block);
 }
 
-static bool keep_node(Liveness *liveness, const Node *node)
+static void clean_node(Cleaner *cleaner, Node *node)
 {
-    bool is_needed = false;
-    for (uint32_t i = 0; i < node->output_count; i++)
-        is_needed |= node->outputs[i] != NO_VALUE && liveness->is_used[node->outputs[i]];
-    if (!is_needed && !rewrite_is_observable(liveness->rewrite, node))
-        return false;
-    for (uint32_t i = 0; i < node->input_count; i++)
-        liveness->is_used[node->inputs[i]] = true;
+    if (rewrite_is_unused(cleaner->rewrite, node)) {
+        rewrite_erase(cleaner->rewrite, node);
+        return;
+    }
     if (node->flags & NODE_HAS_BLOCKS)
-        clean_attributes(liveness, node->attributes, node->attribute_count);
+        clean_attributes(cleaner, node->attributes, node->attribute_count);
     const Function *function = node->op->function;
-    if (function && !liveness->is_called[function->body->id]) {
-        liveness->is_called[function->body->id] = true;
-        liveness->queue[liveness->queued++] = function;
+    if (function && !cleaner->is_called[function->body->id]) {
+        cleaner->is_called[function->body->id] = true;
+        cleaner->queue[cleaner->queued++] = function;
     }
-    return true;
 }
 
-static void clean_block(Liveness *liveness, Block *block)
+static void clean_block(Cleaner *cleaner, Block *block)
 {
-    for (uint32_t i = 0; i < block->outputs.count; i++)
-        liveness->is_used[block->outputs.items[i]] = true;
-    NodeVec *nodes = &block->nodes;
-    uint32_t first = nodes->count;
-    for (uint32_t i = nodes->count; i-- > 0;)
-        if (keep_node(liveness, nodes->items[i]))
-            nodes->items[--first] = nodes->items[i];
-    if (first) {
-        nodes->count -= first;
-        memmove(nodes->items, nodes->items + first, nodes->count * sizeof *nodes->items);
+    Rewrite *rewrite = cleaner->rewrite;
+    for (Node *node = rewrite->blocks.items[block->id].last, *previous; node; node = previous) {
+        previous = node->place->previous;
+        clean_node(cleaner, node);
     }
-
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < block->constants.count; i++)
-        if (liveness->is_used[block->constants.items[i]])
-            block->constants.items[kept++] = block->constants.items[i];
-    liveness->rewrite->changed |= first || kept < block->constants.count;
+    for (uint32_t i = 0; i < block->constants.count; i++) {
+        ValueId id = block->constants.items[i];
+        if (rewrite_use_count(rewrite, id))
+            block->constants.items[kept++] = id;
+        else /* A new one may be left from an attempt, which the next round would repeat. */
+            rewrite->changed |= id < rewrite->first_new_value;
+    }
     block->constants.count = kept;
 }
 
@@ -64,21 +55,20 @@ void remove_dead(Rewrite *rewrite)
     Model *model = rewrite->model;
     Arena *scratch = &rewrite->arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    Liveness liveness = {
+    Cleaner cleaner = {
         .rewrite = rewrite,
-        .is_used = NEW_ARRAY(scratch, bool, model->values.count),
         .is_called = NEW_ARRAY(scratch, bool, model->block_count),
         .queue = NEW_ARRAY(scratch, const Function *, model->functions.count),
     };
-    clean_block(&liveness, model->graph);
-    for (uint32_t i = 0; i < liveness.queued; i++) {
-        clean_block(&liveness, liveness.queue[i]->body);
-        clean_attributes(&liveness, liveness.queue[i]->defaults, liveness.queue[i]->default_count);
+    clean_block(&cleaner, model->graph);
+    for (uint32_t i = 0; i < cleaner.queued; i++) {
+        clean_block(&cleaner, cleaner.queue[i]->body);
+        clean_attributes(&cleaner, cleaner.queue[i]->defaults, cleaner.queue[i]->default_count);
     }
 
     uint32_t kept = 0;
     for (uint32_t i = 0; i < model->functions.count; i++)
-        if (liveness.is_called[model->functions.items[i]->body->id])
+        if (cleaner.is_called[model->functions.items[i]->body->id])
             model->functions.items[kept++] = model->functions.items[i];
     rewrite->changed |= kept < model->functions.count;
     model->functions.count = kept;

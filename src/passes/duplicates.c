@@ -18,8 +18,8 @@ static void merge_constant(Rewrite *rewrite, ValueId id)
 {
     const Literal *literal = model_value(rewrite->model, id)->constant;
     Str data;
-    if (literal->kind != LITERAL_TENSOR || rewrite->states.items[id].output_count ||
-        !small_data(rewrite, literal->tensor, &data))
+    if (literal->kind != LITERAL_TENSOR || rewrite_is_output(rewrite, id) ||
+        !rewrite_use_count(rewrite, id) || !small_data(rewrite, literal->tensor, &data))
         return;
     const Tensor *tensor = literal->tensor;
     uint64_t hash = hash_mix(hash_mix(hash_str(data), hash_str(size_bytes(tensor))), tensor->dtype);
@@ -73,8 +73,8 @@ static bool can_stand_in(const Rewrite *rewrite, ValueId twin, ValueId output)
 
 static bool are_twins(const Rewrite *rewrite, const Node *twin, const Node *node)
 {
-    if (!twin || twin->op != node->op || twin->input_count != node->input_count ||
-        twin->output_count != node->output_count ||
+    if (!twin || !twin->place->block || twin->op != node->op ||
+        twin->input_count != node->input_count || twin->output_count != node->output_count ||
         twin->attribute_count != node->attribute_count ||
         memcmp(twin->inputs, node->inputs, node->input_count * sizeof *node->inputs) != 0)
         return false;
@@ -93,26 +93,19 @@ static bool are_twins(const Rewrite *rewrite, const Node *twin, const Node *node
     return true;
 }
 
-/* A block's output that is merged becomes a copy. That only trades one copy for another, and older
- * formats have no copy of a sequence or an optional. */
-static bool must_keep_outputs(Rewrite *rewrite, const Node *node)
+/* A block's output that is merged becomes a copy, so merging copies would gain nothing. */
+static bool is_copied_output(const Rewrite *rewrite, const Node *node)
 {
-    for (uint32_t i = 0; rewrite->editor->copy_op && i < node->output_count; i++) {
-        const Abstract *known = rewrite_known(rewrite, node->outputs[i]);
-        if (rewrite->states.items[node->outputs[i]].output_count &&
-            (known->kind != ABSTRACT_TENSOR || known->is_optional ||
-             str_equal(node->op->name, rewrite->editor->copy_op(rewrite)->name)))
-            return true;
-    }
-    return false;
+    return rewrite->copy_op && rewrite_is_output(rewrite, node->outputs[0]) &&
+           str_equal(node->op->name, rewrite->copy_op->name);
 }
 
-static bool merge_node(Rewrite *rewrite, Node *node, void *user)
+static void merge_node(Rewrite *rewrite, Node *node, void *user)
 {
     (void)user;
     if (!node->output_count || node->outputs[0] == NO_VALUE || (node->flags & NODE_HAS_BLOCKS) ||
-        rewrite->editor->effects(rewrite, node) || must_keep_outputs(rewrite, node))
-        return true;
+        rewrite->editor->effects(rewrite, node) || is_copied_output(rewrite, node))
+        return;
     uint64_t hash = hash_node(node);
     ValueId first_output;
     for (Probe probe = table_probe(&rewrite->memory_index, hash);
@@ -121,11 +114,10 @@ static bool merge_node(Rewrite *rewrite, Node *node, void *user)
         if (are_twins(rewrite, twin, node)) {
             for (uint32_t i = 0; i < node->output_count; i++)
                 rewrite_replace(rewrite, node->outputs[i], twin->outputs[i]);
-            return true;
+            return;
         }
     }
     rewrite_remember(rewrite, hash, node->outputs[0]);
-    return true;
 }
 
 void merge_duplicates(Rewrite *rewrite)

@@ -1,5 +1,6 @@
 /* Replaces each call of a model's own function by a copy of its body. */
 #include "base/limits.h"
+#include "base/strmap.h"
 #include "passes/passes.h"
 
 typedef struct {
@@ -7,7 +8,9 @@ typedef struct {
     const Node *call;
     VEC(ValueId) copies; /* By ValueId: its copy in the latest call. */
     size_t copied_count;
+    StrMap domains; /* The id of an operator that the graph has of each. */
     int depth;
+    bool has_inlined;
 } Inliner;
 
 static const ValueId LEFT_OUT = UINT32_MAX; /* In `copies`, where NO_VALUE means "not copied". */
@@ -138,35 +141,68 @@ static void leave_block(Rewrite *rewrite, Block *block, void *user)
     ((Inliner *)user)->depth--;
 }
 
-static bool inline_call(Rewrite *rewrite, Node *node, void *user)
+static void inline_call(Rewrite *rewrite, Node *node, void *user);
+
+static void inline_in_block(Inliner *inliner, Block *block)
+{
+    rewrite_sweep_block(inliner->rewrite, block,
+                        &(Sweep){inline_call, enter_block, leave_block, inliner, true});
+}
+
+/* A node means what its version says, and a graph has one version of each domain. */
+static bool has_versions_of_graph(Inliner *inliner, const Block *block)
+{
+    for (uint32_t i = 0; i < block->nodes.count; i++) {
+        const Node *node = block->nodes.items[i];
+        const uint32_t *other = strmap_find(&inliner->domains, node->op->domain);
+        if (!other)
+            strmap_put(inliner->rewrite->arena, &inliner->domains, node->op->domain, node->op->id);
+        else if (!node->op->function &&
+                 inliner->rewrite->model->ops.items[*other]->version != node->op->version)
+            return false;
+        for (uint32_t j = 0; j < node->attribute_count; j++)
+            if (node_block_at(node, j) && !has_versions_of_graph(inliner, node_block_at(node, j)))
+                return false;
+    }
+    return true;
+}
+
+static void inline_call(Rewrite *rewrite, Node *node, void *user)
 {
     Inliner *inliner = user;
-    if (!node->op->function)
-        return true;
+    if (!rewrite_is_call(rewrite, node))
+        return;
     const Block *body = node->op->function->body;
     if (node->input_count > body->inputs.count || node->output_count > body->outputs.count)
         node_fail(rewrite->model, node, ERROR_MALFORMED,
                   "it has more inputs or outputs than its function");
+    if (!has_versions_of_graph(inliner, body))
+        return;
     inliner->call = node;
     for (uint32_t i = 0; i < body->inputs.count; i++)
         set_copy(inliner, body->inputs.items[i],
-                 i < node->input_count && node->inputs[i] != NO_VALUE ? node->inputs[i] : LEFT_OUT);
+                 node_input(node, i) != NO_VALUE ? node->inputs[i] : LEFT_OUT);
     Block *copy = copy_block(inliner, body, false);
-    descend(inliner);
-    rewrite_splice(rewrite, copy);
-    inliner->depth--;
-    for (uint32_t i = 0; i < node->output_count; i++)
-        rewrite_replace(rewrite, node->outputs[i], copy->outputs.items[i]);
-    return false;
+    rewrite_adopt_block(rewrite, copy);
+    inline_in_block(inliner, copy);
+    rewrite_insert_before(rewrite, node);
+    rewrite_replace_node(rewrite, node, rewrite_splice(rewrite, copy));
+    inliner->has_inlined = true;
 }
 
 void inline_functions(Rewrite *rewrite)
 {
-    if (!rewrite->model->functions.count)
+    Model *model = rewrite->model;
+    if (!model->functions.count)
         return;
-    rewrite->model->functions.count = 0; /* So that the sweep leaves their bodies alone. */
     Inliner inliner = {.rewrite = rewrite, .depth = -1};
-    rewrite_sweep(rewrite, (Sweep){inline_call, enter_block, leave_block, &inliner});
-    rewrite->changed = true;
+    if (rewrite->copy_op)
+        strmap_put(rewrite->arena, &inliner.domains, rewrite->copy_op->domain,
+                   rewrite->copy_op->id);
+    has_versions_of_graph(&inliner, model->graph);
+    inline_in_block(&inliner, model->graph);
+    if (!inliner.has_inlined)
+        return;
     rewrite_analyze(rewrite); /* Each copy has shapes of its own. */
+    remove_dead(rewrite);
 }

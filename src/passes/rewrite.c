@@ -1,4 +1,9 @@
+/* The analysis behind a rewrite, and what it knows. */
 #include "passes/rewrite.h"
+
+#include "base/limits.h"
+#include "infer/rule.h"
+#include "passes/pattern.h"
 
 typedef struct {
     Rewrite *rewrite;
@@ -62,18 +67,31 @@ static void doubt_functions(Rewrite *rewrite)
 
 void rewrite_analyze(Rewrite *rewrite)
 {
-    Arena *arena = rewrite->arena;
     uint32_t count = rewrite->model->values.count;
-    rewrite->analysis = analyze(arena, rewrite->model, rewrite->dialect, rewrite->options);
-    rewrite->first_new_value = count;
-    VEC_RESERVE(arena, &rewrite->known, count);
-    VEC_RESERVE(arena, &rewrite->states, count);
+    rewrite_settle(rewrite);
+    InferOptions options = *rewrite->options;
+    rewrite->reported = analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options);
+    options.separates_axes = options.avoids_assumptions = true;
+    rewrite->analysis = rewrite->reported->is_conditional
+                            ? analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options)
+                            : rewrite->reported;
+    for (uint32_t id = 0; id < rewrite->states.count; id++)
+        rewrite->states.items[id].has_new_meaning = false;
+    rewrite->first_new_value = rewrite->first_trial_value = count;
+    VEC_RESERVE(rewrite->arena, &rewrite->known, count);
     memcpy(rewrite->known.items, rewrite->analysis->values, count * sizeof *rewrite->known.items);
-    memset(rewrite->states.items, 0, count * sizeof *rewrite->states.items);
-    rewrite->known.count = rewrite->states.count = count;
+    rewrite->known.count = count;
     rewrite->analysis->values = rewrite->known.items;
     if (rewrite->model->functions.count)
         doubt_functions(rewrite);
+}
+
+static void adopt_function(Rewrite *rewrite, const Function *function)
+{
+    rewrite_adopt_block(rewrite, function->body);
+    for (uint32_t i = 0; i < function->default_count; i++)
+        if (function->defaults[i].value.kind == LITERAL_BLOCK)
+            rewrite_adopt_block(rewrite, function->defaults[i].value.block);
 }
 
 Rewrite *rewrite_begin(Model *model, const Editor *editor, const Dialect *dialect,
@@ -84,16 +102,77 @@ Rewrite *rewrite_begin(Model *model, const Editor *editor, const Dialect *dialec
         (Rewrite){model->arena, model, .editor = editor, .dialect = dialect, .options = options};
     model->is_rewritten = true;
     rewrite_analyze(rewrite);
+    rewrite->states.items = NEW_ARRAY(model->arena, ValueState, model->values.count);
+    rewrite->states.count = rewrite->states.capacity = model->values.count;
+    rewrite_adopt_block(rewrite, model->graph);
+    for (uint32_t i = 0; i < model->functions.count; i++)
+        adopt_function(rewrite, model->functions.items[i]);
+    rewrite_insert_at_end(rewrite, model->graph);
     if (editor->begin)
         editor->begin(rewrite);
     return rewrite;
 }
 
+static bool is_reported(const Rewrite *rewrite, ValueId id)
+{
+    return id < rewrite->first_new_value && !rewrite->states.items[id].has_new_meaning;
+}
+
+/* What the reported analysis says of a value, or of an older one that it stands for. Or NULL. */
+static const Abstract *inherited(const Rewrite *rewrite, ValueId id)
+{
+    while (!is_reported(rewrite, id))
+        id = rewrite->states.items[id].stands_for;
+    return rewrite->reported->values[id];
+}
+
+static void report_node(Rewrite *rewrite, Node *node, void *user)
+{
+    (void)user;
+    const Abstract **values = rewrite->reported->values;
+    bool is_complete = true;
+    for (uint32_t i = 0; i < node->output_count; i++) {
+        ValueId id = node->outputs[i];
+        values[id] = inherited(rewrite, id);
+        is_complete &= values[id] || is_reported(rewrite, id);
+    }
+    if (is_complete || (node->flags & NODE_HAS_BLOCKS) || node->op->function)
+        return;
+    Arena *scratch = &rewrite->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    const Abstract **outputs = NEW_ARRAY(scratch, const Abstract *, node->output_count);
+    bool is_inferred = analysis_infer_node(rewrite->reported, node, outputs);
+    for (uint32_t i = 0; is_inferred && i < node->output_count; i++)
+        if (node->outputs[i] != NO_VALUE && !values[node->outputs[i]])
+            values[node->outputs[i]] = outputs[i];
+    arena_release(scratch, mark);
+}
+
+static void report_new_values(Rewrite *rewrite)
+{
+    Analysis *reported = rewrite->reported;
+    const Model *model = rewrite->model;
+    const Abstract **values = NEW_ARRAY(rewrite->arena, const Abstract *, model->values.count);
+    memcpy(values, reported->values, rewrite->first_new_value * sizeof *values);
+    reported->values = values;
+    for (ValueId id = 1; id < model->values.count; id++) {
+        const Literal *constant = model_value(model, id)->constant;
+        if (!is_reported(rewrite, id))
+            values[id] = constant && rewrite_use_count(rewrite, id)
+                             ? abstract_of_literal(&reported->pool, constant)
+                             : inherited(rewrite, id);
+    }
+    rewrite_sweep(rewrite, (Sweep){.visit = report_node});
+}
+
 Analysis *rewrite_finish(Rewrite *rewrite)
 {
+    rewrite_settle(rewrite);
     if (rewrite->editor->finish)
         rewrite->editor->finish(rewrite);
-    return rewrite->analysis;
+    if (rewrite->reported != rewrite->analysis)
+        report_new_values(rewrite);
+    return rewrite->reported;
 }
 
 const Abstract *rewrite_known(const Rewrite *rewrite, ValueId id)
@@ -101,6 +180,12 @@ const Abstract *rewrite_known(const Rewrite *rewrite, ValueId id)
     static const Abstract unknown = {ABSTRACT_UNKNOWN, .shape.rank = RANK_UNKNOWN};
     const Abstract *known = id != NO_VALUE ? rewrite->known.items[id] : NULL;
     return known ? known : &unknown;
+}
+
+Shape rewrite_shape(const Rewrite *rewrite, ValueId id)
+{
+    const Abstract *known = rewrite_known(rewrite, id);
+    return known->kind == ABSTRACT_TENSOR ? known->shape : SHAPE_UNKNOWN;
 }
 
 bool rewrite_same_shape(const Rewrite *rewrite, ValueId a, ValueId b)
@@ -116,202 +201,72 @@ bool rewrite_same_shape(const Rewrite *rewrite, ValueId a, ValueId b)
     return true;
 }
 
+const Tensor *rewrite_tensor(const Rewrite *rewrite, ValueId id)
+{
+    const Value *value = model_value(rewrite->model, id);
+    const Literal *literal = rewrite->states.items[id].is_input ? NULL : value->constant;
+    if (node_is(value->producer, "Constant"))
+        literal = node_attribute(value->producer, "value", LITERAL_TENSOR);
+    return literal && literal->kind == LITERAL_TENSOR ? literal->tensor : NULL;
+}
+
+int rewrite_ints(const Rewrite *rewrite, ValueId id, int64_t *values, int capacity)
+{
+    const Abstract *known = rewrite_known(rewrite, id);
+    if (known->kind != ABSTRACT_TENSOR || dtype_family(known->dtype) == FAMILY_FLOAT)
+        return -1;
+    if (known->shape.rank == 1 && known->shape.sizes[0] == EXPR_ZERO)
+        return 0;
+    if (!known->contents || known->count > (uint32_t)capacity)
+        return -1;
+    for (uint32_t i = 0; i < known->count; i++)
+        if (!expr_as_const(rewrite->analysis->sym, known->contents[i], &values[i]))
+            return -1;
+    return (int)known->count;
+}
+
+bool rewrite_has_option(const Rewrite *rewrite, ValueId input)
+{
+    Str name = model_value(rewrite->model, input)->name;
+    for (size_t i = 0; input < rewrite->first_new_value && i < rewrite->options->input_count; i++)
+        if (str_equal(rewrite->options->inputs[i].name, name))
+            return true;
+    return false;
+}
+
+bool rewrite_is_call(const Rewrite *rewrite, const Node *node)
+{
+    return node->op->function &&
+           analysis_rule(rewrite->analysis, node)->properties.purity == PURITY_UNKNOWN;
+}
+
+static bool has_observable_node(Rewrite *rewrite, const Block *block)
+{
+    for (const Node *node = rewrite->blocks.items[block->id].first; node; node = node->place->next)
+        if (rewrite_is_observable(rewrite, node))
+            return true;
+    return false;
+}
+
+/* Calls that nest deeper than any walk follows count as observable, and so does recursion. */
+static bool calls_observable(Rewrite *rewrite, const Function *function)
+{
+    BlockState *body = &rewrite->blocks.items[function->body->id];
+    if (body->is_observable == MAYBE && rewrite->call_depth < LIMIT_NESTING) {
+        body->is_observable = YES;
+        rewrite->call_depth++;
+        body->is_observable = has_observable_node(rewrite, function->body) ? YES : NO;
+        rewrite->call_depth--;
+    }
+    return body->is_observable != NO;
+}
+
 bool rewrite_is_observable(Rewrite *rewrite, const Node *node)
 {
     if (rewrite->editor->effects(rewrite, node) & EFFECT_OBSERVABLE)
         return true;
-    for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++) {
-        const Block *block = node_block_at(node, i);
-        for (uint32_t j = 0; block && j < block->nodes.count; j++)
-            if (rewrite_is_observable(rewrite, block->nodes.items[j]))
-                return true;
-    }
-    return false;
-}
-
-static bool is_replaced(const Rewrite *rewrite, const Node *node)
-{
-    bool has_output = false;
-    for (uint32_t i = 0; i < node->output_count; i++) {
-        if (node->outputs[i] != NO_VALUE && !rewrite->states.items[node->outputs[i]].replacement)
-            return false;
-        has_output |= node->outputs[i] != NO_VALUE;
-    }
-    return has_output;
-}
-
-static void place_node(Rewrite *rewrite, Node *node)
-{
-    VEC_PUSH(rewrite->arena, &rewrite->block->nodes, node);
-    for (uint32_t i = 0; i < node->output_count; i++)
-        rewrite->states.items[node->outputs[i]].home = rewrite->block->id + 1;
-}
-
-static void sweep_block(Rewrite *rewrite, Block *block);
-
-static void sweep_nodes(Rewrite *rewrite, NodeVec nodes)
-{
-    const Sweep *sweep = rewrite->sweep;
-    for (uint32_t i = 0; i < nodes.count; i++) {
-        Node *node = nodes.items[i];
-        for (uint32_t j = 0; j < node->input_count; j++)
-            rewrite_set_input(rewrite, node, j, rewrite_resolve(rewrite, node->inputs[j]));
-        if ((sweep->visit && !sweep->visit(rewrite, node, sweep->user)) ||
-            (is_replaced(rewrite, node) && !rewrite_is_observable(rewrite, node))) {
-            rewrite->changed = true;
-            continue;
-        }
-        for (uint32_t j = 0; (node->flags & NODE_HAS_BLOCKS) && j < node->attribute_count; j++)
-            if (node_block_at(node, j))
-                sweep_block(rewrite, node_block_at(node, j));
-        place_node(rewrite, node);
-    }
-}
-
-static void sweep_block(Rewrite *rewrite, Block *block)
-{
-    const Sweep *sweep = rewrite->sweep;
-    Block *outer = rewrite->block;
-    uint32_t memory_count = rewrite->memories.count;
-    NodeVec nodes = block->nodes;
-    rewrite->block = block;
-    block->nodes = (NodeVec){0};
-    VEC_RESERVE(rewrite->arena, &block->nodes, nodes.count);
-    for (uint32_t i = 0; i < block->outputs.count; i++)
-        rewrite->states.items[rewrite_resolve(rewrite, block->outputs.items[i])].output_count++;
-
-    if (sweep->enter)
-        sweep->enter(rewrite, block, sweep->user);
-    sweep_nodes(rewrite, nodes);
-    if (sweep->leave)
-        sweep->leave(rewrite, block, sweep->user);
-
-    for (uint32_t i = 0; i < block->outputs.count; i++) {
-        ValueId output = rewrite_resolve(rewrite, block->outputs.items[i]);
-        rewrite->changed |= output != block->outputs.items[i];
-        rewrite->states.items[output].output_count--;
-        block->outputs.items[i] = output;
-    }
-    arena_discard(rewrite->arena, nodes.items, nodes.capacity * sizeof *nodes.items);
-    rewrite_forget(rewrite, memory_count);
-    rewrite->block = outer;
-}
-
-void rewrite_sweep(Rewrite *rewrite, Sweep sweep)
-{
-    const Model *model = rewrite->model;
-    rewrite->sweep = &sweep;
-    for (uint32_t i = 0; i <= model->functions.count; i++) {
-        rewrite->root = i ? model->functions.items[i - 1]->body : model->graph;
-        sweep_block(rewrite, rewrite->root);
-    }
-    rewrite->sweep = NULL;
-}
-
-ValueId rewrite_add_value(Rewrite *rewrite, Str name, const Abstract *known)
-{
-    VEC_PUSH(rewrite->arena, &rewrite->known, known);
-    VEC_PUSH(rewrite->arena, &rewrite->states, (ValueState){0});
-    rewrite->analysis->values = rewrite->known.items;
-    return model_add_value(rewrite->model, name);
-}
-
-ValueId rewrite_add_constant(Rewrite *rewrite, Str name, Literal literal, const Abstract *known)
-{
-    ValueId id = rewrite_add_value(rewrite, name, known);
-    model_value(rewrite->model, id)->constant =
-        arena_copy(rewrite->arena, &literal, sizeof literal);
-    VEC_PUSH(rewrite->arena, &rewrite->root->constants, id);
-    rewrite->changed = true;
-    return id;
-}
-
-void rewrite_emit(Rewrite *rewrite, Node *node)
-{
-    for (uint32_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i] != NO_VALUE)
-            model_value(rewrite->model, node->outputs[i])->producer = node;
-    place_node(rewrite, node);
-    rewrite->changed = true;
-}
-
-ValueId rewrite_emit_new(Rewrite *rewrite, const Op *op, const ValueId *inputs, size_t input_count,
-                         Str name, const Abstract *known)
-{
-    Node *node = node_new(rewrite->model, op, input_count, 1);
-    for (size_t i = 0; i < input_count; i++)
-        node->inputs[i] = inputs[i];
-    node->outputs[0] = rewrite_add_value(rewrite, name, known);
-    rewrite_emit(rewrite, node);
-    return node->outputs[0];
-}
-
-void rewrite_splice(Rewrite *rewrite, Block *block)
-{
-    for (uint32_t i = 0; i < block->constants.count; i++)
-        VEC_PUSH(rewrite->arena, &rewrite->block->constants, block->constants.items[i]);
-    sweep_nodes(rewrite, block->nodes);
-    rewrite->changed = true;
-}
-
-/* Gives the value that becomes the output, under its name; or `output`, if it is a copy already. */
-static ValueId hand_over_output(Rewrite *rewrite, ValueId output, ValueId to)
-{
-    ValueState state = rewrite->states.items[to];
-    if (state.home != rewrite->block->id + 1 || state.output_count) {
-        const Op *copy = rewrite->editor->copy_op(rewrite);
-        const Node *producer = model_value(rewrite->model, output)->producer;
-        if (producer && str_equal(producer->op->name, copy->name) &&
-            str_equal(producer->op->domain, copy->domain) && producer->input_count == 1 &&
-            producer->inputs[0] == to)
-            return output;
-        to = rewrite_emit_new(rewrite, copy, &to, 1, STR("replaced"), rewrite->known.items[output]);
-    }
-    Value *old = model_value(rewrite->model, output);
-    Value *heir = model_value(rewrite->model, to);
-    Str name = heir->name;
-    heir->name = old->name;
-    heir->declared = old->declared;
-    old->name = name;
-    return to;
-}
-
-void rewrite_replace(Rewrite *rewrite, ValueId from, ValueId to)
-{
-    to = rewrite_resolve(rewrite, to);
-    if (from == NO_VALUE || to == NO_VALUE || from == to || rewrite->states.items[from].replacement)
-        return;
-    if (rewrite->editor->copy_op && rewrite->states.items[from].output_count)
-        to = hand_over_output(rewrite, from, to);
-    if (to != from) {
-        rewrite->states.items[from].replacement = to;
-        rewrite->states.items[to].output_count += rewrite->states.items[from].output_count;
-    }
-}
-
-ValueId rewrite_resolve(const Rewrite *rewrite, ValueId id)
-{
-    while (rewrite->states.items[id].replacement)
-        id = rewrite->states.items[id].replacement;
-    return id;
-}
-
-void rewrite_set_input(Rewrite *rewrite, Node *node, size_t index, ValueId id)
-{
-    rewrite->changed |= node->inputs[index] != id;
-    node->inputs[index] = id;
-}
-
-void rewrite_remember(Rewrite *rewrite, uint64_t hash, uint32_t item)
-{
-    VEC_PUSH(rewrite->arena, &rewrite->memories, (Memory){(uint32_t)hash, item});
-    table_insert(rewrite->arena, &rewrite->memory_index, hash, item);
-}
-
-void rewrite_forget(Rewrite *rewrite, uint32_t kept_count)
-{
-    while (rewrite->memories.count > kept_count) {
-        Memory memory = rewrite->memories.items[--rewrite->memories.count];
-        table_remove(&rewrite->memory_index, memory.hash, memory.item);
-    }
+    for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++)
+        if (node_block_at(node, i) && has_observable_node(rewrite, node_block_at(node, i)))
+            return true;
+    return node->op->function && calls_observable(rewrite, node->op->function);
 }

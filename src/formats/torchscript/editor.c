@@ -5,6 +5,7 @@
 #include "formats/torch/numbers.h"
 #include "formats/torchscript/types.h"
 #include "passes/contents.h"
+#include "passes/passes.h"
 
 static Torch *torch_in(const Rewrite *rewrite)
 {
@@ -68,12 +69,6 @@ static bool as_branches(const Node *node, Branches *branches)
     return branches->then && branches->otherwise;
 }
 
-static bool is_constant(Rewrite *rewrite, const Node *node)
-{
-    (void)rewrite;
-    return is_op(node, "Constant");
-}
-
 /* Of none, a number or a list of ints. NULL for anything else. */
 static const Type *spell_constant(Rewrite *rewrite, const Abstract *known, Literal *literal)
 {
@@ -110,11 +105,9 @@ static ValueId make_constant(Rewrite *rewrite, const Abstract *known)
     if (!type)
         return NO_VALUE;
     const Op *op = model_intern_op(rewrite->model, STR("prim"), STR("Constant"), (Str){0}, 0);
-    ValueId id = rewrite_emit_new(rewrite, op, NULL, 0, (Str){0}, known);
-    Value *made = model_value(rewrite->model, id);
-    made->declared = type;
-    made->producer->attributes = arena_copy(rewrite->arena, &value, sizeof value);
-    made->producer->attribute_count = type->kind != TYPE_NONE;
+    NodeDraft draft = {op, .attributes = &value, .attribute_count = type->kind != TYPE_NONE};
+    ValueId id = rewrite_add_known(rewrite, draft, known);
+    model_value(rewrite->model, id)->declared = type;
     return id;
 }
 
@@ -175,13 +168,18 @@ static ValueId same_as(Rewrite *rewrite, const Node *node)
     return is_needless_cast || returns_its_tensor(rewrite, node) ? node->inputs[0] : NO_VALUE;
 }
 
+static void remove_no_op(Rewrite *rewrite, Node *node)
+{
+    if (node->output_count)
+        rewrite_replace(rewrite, node->outputs[0], same_as(rewrite, node));
+}
+
 /* Every input keeps its place, and its id, by which it is known what may change it. */
-static ValueId resolve_input(Rewrite *rewrite, ValueId input)
+static void resolve_input(Rewrite *rewrite, ValueId input)
 {
     const Type *type = type_of(rewrite, input);
     const Abstract *known = rewrite_known(rewrite, input);
-    if (contents_of(rewrite, known) == CONTENTS_CONSTANT &&
-        rewrite_resolve(rewrite, input) == input &&
+    if (contents_of(rewrite, known) == CONTENTS_CONSTANT && rewrite_use_count(rewrite, input) &&
         (known->kind == ABSTRACT_NONE || !may_change(rewrite, input)))
         rewrite_replace(rewrite, input, make_constant(rewrite, known));
     if (type->kind == TYPE_OPTIONAL && known->kind != ABSTRACT_NONE &&
@@ -189,34 +187,38 @@ static ValueId resolve_input(Rewrite *rewrite, ValueId input)
         model_value(rewrite->model, input)->declared = type->members;
         rewrite->changed = true;
     }
-    return input;
+}
+
+static void resolve_inputs(Rewrite *rewrite)
+{
+    Block *graph = rewrite->model->graph;
+    rewrite_insert_at_start(rewrite, graph);
+    for (uint32_t i = 0; i < graph->inputs.count; i++)
+        if (rewrite_has_option(rewrite, graph->inputs.items[i]))
+            resolve_input(rewrite, graph->inputs.items[i]);
 }
 
 /* A view has its base's strides, so a further reshape may as well start from the base. */
-static bool skip_inner_view(Rewrite *rewrite, Node *node, void *user)
+static void skip_inner_view(Rewrite *rewrite, Node *node)
 {
-    (void)user;
     if ((!is_op(node, "view") && !is_op(node, "reshape")) || node->input_count != 2)
-        return true;
+        return;
     const Node *inner = model_value(rewrite->model, node->inputs[0])->producer;
     if (is_op(inner, "view") && inner->input_count == 2 && !may_change(rewrite, node->inputs[0]) &&
         type_of(rewrite, inner->inputs[1])->kind == TYPE_LIST &&
         type_of(rewrite, node->inputs[1])->kind == TYPE_LIST)
         rewrite_set_input(rewrite, node, 0, inner->inputs[0]);
-    return true;
 }
 
-static void simplify_reshapes(Rewrite *rewrite)
-{
-    rewrite_sweep(rewrite, (Sweep){.visit = skip_inner_view});
-}
-
-const Editor torchscript_editor = {
-    .effects = effects_of,
-    .as_branches = as_branches,
-    .make_constant = make_constant,
-    .same_as = same_as,
-    .is_constant = is_constant,
-    .resolve_input = resolve_input,
-    .simplify_reshapes = simplify_reshapes,
+static const GraphPass *const passes[] = {
+    &(const GraphPass){"resolve-inputs", .run = resolve_inputs},
+    &(const GraphPass){"prune-branches", .run = prune_branches},
+    &(const GraphPass){"remove-no-ops", .visit = remove_no_op},
+    &(const GraphPass){"fold-sizes", .run = fold_sizes},
+    &(const GraphPass){"simplify-reshapes", .visit = skip_inner_view},
+    &(const GraphPass){"merge-duplicates", .run = merge_duplicates},
+    &(const GraphPass){"remove-dead", .run = remove_dead},
+    NULL,
 };
+
+const Editor torchscript_editor = {passes, effects_of, as_branches, make_constant};

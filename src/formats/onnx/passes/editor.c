@@ -3,55 +3,59 @@
 #include "formats/onnx/file.h"
 #include "formats/onnx/onnx.h"
 #include "infer/element.h"
-#include "passes/contents.h"
 
 #include <math.h>
 
 enum {
     FIRST_OPSET_WITH_AXES_INPUT = 13,
-    OPSET_IF_NONE_IS_IMPORTED = 16, /* The first in which Identity takes every type. */
+    FIRST_OPSET_WITH_AXES_INPUT_IN_ALL_REDUCTIONS = 18,
 };
-
-bool onnx_node_is(const Node *node, const char *name)
-{
-    return str_is(node->op->name, name) && !node->op->domain.size && !node->op->function &&
-           !(node->flags & NODE_HAS_REFERENCES);
-}
-
-int64_t onnx_opset(const Rewrite *rewrite)
-{
-    return *(const int64_t *)rewrite->editor_state;
-}
 
 const Op *onnx_op(Rewrite *rewrite, const char *name)
 {
     return model_intern_op(rewrite->model, STR(""), str_of(name), STR(""), onnx_opset(rewrite));
 }
 
+/* A model that does not import the standard operators gets them as its functions do, or else in the
+ * first version in which Identity takes every type. */
+static int64_t standard_version(const Model *model)
+{
+    const OnnxFile *file = model->format_data;
+    const uint32_t *imported = strmap_find(&file->opsets, STR(""));
+    for (uint32_t i = 0; !imported && i < model->ops.count; i++)
+        if (!model->ops.items[i]->domain.size && model->ops.items[i]->version)
+            return model->ops.items[i]->version;
+    return imported ? *imported : 21;
+}
+
 static void begin(Rewrite *rewrite)
 {
-    const Model *model = rewrite->model;
+    Model *model = rewrite->model;
     const OnnxFile *file = model->format_data;
     if (file->has_unread_graphs)
         onnx_fail(file, ERROR_USAGE,
                   "cannot specialize a model with training information or lists of graphs");
-    int64_t *opset = rewrite->editor_state = NEW(rewrite->arena, int64_t);
-    const uint32_t *imported = strmap_find(&file->opsets, STR(""));
-    *opset = imported ? *imported : OPSET_IF_NONE_IS_IMPORTED;
-    for (uint32_t i = 0; !imported && i < model->ops.count; i++)
-        if (!model->ops.items[i]->domain.size && model->ops.items[i]->version)
-            *opset = model->ops.items[i]->version;
+    rewrite->copy_op =
+        model_intern_op(model, STR(""), STR("Identity"), STR(""), standard_version(model));
+}
+
+bool onnx_is_idle_dropout(const Rewrite *rewrite, const Node *node)
+{
+    int64_t is_training = node_input(node, 2) != NO_VALUE;
+    if (!node_is(node, "Dropout") ||
+        (is_training && rewrite_ints(rewrite, node->inputs[2], &is_training, 1) != 1))
+        return false;
+    return node->op->version >= 7 ? !is_training : node_int(node, "is_test", 0);
 }
 
 static unsigned effects(Rewrite *rewrite, const Node *node)
 {
-    (void)rewrite;
-    const Op *op = node->op;
-    if (op->function || (op->domain.size && !str_is(op->domain, "ai.onnx.ml")))
-        return node->output_count ? EFFECT_VARIES : EFFECT_OBSERVABLE;
-    bool is_random = str_starts_with(op->name, STR("Random")) || str_is(op->name, "Bernoulli") ||
-                     str_is(op->name, "Multinomial") || str_is(op->name, "Dropout");
-    return is_random ? EFFECT_VARIES : 0;
+    if (rewrite_is_call(rewrite, node))
+        return EFFECT_VARIES;
+    const OpRule *rule = analysis_rule(rewrite->analysis, node);
+    bool is_pure = rule && node->output_count &&
+                   (rule->properties.purity == PURITY_PURE || onnx_is_idle_dropout(rewrite, node));
+    return is_pure ? 0 : EFFECT_VARIES | EFFECT_OBSERVABLE;
 }
 
 static Block *branch_of(const Node *node, Str name)
@@ -64,7 +68,7 @@ static Block *branch_of(const Node *node, Str name)
 
 static bool as_branches(const Node *node, Branches *branches)
 {
-    if (!onnx_node_is(node, "If") || node->input_count != 1)
+    if (!node_is(node, "If") || node->input_count != 1)
         return false;
     *branches = (Branches){node->inputs[0], branch_of(node, STR("then_branch")),
                            branch_of(node, STR("else_branch"))};
@@ -133,115 +137,67 @@ static ValueId make_constant(Rewrite *rewrite, const Abstract *known)
     Tensor *tensor = NEW(rewrite->arena, Tensor);
     *tensor = (Tensor){known->dtype, .rank = known->shape.rank, .sizes = sizes,
                        .data = {data, count * width}};
-    return rewrite_add_constant(rewrite, STR("constant"),
-                                (Literal){LITERAL_TENSOR, .tensor = tensor}, known);
+    ValueId id = rewrite_add_tensor(rewrite, STR("constant"), tensor);
+    rewrite->known.items[id] = known;
+    return id;
 }
 
 ValueId onnx_add_ints(Rewrite *rewrite, const int64_t *values, size_t count, int rank)
 {
-    Sym *sym = rewrite->analysis->sym;
-    Expr elements[MOST_ELEMENTS];
-    for (size_t i = 0; i < count; i++)
-        elements[i] = expr_const(sym, values[i]);
-    Expr length = expr_const(sym, (int64_t)count);
-    Abstract draft = {ABSTRACT_TENSOR, DTYPE_INT64, .count = (uint32_t)count,
-                      .shape = {rank, rank ? &length : NULL}, .contents = elements};
-    return make_constant(rewrite, abstract_intern(&rewrite->analysis->pool, &draft));
+    char *data = arena_alloc(rewrite->arena, count * sizeof *values);
+    for (size_t byte = 0; byte < count * sizeof *values; byte++)
+        data[byte] = (char)((uint64_t)values[byte / 8] >> 8 * (byte % 8));
+    int64_t *length = NEW(rewrite->arena, int64_t);
+    *length = (int64_t)count;
+    Tensor *tensor = NEW(rewrite->arena, Tensor);
+    *tensor = (Tensor){DTYPE_INT64, .rank = rank, .sizes = length,
+                       .data = {data, count * sizeof *values}};
+    return rewrite_add_tensor(rewrite, STR("constant"), tensor);
 }
 
-void onnx_convert(Rewrite *rewrite, Node *node, const char *name, ValueId data, ValueId second)
+int onnx_axes(const Rewrite *rewrite, const Node *node, int64_t axes[LIMIT_RANK])
 {
-    node->op = onnx_op(rewrite, name);
-    node->inputs = arena_copy(rewrite->arena, (ValueId[]){data, second}, 2 * sizeof(ValueId));
-    node->input_count = second != NO_VALUE ? 2 : 1;
-    node->attribute_count = 0;
-    node->flags |= NODE_CHANGED;
-    rewrite->changed = true;
+    const Literal *listed = node_attribute(node, "axes", LITERAL_INTS);
+    if (node_input(node, 1) != NO_VALUE)
+        return rewrite_ints(rewrite, node->inputs[1], axes, LIMIT_RANK);
+    if (listed && listed->count > LIMIT_RANK)
+        return -1;
+    for (uint32_t i = 0; listed && i < listed->count; i++)
+        axes[i] = listed->integers[i];
+    return listed ? (int)listed->count : 0;
 }
 
-void onnx_convert_with_axes(Rewrite *rewrite, Node *node, const char *name, ValueId data,
-                            const int64_t *axes, size_t count)
+NodeDraft onnx_with_axes(Rewrite *rewrite, const char *name, ValueId data, const int64_t *axes,
+                         size_t count)
 {
-    bool is_input = onnx_opset(rewrite) >= FIRST_OPSET_WITH_AXES_INPUT;
-    onnx_convert(rewrite, node, name, data,
-                 is_input ? onnx_add_ints(rewrite, axes, count, 1) : NO_VALUE);
-    if (is_input)
-        return;
-    node->attributes = NEW(rewrite->arena, Attribute);
-    node->attributes[node->attribute_count++] =
-        (Attribute){STR("axes"),
-                    {LITERAL_INTS, (uint32_t)count,
-                     .integers = arena_copy(rewrite->arena, axes, count * sizeof *axes)}};
-}
-
-/* An output has to come from a node. */
-static bool is_constant(Rewrite *rewrite, const Node *node)
-{
-    return rewrite->states.items[node->outputs[0]].output_count &&
-           (onnx_node_is(node, "Constant") ||
-            (onnx_node_is(node, "Identity") && node->input_count == 1 &&
-             model_value(rewrite->model, node->inputs[0])->constant &&
-             contents_of(rewrite, rewrite_known(rewrite, node->inputs[0])) == CONTENTS_CONSTANT));
-}
-
-static const Op *copy_op(Rewrite *rewrite)
-{
-    return onnx_op(rewrite, "Identity");
-}
-
-/* The graph builds the optional itself, from nothing or from a plain input. What unwraps or tests
- * it then folds like any other node. */
-static ValueId resolve_optional(Rewrite *rewrite, ValueId input)
-{
-    const Value old = *model_value(rewrite->model, input);
-    const Abstract *known = rewrite_known(rewrite, input);
-    ValueId plain = NO_VALUE;
-    if (known->kind != ABSTRACT_NONE) {
-        Abstract draft = *known;
-        draft.is_optional = false;
-        const Abstract *present = abstract_intern(&rewrite->analysis->pool, &draft);
-        plain = rewrite_add_value(rewrite, old.name, present);
-        model_value(rewrite->model, plain)->declared = old.declared->members;
+    bool is_late = str_starts_with(str_of(name), STR("Reduce")) && strcmp(name, "ReduceSum") != 0;
+    bool is_input = onnx_opset(rewrite) >= (is_late ? FIRST_OPSET_WITH_AXES_INPUT_IN_ALL_REDUCTIONS
+                                                    : FIRST_OPSET_WITH_AXES_INPUT);
+    ValueId inputs[] = {data, is_input ? onnx_add_ints(rewrite, axes, count, 1) : NO_VALUE};
+    NodeDraft draft = {onnx_op(rewrite, name), arena_copy(rewrite->arena, inputs, sizeof inputs),
+                       .input_count = is_input ? 2 : 1};
+    if (!is_input) {
+        Attribute attribute = ints_attribute(rewrite->arena, "axes", axes, count);
+        draft.attributes = arena_copy(rewrite->arena, &attribute, sizeof attribute);
+        draft.attribute_count = 1;
     }
-    ValueId wrapped = rewrite_emit_new(rewrite, onnx_op(rewrite, "Optional"), &plain,
-                                       plain != NO_VALUE, old.name, known);
-    Node *node = model_value(rewrite->model, wrapped)->producer;
-    if (plain == NO_VALUE) {
-        node->attributes = NEW(rewrite->arena, Attribute);
-        node->attributes[node->attribute_count++] =
-            (Attribute){STR("type"), {LITERAL_TYPE, .type = old.declared->members}};
-    }
-    rewrite_replace(rewrite, input, wrapped);
-    return plain;
+    return draft;
 }
 
-static ValueId resolve_input(Rewrite *rewrite, ValueId input)
+ValueId onnx_add_with_axes(Rewrite *rewrite, const char *name, ValueId data, const int64_t *axes,
+                           size_t count)
 {
-    const Type *declared = model_value(rewrite->model, input)->declared;
-    const Abstract *known = rewrite_known(rewrite, input);
-    if (rewrite->states.items[input].output_count)
-        return input;
-    if (declared && declared->kind == TYPE_OPTIONAL)
-        return known->kind == ABSTRACT_NONE || known->kind == ABSTRACT_TENSOR
-                   ? resolve_optional(rewrite, input)
-                   : input;
-    bool has_value =
-        known->contents && known->count && contents_of(rewrite, known) == CONTENTS_CONSTANT;
-    ValueId constant = has_value ? make_constant(rewrite, known) : NO_VALUE;
-    rewrite_replace(rewrite, input, constant);
-    return constant != NO_VALUE ? NO_VALUE : input;
+    return rewrite_add(rewrite, onnx_with_axes(rewrite, name, data, axes, count));
 }
+
+#define LIST_PASS(function, kind, ...) &(const GraphPass){__VA_ARGS__, .kind = (function)},
+static const GraphPass *const passes[] = {ONNX_PASSES(LIST_PASS) NULL};
 
 const Editor onnx_editor = {
+    .passes = passes,
     .effects = effects,
     .as_branches = as_branches,
     .make_constant = make_constant,
-    .same_as = onnx_same_as,
-    .is_constant = is_constant,
-    .copy_op = copy_op,
-    .resolve_input = resolve_input,
-    .simplify_reshapes = onnx_simplify_reshapes,
-    .rebuild_sizes = onnx_rebuild_sizes,
     .begin = begin,
     .finish = onnx_make_names_unique,
     .has_plain_tensors = true,

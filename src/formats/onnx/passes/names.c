@@ -39,7 +39,8 @@ static void name_values(Namer *namer, const ValueId *ids, size_t count, ValueId 
         if (ids[i] == NO_VALUE || ids[i] >= end || namer->is_named[ids[i]])
             continue;
         Value *value = model_value(namer->rewrite->model, ids[i]);
-        value->name = claim(namer, value->name);
+        Str otherwise = value->producer ? value->producer->op->name : STR("constant");
+        value->name = claim(namer, value->name.size ? value->name : otherwise);
         namer->is_named[ids[i]] = true;
     }
 }

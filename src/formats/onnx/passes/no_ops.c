@@ -1,17 +1,6 @@
 /* Nodes whose output is provably one of their inputs. */
 #include "formats/onnx/passes/editor.h"
 
-static ValueId input_at(const Node *node, size_t index)
-{
-    return index < node->input_count ? node->inputs[index] : NO_VALUE;
-}
-
-static const Literal *ints_attribute(const Node *node, Str name)
-{
-    const Literal *value = attributes_find(node->attributes, node->attribute_count, name);
-    return value && value->kind == LITERAL_INTS ? value : NULL;
-}
-
 /* Whether a value is an integer or boolean tensor whose elements are all known to be in the range.
  */
 static bool is_within(const Rewrite *rewrite, ValueId id, int64_t min, int64_t max)
@@ -30,7 +19,7 @@ static bool is_within(const Rewrite *rewrite, ValueId id, int64_t min, int64_t m
 
 static ValueId if_same_shape(const Rewrite *rewrite, const Node *node, size_t index)
 {
-    ValueId input = input_at(node, index);
+    ValueId input = node_input(node, index);
     return rewrite_same_shape(rewrite, input, node->outputs[0]) ? input : NO_VALUE;
 }
 
@@ -38,6 +27,11 @@ static ValueId same_as_copy(const Rewrite *rewrite, const Node *node)
 {
     (void)rewrite;
     return node->inputs[0];
+}
+
+static ValueId same_as_dropout(const Rewrite *rewrite, const Node *node)
+{
+    return onnx_is_idle_dropout(rewrite, node) ? node->inputs[0] : NO_VALUE;
 }
 
 /* These keep the order of the elements, so the shape is all that they can change. */
@@ -48,7 +42,7 @@ static ValueId same_as_view(const Rewrite *rewrite, const Node *node)
 
 static ValueId same_as_slice(const Rewrite *rewrite, const Node *node)
 {
-    ValueId steps = input_at(node, 4);
+    ValueId steps = node_input(node, 4);
     return steps == NO_VALUE || is_within(rewrite, steps, 1, INT64_MAX)
                ? if_same_shape(rewrite, node, 0)
                : NO_VALUE;
@@ -67,17 +61,17 @@ static ValueId same_as_cast(const Rewrite *rewrite, const Node *node)
 /* An equal shape is not enough: one end may be cut while the other is padded. */
 static ValueId same_as_pad(const Rewrite *rewrite, const Node *node)
 {
-    const Literal *pads = ints_attribute(node, STR("pads"));
+    const Literal *pads = node_attribute(node, "pads", LITERAL_INTS);
     for (uint32_t i = 0; pads && i < pads->count; i++)
         if (pads->integers[i] != 0)
             return NO_VALUE;
-    return pads || is_within(rewrite, input_at(node, 1), 0, 0) ? node->inputs[0] : NO_VALUE;
+    return pads || is_within(rewrite, node_input(node, 1), 0, 0) ? node->inputs[0] : NO_VALUE;
 }
 
 static ValueId same_as_transpose(const Rewrite *rewrite, const Node *node)
 {
     (void)rewrite;
-    const Literal *order = ints_attribute(node, STR("perm"));
+    const Literal *order = node_attribute(node, "perm", LITERAL_INTS);
     for (uint32_t i = 0; order && i < order->count; i++)
         if (order->integers[i] != i)
             return NO_VALUE;
@@ -97,7 +91,7 @@ static ValueId same_as_concat(const Rewrite *rewrite, const Node *node)
 static ValueId other_than_neutral(const Rewrite *rewrite, const Node *node, int64_t neutral,
                                   bool commutes)
 {
-    if (is_within(rewrite, input_at(node, 1), neutral, neutral))
+    if (is_within(rewrite, node_input(node, 1), neutral, neutral))
         return if_same_shape(rewrite, node, 0);
     return commutes && is_within(rewrite, node->inputs[0], neutral, neutral)
                ? if_same_shape(rewrite, node, 1)
@@ -106,12 +100,12 @@ static ValueId other_than_neutral(const Rewrite *rewrite, const Node *node, int6
 
 static ValueId same_as_sum(const Rewrite *rewrite, const Node *node)
 {
-    return other_than_neutral(rewrite, node, 0, !onnx_node_is(node, "Sub"));
+    return other_than_neutral(rewrite, node, 0, !node_is(node, "Sub"));
 }
 
 static ValueId same_as_product(const Rewrite *rewrite, const Node *node)
 {
-    return other_than_neutral(rewrite, node, 1, !onnx_node_is(node, "Div"));
+    return other_than_neutral(rewrite, node, 1, !node_is(node, "Div"));
 }
 
 static ValueId same_as_where(const Rewrite *rewrite, const Node *node)
@@ -125,14 +119,14 @@ static ValueId same_as_where(const Rewrite *rewrite, const Node *node)
 static ValueId same_as_unwrap(const Rewrite *rewrite, const Node *node)
 {
     const Node *producer = model_value(rewrite->model, node->inputs[0])->producer;
-    if (producer && onnx_node_is(producer, "Optional"))
-        return input_at(producer, 0);
+    if (node_is(producer, "Optional"))
+        return node_input(producer, 0);
     const Type *declared = model_value(rewrite->model, node->inputs[0])->declared;
     bool is_plain_input = !producer && declared && declared->kind == TYPE_TENSOR;
     return is_plain_input ? node->inputs[0] : NO_VALUE;
 }
 
-ValueId onnx_same_as(Rewrite *rewrite, const Node *node)
+void onnx_remove_no_op(Rewrite *rewrite, Node *node)
 {
     static const struct {
         const char *name;
@@ -144,6 +138,7 @@ ValueId onnx_same_as(Rewrite *rewrite, const Node *node)
         {"CastLike", same_as_cast},
         {"Concat", same_as_concat},
         {"Div", same_as_product},
+        {"Dropout", same_as_dropout},
         {"Expand", same_as_view},
         {"Flatten", same_as_view},
         {"Identity", same_as_copy},
@@ -161,8 +156,9 @@ ValueId onnx_same_as(Rewrite *rewrite, const Node *node)
         {"Unsqueeze", same_as_view},
         {"Where", same_as_where},
     };
-    for (size_t i = 0; node->input_count && i < COUNT_OF(rows); i++)
-        if (rows[i].name[0] == node->op->name.data[0] && onnx_node_is(node, rows[i].name))
-            return rows[i].same_as(rewrite, node);
-    return NO_VALUE;
+    if (!node->input_count || !node->output_count || !node->op->name.size)
+        return;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].name[0] == node->op->name.data[0] && node_is(node, rows[i].name))
+            rewrite_replace(rewrite, node->outputs[0], rows[i].same_as(rewrite, node));
 }

@@ -11,6 +11,7 @@ enum { LONGEST_CHAIN = 32, LARGEST_BUDGET = 48 };
 typedef struct {
     uint32_t height; /* Of the chain that ends in it; 0 unless its node is held back. */
     uint32_t counted_in;
+    bool is_replaced;
 } Held;
 
 typedef struct {
@@ -62,8 +63,6 @@ static ValueId shorter_form(Rebuilder *rebuilder, ValueId id)
     return count > 1 ? sizes_build(rewrite, known, count - 1) : NO_VALUE;
 }
 
-static void release_inputs(Rebuilder *rebuilder, Node *node);
-
 static void release(void *user, ValueId id)
 {
     Rebuilder *rebuilder = user;
@@ -74,26 +73,19 @@ static void release(void *user, ValueId id)
     rebuilder->values[id].height = 0;
     if (shorter != NO_VALUE) {
         rewrite_replace(rewrite, id, shorter);
-        rebuilder->is_shorter = true;
+        rebuilder->values[id].is_replaced = rebuilder->is_shorter = true;
         return;
     }
     Node *node = model_value(rewrite->model, id)->producer;
-    release_inputs(rebuilder, node);
-    rewrite_emit(rewrite, node);
+    node_visit_reads(node, release, rebuilder);
+    rewrite_move(rewrite, node);
     if (is_known(rewrite, id))
         contents_remember(rewrite, id);
 }
 
-static void release_inputs(Rebuilder *rebuilder, Node *node)
-{
-    node_visit_reads(node, release, rebuilder);
-    for (uint32_t i = 0; i < node->input_count; i++)
-        node->inputs[i] = rewrite_resolve(rebuilder->rewrite, node->inputs[i]);
-}
-
 static bool hold_back(Rebuilder *rebuilder, const Node *node)
 {
-    const Rewrite *rewrite = rebuilder->rewrite;
+    Rewrite *rewrite = rebuilder->rewrite;
     if (node->output_count != 1 || node->op->domain.size ||
         node->op->version != onnx_opset(rewrite) || (node->flags & NODE_HAS_BLOCKS))
         return false;
@@ -104,20 +96,31 @@ static bool hold_back(Rebuilder *rebuilder, const Node *node)
         if (height_of(rebuilder, node->inputs[i]) > height)
             height = height_of(rebuilder, node->inputs[i]);
     if (known->kind != ABSTRACT_TENSOR || !known->contents || height == LONGEST_CHAIN ||
-        rewrite->states.items[output].output_count)
+        rewrite_is_output(rewrite, output) || rewrite->editor->effects(rewrite, node))
         return false;
     rebuilder->values[output].height = height + 1;
     return true;
 }
 
-static bool visit_node(Rewrite *rewrite, Node *node, void *user)
+static void visit_node(Rewrite *rewrite, Node *node, void *user)
 {
-    if (onnx_node_is(node, "Shape") && node->input_count == 1 && !height_of(user, node->inputs[0]))
+    if (node_is(node, "Shape") && node->input_count == 1 && !height_of(user, node->inputs[0]))
         sizes_offer_shape(rewrite, node->inputs[0]);
-    if (hold_back(user, node))
-        return false;
-    release_inputs(user, node);
-    return true;
+    if (!hold_back(user, node))
+        node_visit_reads(node, release, user);
+}
+
+/* They may read values that have since moved past them, so they cannot wait for another pass. */
+static void erase_unreleased(Rewrite *rewrite, Block *block, void *user)
+{
+    const Rebuilder *rebuilder = user;
+    for (Node *node = rewrite->blocks.items[block->id].last, *previous; node; node = previous) {
+        ValueId id = node->output_count ? node->outputs[0] : NO_VALUE;
+        previous = node->place->previous;
+        if (id < rebuilder->value_count &&
+            (rebuilder->values[id].height || rebuilder->values[id].is_replaced))
+            rewrite_erase(rewrite, node);
+    }
 }
 
 static void offer_inputs(Rewrite *rewrite, Block *block, void *user)
@@ -136,7 +139,8 @@ void onnx_rebuild_sizes(Rewrite *rewrite)
     ArenaMark mark = arena_mark(scratch);
     uint32_t count = rewrite->model->values.count;
     Rebuilder rebuilder = {rewrite, NEW_ARRAY(scratch, Held, count), .value_count = count};
-    rewrite_sweep(rewrite, (Sweep){.visit = visit_node, .enter = offer_inputs, .user = &rebuilder});
+    rewrite_sweep(rewrite, (Sweep){visit_node, offer_inputs, erase_unreleased, &rebuilder,
+                                   .keeps_unused = true});
     rewrite->changed = rebuilder.is_shorter; /* Holding a node back for a while is no change. */
     arena_release(scratch, mark);
 }

@@ -1,16 +1,9 @@
 /* Gives Reshape and Expand constant targets, and merges chains of reshapes. */
-#include "base/limits.h"
 #include "formats/onnx/passes/editor.h"
 #include "passes/contents.h"
 #include "sym/facts.h"
 
 enum { FIRST_OPSET_WITH_TARGET_INPUT = 5 };
-
-static Shape shape_of(const Rewrite *rewrite, ValueId id)
-{
-    const Abstract *known = rewrite_known(rewrite, id);
-    return known->kind == ABSTRACT_TENSOR ? known->shape : SHAPE_UNKNOWN;
-}
 
 static bool has_size(Shape shape, int axis, Expr size)
 {
@@ -25,15 +18,14 @@ static bool is_never_zero(const Rewrite *rewrite, Expr size)
 
 static bool is_reshape(const Node *node)
 {
-    return node->input_count && node->output_count == 1 &&
-           (onnx_node_is(node, "Reshape") || onnx_node_is(node, "Unsqueeze") ||
-            onnx_node_is(node, "Squeeze") || onnx_node_is(node, "Flatten"));
+    return node_is(node, "Reshape|Unsqueeze|Squeeze|Flatten") && node->input_count &&
+           node->output_count == 1;
 }
 
 /* An element of a Reshape's present target, or EXPR_UNKNOWN. */
 static Expr target_at(const Rewrite *rewrite, const Node *node, int axis)
 {
-    if (!onnx_node_is(node, "Reshape") || node->input_count != 2)
+    if (!node_is(node, "Reshape") || node->input_count != 2)
         return EXPR_UNKNOWN;
     const Abstract *target = rewrite_known(rewrite, node->inputs[1]);
     return target->contents && (uint32_t)axis < target->count ? target->contents[axis]
@@ -42,9 +34,7 @@ static Expr target_at(const Rewrite *rewrite, const Node *node, int axis)
 
 static bool allows_zero(const Node *node)
 {
-    const Literal *value =
-        attributes_find(node->attributes, node->attribute_count, STR("allowzero"));
-    return value && value->kind == LITERAL_INT && value->integer == 1;
+    return node_int(node, "allowzero", 0) == 1;
 }
 
 /* A runtime cannot solve for -1 beside a size of 0, so a new one needs the others to be nonzero. */
@@ -60,8 +50,8 @@ static bool can_infer_axis(const Rewrite *rewrite, const Node *node, Shape to, i
 
 static bool use_constant_target(Rewrite *rewrite, Node *node, ValueId data)
 {
-    Shape from = shape_of(rewrite, data);
-    Shape to = shape_of(rewrite, node->outputs[0]);
+    Shape from = rewrite_shape(rewrite, data);
+    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     int64_t target[LIMIT_RANK];
     int inferred = -1;
     for (int axis = 0; axis < to.rank; axis++) {
@@ -76,8 +66,8 @@ static bool use_constant_target(Rewrite *rewrite, Node *node, ValueId data)
     }
     if (inferred >= 0 && !can_infer_axis(rewrite, node, to, inferred))
         return false;
-    onnx_convert(rewrite, node, "Reshape", data,
-                 onnx_add_ints(rewrite, target, (size_t)to.rank, 1));
+    ONNX_CHANGE(rewrite, node, "Reshape",
+                INPUTS(data, onnx_add_ints(rewrite, target, (size_t)to.rank, 1)));
     return true;
 }
 
@@ -99,22 +89,23 @@ static size_t find_inserted_ones(Shape shorter, Shape longer, int64_t *axes)
 
 static bool use_axes(Rewrite *rewrite, Node *node, ValueId data)
 {
-    Shape from = shape_of(rewrite, data);
-    Shape to = shape_of(rewrite, node->outputs[0]);
+    Shape from = rewrite_shape(rewrite, data);
+    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     bool grows = from.rank < to.rank;
     int64_t axes[LIMIT_RANK];
     size_t count = grows ? find_inserted_ones(from, to, axes) : find_inserted_ones(to, from, axes);
     if (count)
-        onnx_convert_with_axes(rewrite, node, grows ? "Unsqueeze" : "Squeeze", data, axes, count);
+        rewrite_change(rewrite, node,
+                       onnx_with_axes(rewrite, grows ? "Unsqueeze" : "Squeeze", data, axes, count));
     return count;
 }
 
 /* Whether the target means the same for other data: a 0 in it would copy another size. */
 static bool keeps_target(Rewrite *rewrite, Node *node, ValueId data)
 {
-    Shape from = shape_of(rewrite, data);
-    Shape to = shape_of(rewrite, node->outputs[0]);
-    if (!onnx_node_is(node, "Reshape"))
+    Shape from = rewrite_shape(rewrite, data);
+    Shape to = rewrite_shape(rewrite, node->outputs[0]);
+    if (!node_is(node, "Reshape"))
         return false;
     for (int axis = 0; !allows_zero(node) && axis < to.rank; axis++) {
         Expr size = target_at(rewrite, node, axis);
@@ -127,19 +118,28 @@ static bool keeps_target(Rewrite *rewrite, Node *node, ValueId data)
     return true;
 }
 
-static bool merge_chain(Rewrite *rewrite, Node *node, const uint32_t *use_counts)
+/* Reading its shape does not count: that can mostly be read elsewhere. */
+static bool has_other_reader(const Rewrite *rewrite, ValueId id, const Node *reader)
+{
+    for (const Use *use = rewrite_first_use(rewrite, id); use; use = use->next)
+        if (use->node != reader && !node_is(use->node, "Shape"))
+            return true;
+    return false;
+}
+
+static bool merge_chain(Rewrite *rewrite, Node *node)
 {
     const Node *previous = model_value(rewrite->model, node->inputs[0])->producer;
-    if (!previous || !is_reshape(previous))
+    if (!is_reshape(previous))
         return false;
     ValueId data = previous->inputs[0];
     if (rewrite_same_shape(rewrite, data, node->outputs[0])) {
         rewrite_replace(rewrite, node->outputs[0], data);
         return true;
     }
-    if (use_counts[node->inputs[0]] > 1)
+    if (has_other_reader(rewrite, node->inputs[0], node))
         return false;
-    if (!onnx_node_is(node, "Reshape") && use_axes(rewrite, node, data))
+    if (!node_is(node, "Reshape") && use_axes(rewrite, node, data))
         return true;
     return use_constant_target(rewrite, node, data) || use_axes(rewrite, node, data) ||
            keeps_target(rewrite, node, data);
@@ -148,8 +148,8 @@ static bool merge_chain(Rewrite *rewrite, Node *node, const uint32_t *use_counts
 /* A 1 in the target stands for whatever size the input has. */
 static void simplify_expand(Rewrite *rewrite, Node *node)
 {
-    Shape from = shape_of(rewrite, node->inputs[0]);
-    Shape to = shape_of(rewrite, node->outputs[0]);
+    Shape from = rewrite_shape(rewrite, node->inputs[0]);
+    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     int64_t target[LIMIT_RANK];
     for (int axis = 0; axis < to.rank; axis++) {
         if (shape_has_rank(from) && has_size(from, axis - (to.rank - from.rank), to.sizes[axis]))
@@ -160,52 +160,22 @@ static void simplify_expand(Rewrite *rewrite, Node *node)
     rewrite_set_input(rewrite, node, 1, onnx_add_ints(rewrite, target, (size_t)to.rank, 1));
 }
 
-static bool simplify_node(Rewrite *rewrite, Node *node, void *use_counts)
+void onnx_simplify_reshape(Rewrite *rewrite, Node *node)
 {
-    if (node->op->version != onnx_opset(rewrite) || node->output_count != 1)
-        return true;
+    if (node->op->version != onnx_opset(rewrite) || node->output_count != 1 ||
+        onnx_opset(rewrite) < FIRST_OPSET_WITH_TARGET_INPUT)
+        return;
     const Abstract *result = rewrite_known(rewrite, node->outputs[0]);
     bool is_size = result->contents && result->shape.rank <= 1;
     if (result->kind != ABSTRACT_TENSOR || !shape_has_rank(result->shape) ||
         result->shape.rank > LIMIT_RANK || is_size ||
-        (is_reshape(node) && merge_chain(rewrite, node, use_counts)))
-        return true;
-    if (node->input_count != 2 ||
-        contents_of(rewrite, rewrite_known(rewrite, node->inputs[1])) == CONTENTS_CONSTANT)
-        return true;
-    if (onnx_node_is(node, "Expand"))
-        simplify_expand(rewrite, node);
-    else if (onnx_node_is(node, "Reshape") && !use_constant_target(rewrite, node, node->inputs[0]))
-        use_axes(rewrite, node, node->inputs[0]);
-    return true;
-}
-
-static void count_use(void *use_counts, ValueId id)
-{
-    ((uint32_t *)use_counts)[id]++;
-}
-
-/* Reading a shape does not count: that can mostly be read elsewhere. */
-static void count_uses(const Block *block, uint32_t *use_counts)
-{
-    for (uint32_t i = 0; i < block->nodes.count; i++)
-        if (!onnx_node_is(block->nodes.items[i], "Shape"))
-            node_visit_reads(block->nodes.items[i], count_use, use_counts);
-    for (uint32_t i = 0; i < block->outputs.count; i++)
-        use_counts[block->outputs.items[i]]++;
-}
-
-void onnx_simplify_reshapes(Rewrite *rewrite)
-{
-    if (onnx_opset(rewrite) < FIRST_OPSET_WITH_TARGET_INPUT)
+        (is_reshape(node) && merge_chain(rewrite, node)))
         return;
-    const Model *model = rewrite->model;
-    Arena *scratch = &rewrite->arena->context->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    uint32_t *use_counts = NEW_ARRAY(scratch, uint32_t, model->values.count);
-    count_uses(model->graph, use_counts);
-    for (uint32_t i = 0; i < model->functions.count; i++)
-        count_uses(model->functions.items[i]->body, use_counts);
-    rewrite_sweep(rewrite, (Sweep){.visit = simplify_node, .user = use_counts});
-    arena_release(scratch, mark);
+    if (node->input_count != 2 || !node_is(node, "Expand|Reshape") ||
+        contents_of(rewrite, rewrite_known(rewrite, node->inputs[1])) == CONTENTS_CONSTANT)
+        return;
+    if (node_is(node, "Expand"))
+        simplify_expand(rewrite, node);
+    else if (!use_constant_target(rewrite, node, node->inputs[0]))
+        use_axes(rewrite, node, node->inputs[0]);
 }

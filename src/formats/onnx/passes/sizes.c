@@ -35,7 +35,7 @@ static ValueId tensor_with(const Rewrite *rewrite, Expr size)
     ValueId id;
     for (Probe probe = table_probe(&rewrite->memory_index, hash_mix(0, size));
          table_next(&probe, &id);)
-        if (axis_of(rewrite, id, size) >= 0)
+        if (axis_of(rewrite, id, size) >= 0 && !rewrite_is_erased(rewrite, id))
             return id;
     return NO_VALUE;
 }
@@ -75,28 +75,20 @@ static ValueId find(const Builder *builder, Sizes sizes)
 }
 
 /* The node has been paid for. NO_VALUE if an input is. */
-static ValueId emit(const Builder *builder, const char *op, const ValueId *inputs, size_t count,
-                    Sizes sizes)
+static ValueId emit(const Builder *builder, NodeDraft draft, Sizes sizes)
 {
     Rewrite *rewrite = builder->rewrite;
-    for (size_t i = 0; i < count; i++)
-        if (inputs[i] == NO_VALUE)
+    for (size_t i = 0; i < draft.input_count; i++)
+        if (draft.inputs[i] == NO_VALUE)
             return NO_VALUE;
-    ValueId id =
-        rewrite_emit_new(rewrite, onnx_op(rewrite, op), inputs, count,
-                         sizes.count > 1 ? STR("sizes") : STR("size"), abstract_of(builder, sizes));
+    ValueId id = rewrite_add_known(rewrite, draft, abstract_of(builder, sizes));
+    model_value(rewrite->model, id)->name = sizes.count > 1 ? STR("sizes") : STR("size");
     contents_remember(rewrite, id);
     return id;
 }
 
-static void add_attribute(const Builder *builder, ValueId id, Str name, int64_t value)
-{
-    Node *node = model_value(builder->rewrite->model, id)->producer;
-    size_t size = node->attribute_count * sizeof(Attribute);
-    node->attributes =
-        arena_resize(builder->rewrite->arena, node->attributes, size, size + sizeof(Attribute));
-    node->attributes[node->attribute_count++] = (Attribute){name, {LITERAL_INT, .integer = value}};
-}
+#define EMIT(builder, sizes, name, ...)                                                            \
+    emit(builder, (NodeDraft){onnx_op((builder)->rewrite, name), __VA_ARGS__}, sizes)
 
 static ValueId whole_shape(Builder *builder, ValueId tensor)
 {
@@ -106,18 +98,20 @@ static ValueId whole_shape(Builder *builder, ValueId tensor)
     ValueId found = is_known ? find(builder, sizes) : NO_VALUE;
     if (found != NO_VALUE || builder->budget-- <= 0)
         return found;
-    return emit(builder, "Shape", &tensor, 1, sizes);
+    return EMIT(builder, sizes, "Shape", INPUTS(tensor));
 }
 
 static ValueId read_range(const Builder *builder, ValueId tensor, int start, Sizes sizes)
 {
-    ValueId id = emit(builder, "Shape", &tensor, 1, sizes);
+    Attribute limits[2];
+    size_t count = 0;
     int end = start + (int)sizes.count;
     if (start)
-        add_attribute(builder, id, STR("start"), start);
+        limits[count++] = int_attribute("start", start);
     if (end < rewrite_known(builder->rewrite, tensor)->shape.rank)
-        add_attribute(builder, id, STR("end"), end);
-    return id;
+        limits[count++] = int_attribute("end", end);
+    return EMIT(builder, sizes, "Shape", INPUTS(tensor), .attributes = limits,
+                .attribute_count = count);
 }
 
 /* False if no one tensor has all these sizes. */
@@ -143,7 +137,7 @@ static bool read_from_shape(Builder *builder, Sizes sizes, ValueId *result)
     } else {
         ValueId shape = whole_shape(builder, tensor);
         ValueId inputs[] = {shape, onnx_add_ints(rewrite, axes, sizes.count, sizes.rank)};
-        *result = emit(builder, "Gather", inputs, 2, sizes);
+        *result = EMIT(builder, sizes, "Gather", inputs, .input_count = 2);
     }
     return true;
 }
@@ -153,10 +147,7 @@ static ValueId build(Builder *builder, Sizes sizes);
 static ValueId change_rank(const Builder *builder, ValueId other, Sizes size)
 {
     const char *op = size.rank ? "Unsqueeze" : "Squeeze";
-    ValueId id = emit(builder, op, &other, 1, size);
-    onnx_convert_with_axes(builder->rewrite, model_value(builder->rewrite->model, id)->producer, op,
-                           other, (int64_t[]){0}, 1);
-    return id;
+    return emit(builder, onnx_with_axes(builder->rewrite, op, other, (int64_t[]){0}, 1), size);
 }
 
 static ValueId compute(Builder *builder, Sizes size)
@@ -182,7 +173,7 @@ static ValueId compute(Builder *builder, Sizes size)
         return NO_VALUE;
     ValueId a = build(builder, (Sizes){&step.a, 1, size.rank});
     ValueId b = a != NO_VALUE ? build(builder, (Sizes){&step.b, 1, size.rank}) : NO_VALUE;
-    return emit(builder, ops[step.kind].name, (ValueId[]){a, b}, 2, size);
+    return EMIT(builder, size, ops[step.kind].name, INPUTS(a, b));
 }
 
 /* How many sizes go into the next part: all the numbers, or the most that exist together. */
@@ -212,9 +203,7 @@ static ValueId concatenate(Builder *builder, Sizes sizes)
             return NO_VALUE;
         at += length;
     }
-    ValueId id = emit(builder, "Concat", parts, count, sizes);
-    add_attribute(builder, id, STR("axis"), 0);
-    return id;
+    return EMIT(builder, sizes, "Concat", parts, count, ATTRIBUTES(int_attribute("axis", 0)));
 }
 
 static ValueId build(Builder *builder, Sizes sizes)
@@ -238,14 +227,13 @@ static ValueId build(Builder *builder, Sizes sizes)
 
 ValueId sizes_build(Rewrite *rewrite, const Abstract *known, int budget)
 {
-    uint32_t node_count = rewrite->block->nodes.count;
-    uint32_t constant_count = rewrite->root->constants.count;
+    const Node *last_kept = rewrite->position->place->previous;
     uint32_t memory_count = rewrite->memories.count;
     Builder builder = {rewrite, rewrite->analysis->sym, budget};
     ValueId id = build(&builder, (Sizes){known->contents, known->count, known->shape.rank});
     if (id == NO_VALUE) {
-        rewrite->block->nodes.count = node_count;
-        rewrite->root->constants.count = constant_count;
+        while (rewrite->position->place->previous != last_kept)
+            rewrite_erase(rewrite, rewrite->position->place->previous);
         rewrite_forget(rewrite, memory_count);
     }
     return id;
