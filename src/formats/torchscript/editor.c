@@ -44,10 +44,11 @@ static unsigned effects_of(Rewrite *rewrite, const Node *node)
     const OpRule *rule = builtin ? builtin : torch_registered(torch, node->op);
     bool has_modes = torch->modes || torch->mode.tracks_gradients != YES;
     unsigned effects = 0;
-    if (!rule || torch_effects(torch, node).write || (builtin && (rule->flags & RULE_IMPURE)))
+    Purity purity = rule ? rule->properties.purity : PURITY_UNKNOWN;
+    if (purity == PURITY_EFFECT || purity == PURITY_UNKNOWN || torch_effects(torch, node).write)
         effects |= EFFECT_OBSERVABLE;
     /* Inside and outside a `with` statement, one operator gives different tensors. */
-    if (!builtin && (!rule || (rule->flags & RULE_IMPURE) || has_modes))
+    if (purity != PURITY_PURE || (!builtin && has_modes))
         effects |= EFFECT_VARIES;
     /* Different weights all read "<Tensor>". */
     if (node->attribute_count && node->attributes[0].value.kind == LITERAL_OTHER)
