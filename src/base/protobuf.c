@@ -6,10 +6,14 @@ enum { LONGEST_HEADER = 2 * LONGEST_VARINT };
 
 void proto_fail(const ProtoFile *file, const char *at)
 {
+    /* A merged message is a copy, whose fields have no place in the file. */
+    size_t offset = (uintptr_t)at - (uintptr_t)file->bytes.data;
+    if (offset > file->bytes.size)
+        fail(file->context, ERROR_MALFORMED, "%.*s: damaged or not %s: cannot decode a field",
+             (int)file->path.size, file->path.data, file->kind);
     fail(file->context, ERROR_MALFORMED,
          "%.*s: truncated, damaged or not %s: cannot decode the field at byte %zu of %zu",
-         (int)file->path.size, file->path.data, file->kind, (size_t)(at - file->bytes.data),
-         file->bytes.size);
+         (int)file->path.size, file->path.data, file->kind, offset, file->bytes.size);
 }
 
 void proto_descend(ProtoFile *file, const char *what)
@@ -72,6 +76,26 @@ ProtoField proto_find(const ProtoFile *file, Str message, uint32_t tag)
     for (ProtoCursor cursor = proto_cursor(file, message); proto_next(&cursor, &field);)
         if (field.tag == tag)
             found = field;
+    return found;
+}
+
+Str proto_find_merged(Arena *arena, const ProtoFile *file, Str message, uint32_t number)
+{
+    Str found = {0};
+    Text merged = {.arena = arena};
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(file, message); proto_next(&cursor, &field);) {
+        if (field.tag != TAG_BYTES(number))
+            continue;
+        if (!found.size) {
+            found = field.bytes;
+            continue;
+        }
+        if (!merged.size)
+            text_str(&merged, found);
+        text_str(&merged, field.bytes);
+        found = (Str){merged.data, merged.size};
+    }
     return found;
 }
 
@@ -192,9 +216,14 @@ void proto_put_float(Text *text, uint32_t number, double value)
     text_str(text, (Str){field, (size_t)(end - field)});
 }
 
+void proto_put_length(Text *text, uint32_t number, uint64_t size)
+{
+    put_header(text, TAG_BYTES(number), size);
+}
+
 void proto_put_bytes(Text *text, uint32_t number, Str bytes)
 {
-    put_header(text, TAG_BYTES(number), bytes.size);
+    proto_put_length(text, number, bytes.size);
     text_str(text, bytes);
 }
 
@@ -249,6 +278,18 @@ void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str inp
     else
         text_str(&writer->text, (Str){header, size});
     proto_borrow(writer, bytes);
+}
+
+uint32_t proto_leave_gap(ProtoWriter *writer, uint64_t size)
+{
+    flush(writer);
+    Arena *arena = writer->text.arena;
+    if (size > SIZE_MAX - writer->rope.size)
+        arena_fail(arena);
+    /* It has an address of its own, so that the next piece is not joined to it. */
+    VEC_PUSH(arena, &writer->rope.pieces, (Str){arena_alloc(arena, 1), 0});
+    writer->rope.size += (size_t)size;
+    return writer->rope.pieces.count - 1;
 }
 
 void proto_reserve(ProtoWriter *writer, size_t size)

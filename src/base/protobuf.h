@@ -100,6 +100,10 @@ __attribute__((always_inline)) static inline bool proto_next(ProtoCursor *cursor
 /* The last field with this tag, as protobuf reads a single one. Zeroed if there is none. */
 ProtoField proto_find(const ProtoFile *file, Str message, uint32_t tag);
 
+/* A single field that holds a message. Protobuf merges its occurrences, so where there are several
+ * the result is their concatenation, in `arena`. */
+Str proto_find_merged(Arena *arena, const ProtoFile *file, Str message, uint32_t number);
+
 /* The items of a repeated number, packed or not. `tag` is that of an unpacked item. */
 typedef struct {
     ProtoCursor fields, packed;
@@ -137,6 +141,7 @@ static inline size_t proto_varint_size(uint64_t value)
 void proto_put_varint(Text *text, uint32_t number, uint64_t value);
 void proto_put_float(Text *text, uint32_t number, double value);
 void proto_put_bytes(Text *text, uint32_t number, Str bytes);
+void proto_put_length(Text *text, uint32_t number, uint64_t size); /* The bytes must follow. */
 /* Around the fields of a nested message. */
 size_t proto_begin(Text *text, uint32_t number);
 void proto_end(Text *text, size_t begun);
@@ -156,6 +161,9 @@ typedef struct {
 void proto_borrow(ProtoWriter *writer, Str bytes);
 /* A field that holds `bytes`. If `input` has that very field, the two stay one slice. */
 void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str input);
+/* Counts bytes that the caller supplies later. Gives the empty piece that stands for them. Not
+ * within a small message. */
+uint32_t proto_leave_gap(ProtoWriter *writer, uint64_t size);
 /* Makes room in `text` without moving what it holds. */
 void proto_reserve(ProtoWriter *writer, size_t size);
 /* Around a nested message that may borrow. */

@@ -16,8 +16,11 @@ Model *onnx_read(Arena *arena, Str path, Str bytes);
  * external data stay as they are. */
 Rope onnx_write(Arena *arena, const Analysis *analysis);
 
-/* The same into a file. In another folder than the input's, it also provides the external data. */
+/* The same into a file, with external data that works from there. A model past 2 GB gets some. */
 void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+/* Gives the real path of each file of external data that the model names and that exists. */
+void onnx_visit_data_files(Arena *arena, const Model *model,
+                           void (*visit)(void *user, const char *path), void *user);
 
 /* `registry` gives the rules of other domains. */
 Dialect onnx_dialect(Registry *registry);

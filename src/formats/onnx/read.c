@@ -2,6 +2,7 @@
 #include "formats/onnx/onnx.h"
 
 #include "base/hash.h"
+#include "formats/onnx/external.h"
 #include "formats/onnx/reader.h"
 
 enum { FIELD_COUNT = MODEL_FUNCTION + 1 };
@@ -95,7 +96,10 @@ static Annotation read_annotation(Reader *reader, Str message)
         if (field.tag == TAG_BYTES(INFO_NAME))
             annotation.name = field.bytes;
         else if (field.tag == TAG_BYTES(INFO_TYPE))
-            annotation.type = read_type(reader, field.bytes);
+            annotation.type = read_type(
+                reader, annotation.type ? proto_find_merged(reader->model->arena, cursor.file,
+                                                            message, INFO_TYPE)
+                                        : field.bytes);
         else
             reader->file->has_notes = true;
     }
@@ -119,6 +123,26 @@ static void read_value_infos(Reader *reader, Items infos)
     while (next_item(&infos)) {
         Annotation annotation = read_annotation(reader, infos.bytes);
         declare(reader, names_find(&reader->names, annotation.name), annotation.type);
+    }
+}
+
+static void note_annotated(Reader *reader, Str message, uint32_t number)
+{
+    Str name = proto_find(&reader->file->proto, message, TAG_BYTES(number)).bytes;
+    ValueId id = names_find(&reader->names, name);
+    if (id != NO_VALUE)
+        VEC_PUSH(reader->model->arena, &reader->file->annotated_values, id);
+}
+
+static void read_quantization_notes(Reader *reader, Items notes)
+{
+    while (next_item(&notes)) {
+        reader->file->has_quantization_notes = true;
+        note_annotated(reader, notes.bytes, QUANTIZATION_TENSOR);
+        Items parameters = {proto_cursor(&reader->file->proto, notes.bytes),
+                            .tag = TAG_BYTES(QUANTIZATION_PARAMETER)};
+        while (next_item(&parameters))
+            note_annotated(reader, parameters.bytes, ENTRY_VALUE);
     }
 }
 
@@ -219,6 +243,7 @@ static Scope read_graph(Reader *reader, Str message, Block *block)
     for (Items items = items_of(reader, &outline, GRAPH_OUTPUT); next_item(&items);)
         add_output(reader, block, read_annotation(reader, items.bytes));
     read_value_infos(reader, items_of(reader, &outline, GRAPH_VALUE_INFO));
+    read_quantization_notes(reader, items_of(reader, &outline, GRAPH_QUANTIZATION));
     if (block == reader->model->graph)
         keep_landmarks(reader, &outline);
     scope_close(&reader->names, scope, block);
@@ -358,13 +383,12 @@ static void read_model(Reader *reader)
     OnnxFile *file = reader->file;
     refuse_other_formats(file);
     Outline outline = outline_of(reader, model->source);
-    uint32_t graph_count = outline.runs[MODEL_GRAPH].count;
+    Str graph =
+        proto_find_merged(model->arena, &file->proto, outline.runs[MODEL_GRAPH].span, MODEL_GRAPH);
     ProtoField version = proto_find(&file->proto, model->source, TAG_VARINT(MODEL_IR_VERSION));
-    if (graph_count != 1 || !version.tag)
-        onnx_fail(file, ERROR_MALFORMED, "truncated, damaged or not an ONNX model: it has %s",
-                  !graph_count  ? "no graph"
-                  : version.tag ? "several graphs"
-                                : "no ir_version");
+    if (!graph.data || !version.tag)
+        onnx_fail(file, ERROR_MALFORMED, "truncated, damaged or not an ONNX model: it has no %s",
+                  graph.data ? "ir_version" : "graph");
     file->ir_version = (int64_t)version.value;
     file->has_unread_graphs = outline.runs[MODEL_TRAINING_INFO].count > 0;
     file->may_have_external_data = file->has_unread_graphs;
@@ -378,9 +402,11 @@ static void read_model(Reader *reader)
 
     for (Items items = items_of(reader, &outline, MODEL_FUNCTION); next_item(&items);)
         read_function(reader, items.bytes);
-    read_graph(reader, single_item(reader, &outline, MODEL_GRAPH), model->graph);
+    read_graph(reader, graph, model->graph);
     names_check(&reader->names);
     link_functions(reader);
+    if (file->may_have_external_data)
+        external_find_folders(model->arena, file);
 }
 
 Model *onnx_read(Arena *arena, Str path, Str bytes)

@@ -25,6 +25,9 @@ static Literal read_literal(Reader *reader, Str message, ProtoField field)
     OnnxFile *file = reader->file;
     uint32_t number = TAG_NUMBER(field.tag);
     Literal list = {0};
+    if (number == ATTRIBUTE_TENSOR || number == ATTRIBUTE_SPARSE_TENSOR ||
+        number == ATTRIBUTE_GRAPH || number == ATTRIBUTE_TYPE_PROTO)
+        field.bytes = proto_find_merged(arena, &file->proto, message, number);
     switch (number) {
     case ATTRIBUTE_FLOAT:
         return (Literal){LITERAL_FLOAT, .real = proto_float(field.value)};
@@ -132,8 +135,9 @@ static void decode_operation(Reader *reader, Str fields, Node *node)
             overload = field.bytes;
     }
     if (!name.size)
-        onnx_fail(reader->file, ERROR_MALFORMED, "the node at byte %zu has no operator",
-                  (size_t)(node->source.data - reader->model->source.data));
+        onnx_fail(
+            reader->file, ERROR_MALFORMED, "the node at byte %zu has no operator",
+            (size_t)((uintptr_t)node->source.data - (uintptr_t)reader->file->proto.bytes.data));
     node->op = read_op(reader, domain, name, overload);
     node->attributes = read_attributes(reader, attributes, NODE_ATTRIBUTE);
     node->attribute_count = attributes.count;

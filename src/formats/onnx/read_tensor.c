@@ -3,6 +3,8 @@
 #include "base/limits.h"
 #include "formats/onnx/external.h"
 
+#include <inttypes.h>
+
 enum { LARGEST_DENSIFIED = 1 << 20 }; /* Elements; a few bytes of file can claim any number. */
 
 /* The tag of one element, where a tensor has no raw data. */
@@ -67,6 +69,7 @@ OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message)
     stored->file = file;
     tensor->source = message;
     tensor->load = load_typed;
+    bool is_external = false;
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&file->proto, message); proto_next(&cursor, &field);) {
         if (field.tag == TAG_VARINT(TENSOR_DATA_TYPE))
@@ -76,15 +79,30 @@ OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message)
         else if (field.tag == TAG_BYTES(TENSOR_RAW_DATA))
             tensor->data = field.bytes;
         else if (field.tag == TAG_VARINT(TENSOR_DATA_LOCATION))
-            tensor->load = field.value == DATA_LOCATION_EXTERNAL ? external_load : load_typed;
+            is_external = field.value == DATA_LOCATION_EXTERNAL;
     }
     read_sizes(arena, stored, TENSOR_DIMS);
-    if (tensor->load == external_load) {
-        external_check(stored);
-        tensor->data = (Str){0};
+    if (is_external) {
+        external_read(stored);
+        file->external_size += (uint64_t)tensor_byte_size(tensor);
         file->may_have_external_data = true;
     }
     return stored;
+}
+
+/* How many bytes of data the typed fields stand for. Types narrower than a byte come packed. */
+static uint64_t typed_size(const OnnxTensor *stored)
+{
+    DType dtype = stored->tensor.dtype;
+    uint64_t width = (uint64_t)int_max(dtype_bits(dtype) / 8, 1);
+    if (dtype_family(dtype) == FAMILY_COMPLEX)
+        width /= 2;
+    ProtoNumbers numbers =
+        proto_numbers(&stored->file->proto, stored->tensor.source, element_tag(dtype));
+    uint64_t size = 0;
+    for (uint64_t bits; proto_next_number(&numbers, &bits);)
+        size += width;
+    return size;
 }
 
 typedef struct {
@@ -135,8 +153,7 @@ static Str load_sparse(const Tensor *tensor, Arena *arena)
 
 static const OnnxTensor *read_part(Arena *arena, OnnxFile *file, Str message, uint32_t number)
 {
-    return onnx_read_tensor(arena, file,
-                            proto_find(&file->proto, message, TAG_BYTES(number)).bytes);
+    return onnx_read_tensor(arena, file, proto_find_merged(arena, &file->proto, message, number));
 }
 
 OnnxTensor *onnx_read_sparse_tensor(Arena *arena, OnnxFile *file, Str message)
@@ -155,17 +172,39 @@ OnnxTensor *onnx_read_sparse_tensor(Arena *arena, OnnxFile *file, Str message)
     return &sparse->dense;
 }
 
-static DeclaredSize read_dimension(OnnxFile *file, Str message)
+void onnx_require_data(const Tensor *tensor)
+{
+    const OnnxTensor *stored = (const OnnxTensor *)tensor;
+    if (!tensor->source.size)
+        return;
+    if (stored->is_sparse) {
+        onnx_require_data(((const SparseTensor *)tensor)->values);
+        onnx_require_data(((const SparseTensor *)tensor)->indices);
+    } else if (stored->location.size) {
+        Arena *scratch = &stored->file->proto.context->scratch;
+        ArenaMark mark = arena_mark(scratch);
+        external_require(scratch, stored);
+        arena_release(scratch, mark);
+    } else {
+        uint64_t size = tensor->data.size ? tensor->data.size : typed_size(stored);
+        if (size < (uint64_t)tensor_byte_size(tensor))
+            onnx_fail(stored->file, ERROR_MALFORMED,
+                      "weight \"%.*s\" is truncated: it has %" PRIu64 " of %" PRId64 " bytes",
+                      STR_ARG(stored->name), size, tensor_byte_size(tensor));
+    }
+}
+
+DeclaredSize onnx_read_dimension(const ProtoFile *proto, Str message, bool *has_notes)
 {
     DeclaredSize size = {.size = -1};
     ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&file->proto, message); proto_next(&cursor, &field);) {
+    for (ProtoCursor cursor = proto_cursor(proto, message); proto_next(&cursor, &field);) {
         if (field.tag == TAG_VARINT(DIMENSION_VALUE))
             size = (DeclaredSize){.size = int_max((int64_t)field.value, -1)};
         else if (field.tag == TAG_BYTES(DIMENSION_PARAM))
             size = (DeclaredSize){-1, field.bytes};
         else
-            file->has_notes = true;
+            *has_notes = true;
     }
     return size;
 }
@@ -182,7 +221,7 @@ static void read_shape(Arena *arena, OnnxFile *file, Str message, Type *type)
             onnx_fail(file, ERROR_LIMIT, "a declared shape is past the limit of rank %d",
                       LIMIT_RANK);
         else
-            sizes[type->rank++] = read_dimension(file, field.bytes);
+            sizes[type->rank++] = onnx_read_dimension(&file->proto, field.bytes, &file->has_notes);
     }
     type->sizes = arena_copy(arena, sizes, (size_t)type->rank * sizeof *sizes);
 }
@@ -200,7 +239,8 @@ static void read_type_body(Arena *arena, OnnxFile *file, Str message, Type *type
         if (field.tag == TAG_VARINT(TYPE_PROTO_ELEMENT))
             type->dtype = onnx_dtype(field.value);
         else if (field.tag == TAG_BYTES(inner_number))
-            inner = field.bytes;
+            inner = inner.data ? proto_find_merged(arena, &file->proto, message, inner_number)
+                               : field.bytes;
         else
             file->has_notes = true;
     }
@@ -243,9 +283,11 @@ void onnx_read_type(Arena *arena, OnnxFile *file, Str message, Type *type)
             file->has_notes = true;
             continue;
         }
+        bool is_repeated = type->kind == type_kind(field.tag);
         type->kind = type_kind(field.tag);
         type->is_sparse = field.tag == TAG_BYTES(TYPE_PROTO_SPARSE_TENSOR);
-        body = field.bytes;
+        body = is_repeated ? proto_find_merged(arena, &file->proto, message, TAG_NUMBER(field.tag))
+                           : field.bytes;
     }
     if (type->kind != TYPE_ANY)
         read_type_body(arena, file, body, type);

@@ -21,6 +21,7 @@ enum {
     GRAPH_INPUT = 11,
     GRAPH_OUTPUT = 12,
     GRAPH_VALUE_INFO = 13,
+    GRAPH_QUANTIZATION = 14,
     GRAPH_SPARSE_INITIALIZER = 15,
 
     FUNCTION_NAME = 1,
@@ -40,6 +41,13 @@ enum {
     NODE_ATTRIBUTE = 5,
     NODE_DOMAIN = 7,
     NODE_OVERLOAD = 8,
+    NODE_DEVICE_CONFIGURATION = 10,
+
+    DEVICE_SHARDING = 2,
+    SHARDING_TENSOR = 1,
+
+    QUANTIZATION_TENSOR = 1,
+    QUANTIZATION_PARAMETER = 2,
 
     ATTRIBUTE_NAME = 1,
     ATTRIBUTE_FLOAT = 2,
@@ -97,6 +105,7 @@ enum {
 
 enum {
     DATA_LOCATION_EXTERNAL = 1,
+    SMALLEST_EXTERNAL = 1024, /* In bytes, as in onnx.save. Smaller tensors stay in the model. */
     FIRST_IR_WITH_OPSETS = 3,
     FIRST_IR_WITH_DEFAULTS = 4, /* Before it, every initializer is listed as an input. */
 };

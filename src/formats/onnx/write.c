@@ -12,22 +12,6 @@ typedef struct {
     void (*write)(Writer *writer, uint32_t number, const Block *block);
 } List;
 
-/* The `old` fields of one list, in turn. */
-static Str next_old(ProtoCursor *cursor, uint32_t number)
-{
-    for (ProtoField field; proto_next(cursor, &field);)
-        if (field.tag == TAG_BYTES(number))
-            return field.bytes;
-    return (Str){0};
-}
-
-/* Where the search for a graph's inputs and outputs can start. */
-static ProtoCursor old_fields(const Writer *writer, const Block *block)
-{
-    return proto_cursor(&writer->file->proto,
-                        block == writer->model->graph ? writer->file->signature : block->source);
-}
-
 static void write_nodes(Writer *writer, uint32_t number, const Block *block)
 {
     for (uint32_t i = 0; i < block->nodes.count; i++)
@@ -42,10 +26,9 @@ static void write_function_nodes(Writer *writer, uint32_t number, const Block *b
         Attribute value = {STR("value"), *model_value(writer->model, *id)->constant};
         if (tensor_is_sparse(value.value.tensor))
             value.name = STR("sparse_value");
-        Op constant = {.name = STR("Constant")};
         write_node(writer, number,
-                   &(Node){&constant, .outputs = id, .output_count = 1, .attributes = &value,
-                           .attribute_count = 1});
+                   &(Node){&writer->constant_op, .outputs = id, .output_count = 1,
+                           .attributes = &value, .attribute_count = 1});
     }
     write_nodes(writer, number, block);
 }
@@ -70,7 +53,9 @@ static void write_initializers(Writer *writer, uint32_t number, const Block *blo
         for (uint32_t i = 0; i < lists[list]->count; i++) {
             const Value *value = model_value(writer->model, lists[list]->items[i]);
             if (!value->constant ||
-                tensor_is_sparse(value->constant->tensor) != (number == GRAPH_SPARSE_INITIALIZER))
+                tensor_is_sparse(value->constant->tensor) != (number == GRAPH_SPARSE_INITIALIZER) ||
+                (lists[list] == &writer->model->graph->inputs &&
+                 analysis_excludes_default(writer->annotations->proved, block->inputs.items[i])))
                 continue;
             is_sorted &= !values.count || compare_places(&VEC_LAST(&values), &value) < 0;
             VEC_PUSH(writer->arena, &values, value);
@@ -82,79 +67,79 @@ static void write_initializers(Writer *writer, uint32_t number, const Block *blo
         write_tensor(writer, number, values.items[i]->constant->tensor, values.items[i]->name);
 }
 
-/* The file may list more inputs than the block has: initializers before IR version 4, and those
- * that a pass removed. Only a subgraph's can have been renamed. */
-static void write_inputs(Writer *writer, uint32_t number, const Block *block)
-{
-    const ProtoFile *proto = &writer->file->proto;
-    Role role = block == writer->model->graph ? ROLE_MODEL_INPUT : ROLE_INNER;
-    bool by_position = role == ROLE_INNER && writer->file->ir_version >= FIRST_IR_WITH_DEFAULTS;
-    const ValueId *inputs = block->inputs.items;
-    uint32_t next = 0;
-    ProtoCursor cursor = old_fields(writer, block);
-    for (Str old; (old = next_old(&cursor, number)).data;) {
-        Str name = proto_find(proto, old, TAG_BYTES(INFO_NAME)).bytes;
-        if (next < block->inputs.count &&
-            (by_position || str_equal(name, model_value(writer->model, inputs[next])->name)))
-            write_annotation(writer, number, inputs[next++], old, role);
-        else if (!writer->model->is_rewritten)
-            proto_put_bytes(&writer->out.text, number, old);
-    }
-    while (next < block->inputs.count)
-        write_annotation(writer, number, inputs[next++], (Str){0}, role);
-}
-
-static void write_outputs(Writer *writer, uint32_t number, const Block *block)
-{
-    Role role = block == writer->model->graph ? ROLE_MODEL_OUTPUT : ROLE_INNER;
-    ProtoCursor cursor = old_fields(writer, block);
-    for (uint32_t i = 0; i < block->outputs.count; i++)
-        write_annotation(writer, number, block->outputs.items[i], next_old(&cursor, number), role);
-}
-
 static void write_import(Writer *writer, uint32_t number, Str domain, int64_t version)
 {
-    size_t begun = proto_begin(&writer->out.text, number);
-    proto_put_bytes(&writer->out.text, OPSET_DOMAIN, domain);
-    proto_put_varint(&writer->out.text, OPSET_VERSION, (uint64_t)version);
-    proto_end(&writer->out.text, begun);
+    size_t begun = proto_begin(&writer->output.out.text, number);
+    proto_put_bytes(&writer->output.out.text, OPSET_DOMAIN, domain);
+    proto_put_varint(&writer->output.out.text, OPSET_VERSION, (uint64_t)version);
+    proto_end(&writer->output.out.text, begun);
 }
 
 static void write_function_outputs(Writer *writer, uint32_t number, const Block *block)
 {
     for (uint32_t i = 0; i < block->outputs.count; i++)
-        proto_put_bytes(&writer->out.text, number,
+        proto_put_bytes(&writer->output.out.text, number,
                         model_value(writer->model, block->outputs.items[i])->name);
 }
 
-/* A pass may have put the first standard operator into the function. */
-static void write_function_imports(Writer *writer, uint32_t number, const Block *block)
+/* Passes bring in operators of domains that the graph or function did not import. Where one of the
+ * file's own nodes goes without an import, the runtime takes the newest version, so none is added.
+ */
+static void write_missing_imports(Writer *writer, uint32_t number, Str importer)
 {
     const ProtoFile *proto = &writer->file->proto;
-    bool lacks_standard = writer->model->is_rewritten;
-    ProtoCursor cursor = old_fields(writer, block);
-    for (Str old; (old = next_old(&cursor, number)).data;) {
-        proto_put_bytes(&writer->out.text, number, old);
-        lacks_standard &=
-            canonical_domain(proto_find(proto, old, TAG_BYTES(OPSET_DOMAIN)).bytes).size > 0;
+    StrMap imported = {0};
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(proto, importer); proto_next(&cursor, &field);)
+        if (field.tag == TAG_BYTES(number))
+            strmap_put(
+                writer->arena, &imported,
+                canonical_domain(proto_find(proto, field.bytes, TAG_BYTES(OPSET_DOMAIN)).bytes), 0);
+    StrMap missing = {0};
+    for (uint32_t i = 0; i < writer->scope_ops.count; i++) {
+        const Op *op = writer->scope_ops.items[i];
+        const uint32_t *version = strmap_find(&missing, op->domain);
+        bool is_newer = !version || !op->version || (*version && op->version > *version);
+        if (is_newer && !strmap_find(&imported, op->domain))
+            strmap_put(writer->arena, &missing, op->domain, (uint32_t)op->version);
     }
-    const uint32_t *version = strmap_find(&writer->file->opsets, STR(""));
-    if (lacks_standard && version)
-        write_import(writer, number, STR(""), *version);
+    for (uint32_t i = 0; writer->model->is_rewritten && i < missing.entries.count; i++)
+        if (missing.entries.items[i].value)
+            write_import(writer, number, missing.entries.items[i].key,
+                         missing.entries.items[i].value);
+}
+
+static void write_function_imports(Writer *writer, uint32_t number, const Block *block)
+{
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, block->source);
+         proto_next(&cursor, &field);)
+        if (field.tag == TAG_BYTES(number))
+            text_str(&writer->output.out.text, field.whole);
+    write_missing_imports(writer, number, block->source);
+}
+
+/* Starts the list of the operators that one set of imports must cover. */
+static void begin_scope(Writer *writer)
+{
+    writer->scope++;
+    writer->scope_ops.count = 0;
 }
 
 /* `lists` rise by number, and end with a zeroed one. */
-static void write_block(Writer *writer, uint32_t number, const Block *block, const List *lists)
+static void write_block(Writer *writer, uint32_t number, MessageKind kind, const Block *block,
+                        const List *lists)
 {
     uint32_t listed = 0;
     for (const List *list = lists; list->write; list++)
         listed |= 1U << list->number;
 
-    ProtoOpened opened = proto_open(&writer->out, number);
+    ProtoOpened opened = proto_open(&writer->output.out, number);
     Str rest = block->source;
     Str nodes = writer->file->plain_nodes;
-    if (block == writer->model->graph && nodes.size && !writer->model->is_rewritten) {
-        proto_borrow(&writer->out, nodes);
+    if (block == writer->model->graph && nodes.size && !writer->model->is_rewritten &&
+        !writer->places) {
+        proto_borrow(&writer->output.out, nodes);
         rest = str_slice(rest, nodes.size, rest.size);
         lists++;
     }
@@ -165,11 +150,11 @@ static void write_block(Writer *writer, uint32_t number, const Block *block, con
         for (; lists->write && lists->number <= found; lists++)
             lists->write(writer, lists->number, block);
         if (found >= 32 || !(listed >> found & 1) || TAG_WIRE(field.tag) != WIRE_BYTES)
-            proto_borrow(&writer->out, field.whole);
+            write_old_field(writer, kind, field);
     }
     for (; lists->write; lists++)
         lists->write(writer, lists->number, block);
-    proto_close(&writer->out, opened);
+    proto_close(&writer->output.out, opened);
 }
 
 void write_graph(Writer *writer, uint32_t number, const Block *block)
@@ -180,10 +165,11 @@ void write_graph(Writer *writer, uint32_t number, const Block *block)
         {GRAPH_INPUT, write_inputs},
         {GRAPH_OUTPUT, write_outputs},
         {GRAPH_VALUE_INFO, write_value_infos},
+        {GRAPH_QUANTIZATION, write_quantization_notes},
         {GRAPH_SPARSE_INITIALIZER, write_initializers},
         {0},
     };
-    write_block(writer, number, block, lists);
+    write_block(writer, number, IN_GRAPH, block, lists);
 }
 
 /* Passes remove functions, but neither add nor reorder them. */
@@ -201,53 +187,72 @@ static void write_function(Writer *writer, ProtoField field, uint32_t *next)
     if (!body || body->source.data != field.bytes.data)
         return;
     ++*next;
-    if (writer->analysis->block_runs[body->id] || model->is_rewritten)
-        write_block(writer, MODEL_FUNCTION, body, lists);
+    begin_scope(writer);
+    if (writer->annotations->proved->block_runs[body->id] || model->is_rewritten)
+        write_block(writer, MODEL_FUNCTION, IN_FUNCTION, body, lists);
     else
-        proto_borrow(&writer->out, field.whole);
+        write_old_field(writer, IN_MODEL, field);
 }
 
-/* An inlined function may use a domain that only it imported. */
-static void write_missing_imports(Writer *writer)
+static void write_main_graph(Writer *writer)
 {
-    StrMap added = {0};
-    for (uint32_t i = 0; i < writer->model->ops.count; i++) {
-        const Op *op = writer->model->ops.items[i];
-        if (!op->version || strmap_find(&writer->file->opsets, op->domain) ||
-            strmap_find(&added, op->domain))
-            continue;
-        strmap_put(writer->arena, &added, op->domain, 0);
-        write_import(writer, MODEL_OPSET_IMPORT, op->domain, op->version);
+    begin_scope(writer);
+    write_graph(writer, MODEL_GRAPH, writer->model->graph);
+    write_missing_imports(writer, MODEL_OPSET_IMPORT, writer->model->source);
+}
+
+/* For write_function_nodes. It has an id of its own, past those of the model. */
+static Op constant_op(const Model *model, const OnnxFile *file)
+{
+    const uint32_t *imported = strmap_find(&file->opsets, STR(""));
+    int64_t version = imported ? *imported : 0;
+    for (uint32_t i = 0; !version && i < model->ops.count; i++)
+        version = model->ops.items[i]->domain.size ? 0 : model->ops.items[i]->version;
+    return (Op){STR(""), STR("Constant"), .version = version, .id = model->ops.count};
+}
+
+LazyFile write_model(Arena *arena, const Annotations *annotations, Places *places)
+{
+    const Analysis *analysis = annotations->proved;
+    const Model *model = analysis->model;
+    const OnnxFile *file = model->format_data;
+    Writer writer = {
+        .output.out.text.arena = arena,
+        .arena = arena,
+        .annotations = annotations,
+        .model = model,
+        .file = file,
+        .places = places,
+        .type_fields = NEW_ARRAY(arena, TypeField,
+                                 (size_t)int_min(analysis->pool.abstracts.count, TYPE_FIELD_COUNT)),
+        .constant_op = constant_op(model, file),
+        .op_scopes = NEW_ARRAY(arena, uint32_t, (size_t)model->ops.count + 1),
+    };
+    /* Passes make initializers that are not inputs, which the oldest versions do not allow. */
+    bool is_upgraded = model->is_rewritten && file->ir_version < FIRST_IR_WITH_DEFAULTS;
+
+    uint32_t next_function = 0;
+    uint32_t graphs = 0; /* The reader has merged them, if the file has several. */
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(&file->proto, model->source);
+         proto_next(&cursor, &field);) {
+        if (field.tag == TAG_BYTES(MODEL_GRAPH)) {
+            if (!graphs++)
+                write_main_graph(&writer);
+        } else if (field.tag == TAG_BYTES(MODEL_FUNCTION)) {
+            write_function(&writer, field, &next_function);
+        } else if (field.tag == TAG_VARINT(MODEL_IR_VERSION) && is_upgraded) {
+            proto_put_varint(&writer.output.out.text, MODEL_IR_VERSION, FIRST_IR_WITH_DEFAULTS);
+        } else {
+            write_old_field(&writer, IN_MODEL, field);
+        }
     }
+    proto_finish(&writer.output.out);
+    return writer.output;
 }
 
 Rope onnx_write(Arena *arena, const Analysis *analysis)
 {
-    const Model *model = analysis->model;
-    Writer writer = {{.text.arena = arena}, arena, analysis, model, .file = model->format_data};
-    writer.type_fields = NEW_ARRAY(
-        arena, TypeField, (size_t)int_min(analysis->pool.abstracts.count, TYPE_FIELD_COUNT));
-    /* Passes make initializers that are not inputs, which the oldest versions do not allow. */
-    int64_t version = writer.file->ir_version;
-    bool is_upgraded = model->is_rewritten && version < FIRST_IR_WITH_DEFAULTS;
-
-    uint32_t next_function = 0;
-    ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&writer.file->proto, model->source);
-         proto_next(&cursor, &field);) {
-        if (field.tag == TAG_BYTES(MODEL_GRAPH))
-            write_graph(&writer, MODEL_GRAPH, model->graph);
-        else if (field.tag == TAG_BYTES(MODEL_FUNCTION))
-            write_function(&writer, field, &next_function);
-        else if (field.tag == TAG_VARINT(MODEL_IR_VERSION) && is_upgraded)
-            proto_put_varint(&writer.out.text, MODEL_IR_VERSION, FIRST_IR_WITH_DEFAULTS);
-        else
-            proto_borrow(&writer.out, field.whole);
-    }
-    if (is_upgraded &&
-        !proto_find(&writer.file->proto, model->source, TAG_BYTES(MODEL_OPSET_IMPORT)).tag)
-        write_import(&writer, MODEL_OPSET_IMPORT, STR(""), 1); /* Implied until then. */
-    if (model->is_rewritten)
-        write_missing_imports(&writer);
-    return proto_finish(&writer.out);
+    LazyFile file = write_model(arena, annotations_of(arena, analysis), NULL);
+    return lazy_file_complete(&file);
 }

@@ -1,69 +1,9 @@
-/* Nodes, attributes and tensors. */
+/* Nodes and their attributes. */
 #include "formats/onnx/writer.h"
 
-/* Shorter slices cost less to copy than to keep track of. A node with subgraphs has many. */
-enum { LARGEST_COPIED = 1 << 10, LARGEST_COPIED_NODE = 1 << 14 };
-
-static void write_new_tensor(Writer *writer, uint32_t number, const Tensor *tensor, Str name)
-{
-    Text *text = &writer->out.text;
-    size_t begun = proto_begin(text, number);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        proto_put_varint(text, TENSOR_DIMS, (uint64_t)tensor->sizes[axis]);
-    proto_put_varint(text, TENSOR_DATA_TYPE, tensor->dtype);
-    if (name.size)
-        proto_put_bytes(text, TENSOR_NAME, name);
-    proto_put_bytes(text, TENSOR_RAW_DATA, tensor->data);
-    proto_end(text, begun);
-}
-
-static void write_field(Writer *writer, Str field)
-{
-    if (field.size > LARGEST_COPIED)
-        proto_borrow(&writer->out, field);
-    else
-        text_str(&writer->out.text, field);
-}
-
-/* A message in which the string of one field is replaced. */
-static void write_renamed(Writer *writer, uint32_t number, Str message, uint32_t name_number,
-                          Str name)
-{
-    const ProtoFile *proto = &writer->file->proto;
-    ProtoOpened opened = proto_open(&writer->out, number);
-    proto_put_bytes(&writer->out.text, name_number, name);
-    ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(proto, message); proto_next(&cursor, &field);)
-        if (field.tag != TAG_BYTES(name_number))
-            write_field(writer, field.whole);
-    proto_close(&writer->out, opened);
-}
-
-static void write_renamed_sparse(Writer *writer, uint32_t number, Str message, Str name)
-{
-    ProtoOpened opened = proto_open(&writer->out, number);
-    ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, message);
-         proto_next(&cursor, &field);) {
-        if (field.tag == TAG_BYTES(SPARSE_VALUES))
-            write_renamed(writer, SPARSE_VALUES, field.bytes, TENSOR_NAME, name);
-        else
-            write_field(writer, field.whole);
-    }
-    proto_close(&writer->out, opened);
-}
-
-void write_tensor(Writer *writer, uint32_t number, const Tensor *tensor, Str name)
-{
-    if (!tensor->source.size)
-        write_new_tensor(writer, number, tensor, name);
-    else if (!name.size || str_equal(name, ((const OnnxTensor *)tensor)->name))
-        proto_borrow_field(&writer->out, number, tensor->source, writer->model->source);
-    else if (tensor_is_sparse(tensor))
-        write_renamed_sparse(writer, number, tensor->source, name);
-    else
-        write_renamed(writer, number, tensor->source, TENSOR_NAME, name);
-}
+/* Shorter nodes cost less to copy than to keep track of, since one with subgraphs has many slices.
+ */
+enum { LARGEST_COPIED_NODE = 1 << 14 };
 
 static uint32_t attribute_field(const Literal *value)
 {
@@ -80,7 +20,7 @@ static uint32_t attribute_field(const Literal *value)
 
 static void write_literal(Writer *writer, uint32_t number, const Literal *value)
 {
-    Text *text = &writer->out.text;
+    Text *text = &writer->output.out.text;
     if (value->kind == LITERAL_INT)
         proto_put_varint(text, number, (uint64_t)value->integer);
     else if (value->kind == LITERAL_FLOAT)
@@ -88,7 +28,7 @@ static void write_literal(Writer *writer, uint32_t number, const Literal *value)
     else if (value->kind == LITERAL_STRING)
         proto_put_bytes(text, number, value->string);
     else if (value->kind == LITERAL_TYPE)
-        proto_put_bytes(text, number, value->type->source);
+        proto_put_bytes(text, number, type_message(writer, value->type));
     else if (value->kind == LITERAL_TENSOR)
         write_tensor(writer, number, value->tensor, (Str){0});
     else if (value->kind == LITERAL_BLOCK)
@@ -105,37 +45,88 @@ static void write_literal(Writer *writer, uint32_t number, const Literal *value)
 
 static void write_new_attribute(Writer *writer, const Attribute *attribute)
 {
+    Text *text = &writer->output.out.text;
+    ProtoOpened opened = proto_open(&writer->output.out, NODE_ATTRIBUTE);
+    proto_put_bytes(text, ATTRIBUTE_NAME, attribute->name);
     if (attribute->value.kind == LITERAL_OTHER) {
-        write_renamed(writer, NODE_ATTRIBUTE, attribute->value.string, ATTRIBUTE_NAME,
-                      attribute->name);
-        return;
+        ProtoField field;
+        for (ProtoCursor cursor = proto_cursor(&writer->file->proto, attribute->value.string);
+             proto_next(&cursor, &field);)
+            if (field.tag != TAG_BYTES(ATTRIBUTE_NAME))
+                write_old_field(writer, IN_ATTRIBUTE, field);
+    } else {
+        uint32_t number = attribute_field(&attribute->value);
+        const unsigned char *kind = memchr(attribute_fields, (int)number, sizeof attribute_fields);
+        write_literal(writer, number, &attribute->value);
+        proto_put_varint(text, ATTRIBUTE_KIND, (uint64_t)(kind - attribute_fields));
     }
-    uint32_t number = attribute_field(&attribute->value);
-    const unsigned char *kind = memchr(attribute_fields, (int)number, sizeof attribute_fields);
-    ProtoOpened opened = proto_open(&writer->out, NODE_ATTRIBUTE);
-    proto_put_bytes(&writer->out.text, ATTRIBUTE_NAME, attribute->name);
-    write_literal(writer, number, &attribute->value);
-    proto_put_varint(&writer->out.text, ATTRIBUTE_KIND, (uint64_t)(kind - attribute_fields));
-    proto_close(&writer->out, opened);
+    proto_close(&writer->output.out, opened);
 }
 
 static void write_block_attribute(Writer *writer, Str message, const Block *block)
 {
-    ProtoOpened opened = proto_open(&writer->out, NODE_ATTRIBUTE);
+    ProtoOpened opened = proto_open(&writer->output.out, NODE_ATTRIBUTE);
+    bool is_written = false;
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&writer->file->proto, message);
          proto_next(&cursor, &field);) {
         if (field.tag != TAG_BYTES(ATTRIBUTE_GRAPH))
-            write_field(writer, field.whole);
-        else if (field.bytes.data == block->source.data)
+            write_old_field(writer, IN_ATTRIBUTE, field);
+        else if (!is_written)
             write_graph(writer, ATTRIBUTE_GRAPH, block);
+        is_written |= field.tag == TAG_BYTES(ATTRIBUTE_GRAPH);
     }
-    proto_close(&writer->out, opened);
+    proto_close(&writer->output.out, opened);
+}
+
+/* Today's name of what the file's node called `old` among its inputs or outputs. Empty if that is
+ * no longer known. */
+static Str current_name(const Writer *writer, const Node *node, Str old)
+{
+    uint32_t inputs = 0;
+    uint32_t outputs = 0;
+    ValueId found = NO_VALUE;
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, node->source);
+         proto_next(&cursor, &field);) {
+        ValueId id = NO_VALUE;
+        if (field.tag == TAG_BYTES(NODE_INPUT) && inputs < node->input_count)
+            id = node->inputs[inputs++];
+        else if (field.tag == TAG_BYTES(NODE_OUTPUT) && outputs < node->output_count)
+            id = node->outputs[outputs++];
+        if (id != NO_VALUE && str_equal(field.bytes, old))
+            found = id;
+    }
+    return model_value(writer->model, found)->name;
+}
+
+/* A sharding specification must name one of the node's own tensors. It does not carry over to
+ * another operator, whose tensors have other axes. */
+static void write_device_configuration(Writer *writer, const Node *node, Str message)
+{
+    const ProtoFile *proto = &writer->file->proto;
+    Text *text = &writer->output.out.text;
+    size_t configuration = proto_begin(text, NODE_DEVICE_CONFIGURATION);
+    copy_notes(proto, text, message, NUMBER(DEVICE_SHARDING));
+    ProtoField field;
+    for (ProtoCursor cursor = proto_cursor(proto, message); proto_next(&cursor, &field);) {
+        if (field.tag != TAG_BYTES(DEVICE_SHARDING) || (node->flags & NODE_CHANGED))
+            continue;
+        Str old = proto_find(proto, field.bytes, TAG_BYTES(SHARDING_TENSOR)).bytes;
+        Str name = current_name(writer, node, old);
+        if (!name.size)
+            continue;
+        size_t sharding = proto_begin(text, DEVICE_SHARDING);
+        proto_put_bytes(text, SHARDING_TENSOR, name);
+        copy_notes(proto, text, field.bytes, NUMBER(SHARDING_TENSOR));
+        proto_end(text, sharding);
+    }
+    proto_end(text, configuration);
 }
 
 static void write_links(Writer *writer, const Node *node)
 {
-    Text *text = &writer->out.text;
+    Text *text = &writer->output.out.text;
     for (uint32_t i = 0; i < node->input_count; i++)
         proto_put_bytes(text, NODE_INPUT, model_value(writer->model, node->inputs[i])->name);
     for (uint32_t i = 0; i < node->output_count; i++)
@@ -146,7 +137,7 @@ static void write_links(Writer *writer, const Node *node)
 
 static void write_new_operation(Writer *writer, const Node *node)
 {
-    Text *text = &writer->out.text;
+    Text *text = &writer->output.out.text;
     proto_put_bytes(text, NODE_OP_TYPE, node->op->name);
     for (uint32_t i = 0; i < node->attribute_count; i++)
         write_new_attribute(writer, &node->attributes[i]);
@@ -180,8 +171,10 @@ static void write_node_fields(Writer *writer, const Node *node, bool is_new)
             field.tag == TAG_BYTES(NODE_ATTRIBUTE) ? node_block_at(node, attribute++) : NULL;
         if (block)
             write_block_attribute(writer, field.bytes, block);
+        else if (has_new_links && field.tag == TAG_BYTES(NODE_DEVICE_CONFIGURATION))
+            write_device_configuration(writer, node, field.bytes);
         else
-            write_field(writer, field.whole);
+            write_old_field(writer, IN_NODE, field);
     }
 }
 
@@ -189,13 +182,19 @@ void write_node(Writer *writer, uint32_t number, const Node *node)
 {
     bool has_blocks = node->flags & NODE_HAS_BLOCKS;
     bool is_new = !node->source.size || (node->flags & NODE_CHANGED);
-    if (!writer->model->is_rewritten && !has_blocks) {
-        proto_borrow_field(&writer->out, number, node->source, writer->model->source);
+    if (!writer->model->is_rewritten && !has_blocks && !writer->places) {
+        proto_borrow_field(&writer->output.out, number, node->source, writer->file->proto.bytes);
         return;
     }
-    bool is_small =
-        node->source.size ? node->source.size <= LARGEST_COPIED_NODE : !node->attribute_count;
-    ProtoOpened opened = (is_small ? proto_open_small : proto_open)(&writer->out, number);
+    if (writer->op_scopes[node->op->id] != writer->scope) {
+        writer->op_scopes[node->op->id] = writer->scope;
+        VEC_PUSH(writer->arena, &writer->scope_ops, node->op);
+    }
+    /* Passes may have put weights of any size into a block or an attribute. */
+    bool may_have_grown =
+        has_blocks ? writer->model->is_rewritten : is_new && node->attribute_count;
+    bool is_small = !may_have_grown && node->source.size <= LARGEST_COPIED_NODE;
+    ProtoOpened opened = (is_small ? proto_open_small : proto_open)(&writer->output.out, number);
     write_node_fields(writer, node, is_new);
-    proto_close(&writer->out, opened);
+    proto_close(&writer->output.out, opened);
 }
