@@ -1,25 +1,7 @@
-#include "infer/walk.h"
+#include "infer/analysis.h"
 
 #include "base/limits.h"
-
-static const InferOptions *options_copy(Arena *arena, const InferOptions *options)
-{
-    InputOption *inputs = NEW_ARRAY(arena, InputOption, options->input_count);
-    DimOption *dims = NEW_ARRAY(arena, DimOption, options->dim_count);
-    Str *assumptions = NEW_ARRAY(arena, Str, options->assumption_count);
-    for (size_t i = 0; i < options->input_count; i++)
-        inputs[i] = (InputOption){arena_str(arena, options->inputs[i].name),
-                                  arena_str(arena, options->inputs[i].spec)};
-    for (size_t i = 0; i < options->dim_count; i++)
-        dims[i] = (DimOption){arena_str(arena, options->dims[i].name), options->dims[i].range};
-    for (size_t i = 0; i < options->assumption_count; i++)
-        assumptions[i] = arena_str(arena, options->assumptions[i]);
-    InferOptions *copy = arena_copy(arena, options, sizeof *options);
-    copy->inputs = inputs;
-    copy->dims = dims;
-    copy->assumptions = assumptions;
-    return copy;
-}
+#include "infer/finish/finish.h"
 
 /* Walks the whole model, and leaves what it learnt in scope. */
 static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
@@ -33,7 +15,7 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
     analysis->dialect = arena_copy(arena, dialect, sizeof *dialect);
-    analysis->options = options_copy(arena, options);
+    analysis->options = options_duplicate(arena, options);
 
     Walk *walk = analysis->walk = NEW(arena, Walk);
     *walk = (Walk){
@@ -163,50 +145,4 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
     options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
     options.trusts_as_loader = true;
     return analyze(arena, analysis->model, analysis->dialect, &options);
-}
-
-bool analysis_excludes_default(const Analysis *analysis, ValueId input)
-{
-    const Literal *fallback = model_value(analysis->model, input)->constant;
-    const Abstract *value = analysis->values[input];
-    if (!analysis->is_narrowed || !fallback || !value || value->kind != ABSTRACT_TENSOR)
-        return false;
-    Sym *sym = analysis->sym;
-    const Abstract *given = abstract_of_literal((Pool *)&analysis->pool, fallback);
-    if (given->dtype != value->dtype)
-        return true;
-    if (!shape_has_rank(value->shape))
-        return false;
-    Expr fits = given->shape.rank == value->shape.rank ? EXPR_TRUE : EXPR_FALSE;
-    for (int axis = 0; fits != EXPR_FALSE && axis < value->shape.rank; axis++)
-        fits =
-            expr_and(sym, fits, expr_eq(sym, value->shape.sizes[axis], given->shape.sizes[axis]));
-    return sym_prove(sym, fits) == PROOF_FALSE;
-}
-
-OpProperties analysis_properties(const Analysis *analysis, const Op *op)
-{
-    const OpRule *rule = op->id < analysis->rules.count ? analysis->rules.items[op->id] : NULL;
-    return rule ? rule->properties : (OpProperties){.purity = PURITY_UNKNOWN};
-}
-
-static bool is_derived_size(const Analysis *analysis, Expr size)
-{
-    return size != EXPR_UNKNOWN && !expr_has_kind(analysis->sym, size, SYMBOL_OPAQUE);
-}
-
-bool analysis_is_derived(const Analysis *analysis, const Abstract *value)
-{
-    if (value->kind != ABSTRACT_CHOICE && !shape_has_rank(value->shape))
-        return false;
-    for (int axis = 0; axis < value->shape.rank; axis++)
-        if (!is_derived_size(analysis, value->shape.sizes[axis]))
-            return false;
-    for (uint32_t i = 0; value->items && i < value->count; i++)
-        if (!analysis_is_derived(analysis, value->items[i]))
-            return false;
-    if (value->kind != ABSTRACT_LIST || value->items)
-        return true;
-    return is_derived_size(analysis, value->length) && value->member &&
-           analysis_is_derived(analysis, value->member);
 }

@@ -33,7 +33,7 @@ typedef enum __attribute__((packed)) {
                             */
 } Elementwise;
 
-/* An operator's work, unless its rule counts that itself (infer/work.h). */
+/* An operator's work, unless its rule counts that itself (infer/rule/work.h). */
 typedef enum __attribute__((packed)) {
     /* An elementwise operator does one operation for each element, and a view does nothing. The
      * work of any other is unknown. */

@@ -1,8 +1,8 @@
 /* Expressions. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
-#include "infer/merge.h"
+#include "infer/element/element.h"
+#include "infer/value/merge.h"
 
 static Object eval_local(Eval *eval, const Term *term)
 {

@@ -1,9 +1,9 @@
 /* Running both sides of an undecided condition, and joining what they leave. */
 #include "lang/eval.h"
 
-#include "infer/control.h"
-#include "infer/element.h"
-#include "infer/merge.h"
+#include "infer/element/element.h"
+#include "infer/value/merge.h"
+#include "infer/walk/control.h"
 
 enum { FORK_STEPS = 100 }; /* A fork costs about as much as so many steps. */
 

@@ -2,9 +2,9 @@
 #include "lang/eval.h"
 
 #include "base/limits.h"
-#include "infer/element.h"
-#include "infer/math/shape.h"
-#include "infer/merge.h"
+#include "infer/element/element.h"
+#include "infer/rule/shape.h"
+#include "infer/value/merge.h"
 
 const char *object_kind_name(ObjectKind kind)
 {

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_LANG_OBJECT_H
 #define SHAPEC_LANG_OBJECT_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 typedef struct Eval Eval;
 typedef struct List List;

@@ -1,7 +1,7 @@
 /* Python's operators on objects. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 #include "sym/print.h"
 
 static const BinaryOp element_ops[] = {

@@ -1,7 +1,7 @@
 #include "lang/registry.h"
 
 #include "base/embedded.h"
-#include "infer/control.h"
+#include "infer/walk/control.h"
 #include "lang/bind.h"
 
 static const char *const folders[STYLE_COUNT] = {"aten/", "onnxruntime/", "caffe2/"};

@@ -6,7 +6,7 @@
 #define SHAPEC_LANG_REGISTRY_H
 
 #include "base/source.h"
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 typedef struct Registry Registry;
 

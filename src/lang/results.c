@@ -1,9 +1,9 @@
 /* Running a rule on a node, and turning what it returns into the node's outputs. */
 #include "lang/bind.h"
 
-#include "infer/control.h"
-#include "infer/math/shape.h"
-#include "infer/merge.h"
+#include "infer/rule/shape.h"
+#include "infer/value/merge.h"
+#include "infer/walk/control.h"
 
 enum { MOST_SPLITS = 4 }; /* Each can double the runs of a rule. */
 

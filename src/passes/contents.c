@@ -1,7 +1,7 @@
 #include "passes/contents.h"
 
 #include "base/hash.h"
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 static Contents contents_of_elements(const Rewrite *rewrite, const Abstract *known)
 {

@@ -1,6 +1,6 @@
 #include "passes/pattern.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <math.h>
 

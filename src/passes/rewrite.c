@@ -2,7 +2,7 @@
 #include "passes/rewrite.h"
 
 #include "base/limits.h"
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 #include "passes/pattern.h"
 
 typedef struct {

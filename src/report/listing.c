@@ -1,6 +1,6 @@
 #include "report/listing.h"
 
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 #include "sym/facts.h"
 #include "sym/print.h"
 

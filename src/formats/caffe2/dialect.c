@@ -1,7 +1,7 @@
 /* Best effort: a rule may deduce its own inputs, and a node that still lacks one is skipped. */
 #include "formats/caffe2/caffe2.h"
 
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 /* One unknown input can cost a net all of its nodes. Only the first few of those are named. */
 enum { MOST_NAMED_IN_WAKE = 8 };

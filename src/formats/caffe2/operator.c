@@ -1,7 +1,7 @@
 #include "formats/caffe2/operator.h"
 
 #include "base/limits.h"
-#include "infer/abstract.h"
+#include "infer/value/abstract.h"
 #include "lang/registry.h"
 
 enum { OP_INPUT = 1, OP_OUTPUT, OP_NAME, OP_TYPE, OP_ARGUMENT };

@@ -5,7 +5,7 @@
  * input axes of one name share their label only if the graph itself relates them. */
 #include "formats/onnx/writer.h"
 
-#include "infer/walk.h"
+#include "infer/rule/state.h"
 #include "sym/facts.h"
 #include "sym/print.h"
 

@@ -1,7 +1,7 @@
 /* Types: what the analysis knows of a value, with what the file's own type said besides. */
 #include "formats/onnx/writer.h"
 
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 typedef struct {
     const Annotations *annotations;

@@ -5,9 +5,9 @@
 #include "formats/torch/blocks.h"
 #include "formats/torch/changes.h"
 #include "formats/torch/sequences.h"
-#include "infer/math/shape.h"
-#include "infer/merge.h"
-#include "infer/walk.h"
+#include "infer/rule/shape.h"
+#include "infer/value/merge.h"
+#include "infer/walk/control.h"
 
 /* A list of operands, which the reader has built item by item. */
 static const Abstract *operands_at(Rule *rule, size_t index)

@@ -1,6 +1,6 @@
 #include "formats/pt2/reader.h"
 
-#include "infer/abstract.h"
+#include "infer/value/abstract.h"
 
 /* The table of the archive's tensor constants, read on first need. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "formats/torch/blocks.h"
 
 #include "formats/torch/aliases.h"
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 const Block *torch_block(Rule *rule, size_t index, size_t input_count, size_t output_count)
 {

@@ -1,6 +1,6 @@
 #include "formats/torch/changes.h"
 
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 typedef struct Edit {
     const Abstract *(*apply)(const struct Edit *edit, const Abstract *part);

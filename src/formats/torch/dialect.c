@@ -2,7 +2,7 @@
 
 #include "formats/torch/changes.h"
 #include "formats/torch/effects.h"
-#include "infer/walk.h"
+#include "infer/rule/state.h"
 #include "lang/registry.h"
 
 struct Found {

@@ -3,7 +3,7 @@
 #ifndef SHAPEC_FORMATS_TORCH_DIALECT_H
 #define SHAPEC_FORMATS_TORCH_DIALECT_H
 
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 struct Registry;
 

@@ -6,7 +6,7 @@
 #include "formats/torch/changes.h"
 #include "formats/torch/numbers.h"
 #include "formats/torch/sequences.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 enum { UNDECIDED = -2, ABSENT = -1 };
 

@@ -4,7 +4,7 @@
 #include "formats/torch/numbers.h"
 #include "formats/torch/sequences.h"
 #include "infer/math/slice.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 typedef enum {
     EDIT_APPEND,

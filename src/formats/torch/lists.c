@@ -2,7 +2,7 @@
 #include "formats/torch/numbers.h"
 #include "formats/torch/sequences.h"
 #include "infer/math/slice.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 static const Abstract *list_operand(Rule *rule, size_t index)
 {

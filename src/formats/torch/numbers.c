@@ -2,7 +2,7 @@
 
 #include "formats/torch/blocks.h"
 #include "infer/math/slice.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_FORMATS_TORCH_NUMBERS_H
 #define SHAPEC_FORMATS_TORCH_NUMBERS_H
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 typedef struct {
     DType dtype; /* int64, float64 or bool; unknown for what is not known to be one of them. */

@@ -4,7 +4,7 @@
 #include "formats/torch/blocks.h"
 #include "formats/torch/numbers.h"
 #include "infer/math/slice.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/vec.h"
 #include "formats/torchscript/types.h"
-#include "infer/abstract.h"
+#include "infer/value/abstract.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #include "base/strmap.h"
 #include "formats/torchscript/constants.h"
 #include "formats/torchscript/types.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
 
 typedef struct {
     Text text;

@@ -1,6 +1,6 @@
 #include "infer/diagnose/input_dims.h"
 
-#include "infer/input_spec.h"
+#include "infer/inputs/input_spec.h"
 
 typedef VEC(DimOption) DimVec;
 

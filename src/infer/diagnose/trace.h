@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_DIAGNOSE_TRACE_H
 #define SHAPEC_INFER_DIAGNOSE_TRACE_H
 
-#include "infer/origin.h"
+#include "infer/result/origin.h"
 
 typedef enum {
     STEP_INPUT,

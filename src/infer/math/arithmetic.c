@@ -2,7 +2,7 @@
 
 #include "infer/math/broadcast.h"
 #include "infer/math/contents.h"
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 /* Records the two ends of a monotonic change, unless the type may have wrapped around. */
 static void set_extremes(Rule *rule, Abstract *draft, Expr least, Expr greatest)

@@ -3,7 +3,7 @@
 #ifndef SHAPEC_INFER_MATH_ARITHMETIC_H
 #define SHAPEC_INFER_MATH_ARITHMETIC_H
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 #include "infer/math/layout.h"
 
 void contents_unary(Rule *rule, Abstract *draft, UnaryOp op, const Abstract *a);

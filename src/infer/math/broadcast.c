@@ -1,6 +1,6 @@
 #include "infer/math/broadcast.h"
 
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 #define PROBLEM "sizes do not broadcast"
 

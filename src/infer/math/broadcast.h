@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_BROADCAST_H
 #define SHAPEC_INFER_MATH_BROADCAST_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 Expr broadcast_size(Rule *rule, const Expr *a, const Expr *b);
 Shape shape_broadcast(Rule *rule, Shape a, Shape b);

@@ -1,7 +1,7 @@
 #include "infer/math/concat.h"
 
-#include "infer/math/shape.h"
-#include "infer/merge.h"
+#include "infer/rule/shape.h"
+#include "infer/value/merge.h"
 
 static Shape first_with_rank(const Shape *shapes, size_t count)
 {

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_CONCAT_H
 #define SHAPEC_INFER_MATH_CONCAT_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* The other axes must agree. An error names both operands. */
 Shape shape_concat(Rule *rule, const Shape *shapes, size_t count, int64_t axis);

@@ -1,6 +1,6 @@
 #include "infer/math/contents.h"
 
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 Element *contents_attach(Rule *rule, Abstract *draft)
 {
@@ -27,16 +27,6 @@ void contents_fill(Rule *rule, Abstract *draft, Element element)
     } else if (dtype_family(draft->dtype) == FAMILY_INTEGER) {
         draft->least = draft->greatest = element;
     }
-}
-
-Element contents_uniform(const Abstract *tensor)
-{
-    if (!tensor->contents)
-        return tensor->least == tensor->greatest ? tensor->least : ELEMENT_UNKNOWN;
-    for (uint32_t i = 1; i < tensor->count; i++)
-        if (tensor->contents[i] != tensor->contents[0])
-            return ELEMENT_UNKNOWN;
-    return tensor->count ? tensor->contents[0] : ELEMENT_UNKNOWN;
 }
 
 const int64_t *contents_sizes(Rule *rule, Shape shape)

@@ -5,14 +5,12 @@
 #ifndef SHAPEC_INFER_MATH_CONTENTS_H
 #define SHAPEC_INFER_MATH_CONTENTS_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* Unknown elements for the caller to fill in, or NULL if the draft is not small. */
 Element *contents_attach(Rule *rule, Abstract *draft);
 void contents_fill(Rule *rule, Abstract *draft, Element element); /* Of any size. */
 
-/* The value that all elements have, or ELEMENT_UNKNOWN. */
-Element contents_uniform(const Abstract *tensor);
 /* The sizes in scratch memory, or NULL unless all are constant. */
 const int64_t *contents_sizes(Rule *rule, Shape shape);
 

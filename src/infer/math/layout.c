@@ -1,8 +1,8 @@
 #include "infer/math/layout.h"
 
-#include "infer/math/shape.h"
-#include "infer/merge.h"
-#include "infer/typical.h"
+#include "infer/element/typical.h"
+#include "infer/rule/shape.h"
+#include "infer/value/merge.h"
 
 enum { MOST_UNDECIDED_AXES = 3 };
 

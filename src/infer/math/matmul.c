@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "infer/math/broadcast.h"
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 Shape shape_matmul(Rule *rule, Shape a, Shape b, bool transpose_a, bool transpose_b)
 {

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_MATMUL_H
 #define SHAPEC_INFER_MATH_MATMUL_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* NumPy's matmul, after swapping the last two axes of the operands that ask for it. */
 Shape shape_matmul(Rule *rule, Shape a, Shape b, bool transpose_a, bool transpose_b);

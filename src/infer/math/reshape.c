@@ -1,6 +1,6 @@
 #include "infer/math/reshape.h"
 
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 #define INFERRED EXPR_SMALL(-1)
 

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_RESHAPE_H
 #define SHAPEC_INFER_MATH_RESHAPE_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* PyTorch's reshape of `count` elements, on expressions alone: 0 is a size, and one target may be
  * -1, even if that is not known statically. Fills `sizes`, and returns when it succeeds. */

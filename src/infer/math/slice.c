@@ -1,6 +1,6 @@
 #include "infer/math/slice.h"
 
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 /* No axis is this long, so such an end means "all the way". Comparing with it could overflow. */
 #define FAR ((int64_t)1 << 60)

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_SLICE_H
 #define SHAPEC_INFER_MATH_SLICE_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* len(range(start, limit, step)). Requires that `step` is not 0. */
 Expr range_length(Rule *rule, Expr start, Expr limit, Expr step);

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_INFER_MATH_WINDOW_H
 #define SHAPEC_INFER_MATH_WINDOW_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 typedef struct {
     Expr kernel, stride, dilation;

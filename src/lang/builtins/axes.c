@@ -1,7 +1,7 @@
 /* The core's mathematics of one axis: ranges, slices, splits and windows. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 #include "infer/math/window.h"
 
 static Expr int_at(const Call *call, size_t index)

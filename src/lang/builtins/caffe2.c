@@ -1,7 +1,7 @@
 /* For Caffe2, whose nets declare no types: what lets a rule tell the shapes of its own inputs. */
 #include "lang/eval.h"
 
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 static void require_caffe2(const Call *call, const char *name)
 {

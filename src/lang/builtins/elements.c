@@ -1,9 +1,9 @@
 /* Arithmetic on the contents of small tensors, as a runtime would do it. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 #include "infer/math/broadcast.h"
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 static Object unknown_values(const Call *call)
 {

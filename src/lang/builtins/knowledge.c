@@ -1,8 +1,8 @@
 /* What is known, what is assumed, and sizes that depend on data. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
-#include "infer/math/shape.h"
+#include "infer/element/element.h"
+#include "infer/rule/shape.h"
 
 static Object known(const Call *call)
 {

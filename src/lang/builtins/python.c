@@ -1,7 +1,7 @@
 /* Python's own functions. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <math.h>
 

@@ -7,7 +7,7 @@
 #include "infer/math/layout.h"
 #include "infer/math/matmul.h"
 #include "infer/math/reshape.h"
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 static Shape shape_at(const Call *call, size_t index)
 {

@@ -1,7 +1,7 @@
 /* The rule of one of the format's own operators, for an operator that is one in disguise. */
 #include "lang/eval.h"
 
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 static const OpRule *find_standard(const Call *call, Str name, int count)
 {

@@ -1,8 +1,8 @@
 /* Tensors, dtypes and devices: making them, and their properties. */
 #include "lang/eval.h"
 
-#include "infer/element.h"
-#include "infer/math/shape.h"
+#include "infer/element/element.h"
+#include "infer/rule/shape.h"
 
 static bool is_given(Object argument)
 {

@@ -2,7 +2,7 @@
 
 #include "formats/onnx/file.h"
 #include "formats/onnx/onnx.h"
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Attention in its several forms, and rotary embeddings. */
 #include "formats/onnx/rules/common.h"
-#include "infer/control.h"
 #include "infer/math/slice.h"
+#include "infer/walk/control.h"
 
 enum { BATCH, HEADS, TOKENS, WIDTH };
 

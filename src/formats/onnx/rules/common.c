@@ -1,6 +1,6 @@
 #include "formats/onnx/rules/common.h"
 
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "formats/onnx/rules/tables.h"
 #include "infer/math/contents.h"
-#include "infer/math/shape.h"
+#include "infer/rule/shape.h"
 
 enum { NOT_EVALUATED = -1 }; /* In place of a BinaryOp: the elements are not followed. */
 

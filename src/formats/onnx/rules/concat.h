@@ -2,7 +2,7 @@
 #ifndef SHAPEC_FORMATS_ONNX_RULES_CONCAT_H
 #define SHAPEC_FORMATS_ONNX_RULES_CONCAT_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* Each sets the first output. There is at least one part. */
 void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis);

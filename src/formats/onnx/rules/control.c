@@ -1,9 +1,9 @@
 /* If, Loop, Scan and SequenceMap. */
-#include "infer/control.h"
+#include "infer/walk/control.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/sequence.h"
-#include "infer/merge.h"
-#include "infer/work.h"
+#include "infer/rule/work.h"
+#include "infer/value/merge.h"
 
 #include <inttypes.h>
 

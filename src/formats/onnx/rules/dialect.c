@@ -1,7 +1,7 @@
 /* Finds the rule for an operator and version. */
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/rules/tables.h"
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Operators that resample or decode images. */
 #include "formats/onnx/rules/common.h"
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <math.h>
 

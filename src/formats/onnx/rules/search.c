@@ -1,6 +1,6 @@
 /* Operators whose results have as many elements as they find. */
 #include "formats/onnx/rules/common.h"
-#include "infer/control.h"
+#include "infer/walk/control.h"
 
 enum { LONGEST_DERIVATION = 16 };
 

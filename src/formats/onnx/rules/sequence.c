@@ -3,10 +3,10 @@
 
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/concat.h"
-#include "infer/control.h"
 #include "infer/math/layout.h"
 #include "infer/math/slice.h"
-#include "infer/merge.h"
+#include "infer/value/merge.h"
+#include "infer/walk/control.h"
 
 const Abstract *onnx_sequence(Rule *rule, size_t index)
 {

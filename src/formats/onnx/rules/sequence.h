@@ -2,7 +2,7 @@
 #ifndef SHAPEC_FORMATS_ONNX_RULES_SEQUENCE_H
 #define SHAPEC_FORMATS_ONNX_RULES_SEQUENCE_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 /* Fails unless the input may be a sequence. An unknown value is one of unknown tensors. */
 const Abstract *onnx_sequence(Rule *rule, size_t index);

@@ -2,7 +2,7 @@
 #include "infer/math/slice.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/concat.h"
-#include "infer/element.h"
+#include "infer/element/element.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #ifndef SHAPEC_FORMATS_ONNX_RULES_TABLES_H
 #define SHAPEC_FORMATS_ONNX_RULES_TABLES_H
 
-#include "infer/rule.h"
+#include "infer/rule/rule.h"
 
 typedef struct {
     const OpRule *rows;
