@@ -33,7 +33,11 @@ SHAPEC_API shapec_status shapec_options_add_dim(shapec_options *options, const c
 /* A fact about the symbols: "height % 32 == 0". */
 SHAPEC_API shapec_status shapec_options_add_assumption(shapec_options *options,
                                                        const char *condition);
-/* Caffe2's init net. It counts when the model is opened; all other options, when it is analysed. */
+/* The next two count when the model is opened; all other options, when it is analysed. */
+
+/* Which program to read from a torch.export archive that holds several. */
+SHAPEC_API shapec_status shapec_options_set_program(shapec_options *options, const char *name);
+/* Caffe2's init net. */
 SHAPEC_API shapec_status shapec_options_set_init(shapec_options *options, const char *path);
 
 /* A graph in any format. It never changes, and may be analysed many times. */

@@ -69,6 +69,16 @@ BINDING(options_set_init)
     return none_if(succeeded(options, shapec_options_set_init(options->pointer, path)));
 }
 
+BINDING(options_set_program)
+{
+    Handle *options;
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_options, &options, &name))
+        return NULL;
+    HOLD(options);
+    return none_if(succeeded(options, shapec_options_set_program(options->pointer, name)));
+}
+
 BINDING(model_open)
 {
     Handle *options;
@@ -113,6 +123,7 @@ PyMethodDef model_functions[] = {
     FUNCTION(options_add_dim),
     FUNCTION(options_add_assumption),
     FUNCTION(options_set_init),
+    FUNCTION(options_set_program),
     FUNCTION(model_open),
     FUNCTION(model_from_bytes),
     FUNCTION(model_format),

@@ -31,6 +31,8 @@ class Options(TypedDict, total=False):
     """Files of shape functions, for this call alone."""
     freeze_initializers: bool
     """Takes an ONNX initializer that is also an input as a constant."""
+    program: str | None
+    """Which program to read from a torch.export archive that holds several."""
     init: Path | None
     """Caffe2's init net."""
     max_batch_size: int | None
@@ -135,6 +137,8 @@ def options_handle(options: Options, allowed: type[Options] = Options) -> _core.
     facts = options.get("assume")
     for fact in [facts] if isinstance(facts, str | Condition) else facts or ():
         _core.options_add_assumption(handle, str(fact) if isinstance(fact, Condition) else fact)
+    if (program := options.get("program")) is not None:
+        _core.options_set_program(handle, program)
     if (init := options.get("init")) is not None:
         _core.options_set_init(handle, os.fsencode(init))
     for name, number in options.items():

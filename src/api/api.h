@@ -97,7 +97,7 @@ struct shapec_options {
     VEC(InputOption) inputs;
     VEC(DimOption) dims;
     VEC(Str) assumptions;
-    Str init_path;
+    Str init_path, program;
     uint32_t caffe2_limits[2]; /* Where those of `batch` and `seq` are in `dims`, from 1; or 0. */
     BoundOptions bound;
 };

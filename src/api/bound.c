@@ -8,10 +8,9 @@ struct shapec_bounds {
     const shapec_memory *memory; /* NULL until asked for. */
 };
 
-static BoundOptions bound_options(const Format *format, const shapec_options *options)
+static BoundOptions bound_options(const shapec_options *options)
 {
     BoundOptions result = options ? options->bound : (BoundOptions){0};
-    result.storage_of = format->storage_of;
     if (!result.alignment)
         result.alignment = DEFAULT_ALIGNMENT;
     return result;
@@ -23,8 +22,8 @@ shapec_status shapec_bound(shapec_analysis *analysis, const shapec_options *opti
     *bounds = NULL;
     API_BEGIN(analysis->handle.context);
     shapec_bounds *result = API_NEW(shapec_bounds);
-    result->report.bounds = bounds_find(&result->handle.arena, analysis->analysis,
-                                        bound_options(analysis->format, options));
+    result->report.bounds =
+        bounds_find(&result->handle.arena, analysis->analysis, bound_options(options));
     result->report.kind_of_size = analysis->format->kind_of_size;
     *bounds = result;
     return API_END();
@@ -45,7 +44,7 @@ shapec_status shapec_fit(const shapec_model *model, const shapec_options *option
     fit->symbol = arena_str(arena, api_text(context, symbol, "the symbol"));
     fit->budget = bytes;
     InferOptions infer = api_infer_options(options);
-    fit_find(arena, fit, api_analyzer(model), &infer, bound_options(model->format, options));
+    fit_find(arena, fit, api_analyzer(model), &infer, bound_options(options));
     result->report = (MemoryReport){fit->bounds, fit, model->format->kind_of_size};
     *largest = fit->largest;
     *bounds = result;

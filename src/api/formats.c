@@ -4,7 +4,6 @@
 #include "formats/onnx/onnx.h"
 #include "formats/pt2/pt2.h"
 #include "formats/torch/archive.h"
-#include "formats/torch/storage.h"
 #include "formats/torchscript/torchscript.h"
 
 /* Protobuf has no signature. These are the tags that a ModelProto can start with. */
@@ -34,7 +33,6 @@ static const Format formats[] = {
         .detect = torchscript_detect,
         .read = torchscript_read,
         .dialect = torchscript_dialect,
-        .storage_of = torch_storage,
         .write = torchscript_write,
         .editor = &torchscript_editor,
     },
@@ -43,9 +41,8 @@ static const Format formats[] = {
         .title = "torch.export",
         .extension = ".pt2",
         .detect = archive_detect,
-        .read = pt2_read,
+        .read_program = pt2_read_program,
         .dialect = pt2_dialect,
-        .storage_of = torch_storage,
     },
     {
         .name = "caffe2",
@@ -54,7 +51,6 @@ static const Format formats[] = {
         .detect = caffe2_detect,
         .read_with_init = read_caffe2,
         .dialect = caffe2_dialect,
-        .storage_of = caffe2_storage,
         .kind_of_size = caffe2_kind_of_size,
     },
     {
@@ -67,6 +63,7 @@ static const Format formats[] = {
         .visit_operators = onnx_visit_operators,
         .write = onnx_write,
         .save = onnx_save,
+        .visit_data_files = onnx_visit_data_files,
         .editor = &onnx_editor,
     },
 };

@@ -16,14 +16,14 @@ typedef struct Format {
     const char *extension; /* ".onnx" */
     /* Whether the bytes, which are not empty, look like this format. Rows are asked in order. */
     bool (*detect)(Str bytes);
-    /* One of these two. `init` is zeroed if none was given. Both borrow the bytes. */
+    /* One of these three. `init` is zeroed if none was given. Both borrow the bytes. */
     Model *(*read)(Arena *arena, Str path, Str bytes);
     Model *(*read_with_init)(Arena *arena, ModelFile file, ModelFile init);
+    Model *(*read_program)(Arena *arena, Str path, Str bytes, Str name);
     /* For one analysis, whose arena may hold its state. */
     Dialect (*dialect)(Arena *arena, struct Registry *registry);
     /* The operators whose rules are tables in C. May be NULL. */
     void (*visit_operators)(OperatorVisitor visit, void *user);
-    StorageOf storage_of;
     /* "batch", for a format whose sizes have kinds. Otherwise NULL. */
     const char *(*kind_of_size)(const Analysis *analysis, Expr size);
     /* The annotated model. NULL for a format that is read-only. */

@@ -3,6 +3,7 @@
 typedef struct {
     Arena *arena;
     ModelFile file, init;
+    Str program;
     const Format *format;
     Model *model;
 } Reading;
@@ -18,9 +19,13 @@ static void read_as_format(void *argument)
     Reading *reading = argument;
     const Format *format = reading->format;
     ModelFile file = reading->file;
-    reading->model = format->read_with_init
-                         ? format->read_with_init(reading->arena, file, reading->init)
-                         : format->read(reading->arena, file.path, file.bytes);
+    if (format->read_with_init)
+        reading->model = format->read_with_init(reading->arena, file, reading->init);
+    else if (format->read_program)
+        reading->model =
+            format->read_program(reading->arena, file.path, file.bytes, reading->program);
+    else
+        reading->model = format->read(reading->arena, file.path, file.bytes);
 }
 
 /* A name is only a hint. ONNX models are also saved as .pb, for one. */
@@ -51,6 +56,10 @@ static void check_options_apply(const Reading *reading, const shapec_options *op
         fail(context, ERROR_USAGE,
              "%s: only a Caffe2 net has a largest batch and sequence; for %s, use --dim SYM=..N",
              path, format->title);
+    if (options->program.data && !format->read_program)
+        fail(context, ERROR_USAGE,
+             "%s: only a torch.export archive holds several programs; this is %s", path,
+             format->title);
     if (options->init_path.data && !format->read_with_init)
         fail(context, ERROR_USAGE, "%s: only a Caffe2 net has an init net; this is %s", path,
              format->title);
@@ -59,7 +68,7 @@ static void check_options_apply(const Reading *reading, const shapec_options *op
 static void read_model(shapec_model *model, ModelFile file, const shapec_options *options)
 {
     Arena *arena = &model->handle.arena;
-    Reading reading = {arena, file};
+    Reading reading = {arena, file, .program = options ? options->program : (Str){0}};
     if (options && options->init_path.data) {
         reading.init.path = arena_str(arena, options->init_path);
         if (attempt(arena->context, open_init_net, &reading)) {

@@ -117,6 +117,13 @@ shapec_status shapec_options_set_init(shapec_options *options, const char *path)
     return API_END();
 }
 
+shapec_status shapec_options_set_program(shapec_options *options, const char *name)
+{
+    API_BEGIN(options->handle.context);
+    options->program = keep(options, name, "the name");
+    return API_END();
+}
+
 InferOptions api_infer_options(const shapec_options *options)
 {
     if (!options)

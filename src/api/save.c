@@ -85,7 +85,7 @@ shapec_status shapec_analysis_serialize(shapec_analysis *analysis, void *buffer,
 static Str page_of(shapec_analysis *analysis)
 {
     Text *out = &api_view(analysis->handle.context, 0)->out;
-    BoundOptions options = {analysis->format->storage_of, .alignment = DEFAULT_ALIGNMENT};
+    BoundOptions options = {.alignment = DEFAULT_ALIGNMENT};
     page_write(out, analysis->analysis, options);
     return text_view(out);
 }

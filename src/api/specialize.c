@@ -50,19 +50,20 @@ static const shapec_graph_pass *find_graph_pass(shapec_context *context, const c
 static void fill_graph_passes(shapec_passes *passes, const char *const *names, size_t count)
 {
     passes->is_for_graphs = true;
-    passes->rounds = MOST_ROUNDS;
+    passes->manager = (PassManager){&passes->handle.arena, .rounds = MOST_ROUNDS};
     for (size_t i = 0; i < (names ? count : COUNT_OF(graph_passes)); i++) {
         const shapec_graph_pass *pass =
             names ? find_graph_pass(passes->handle.context, names[i]) : &graph_passes[i];
         if (names || pass->is_default)
-            passes_add(passes, &(shapec_pass){pass->name, run_graph_pass, (void *)pass->name});
+            manager_add(&passes->manager,
+                        &(shapec_pass){pass->name, run_graph_pass, (void *)pass->name});
     }
 
     /* Inlining analyses the graph again, so nothing that imposes a condition may be gone yet. */
     const char *all[COUNT_OF(graph_passes)];
     for (size_t i = 0; i < COUNT_OF(all); i++)
         all[i] = graph_passes[i].name;
-    passes_order(passes, all, 1, all + 1, COUNT_OF(all) - 1);
+    manager_order(&passes->manager, all, 1, all + 1, COUNT_OF(all) - 1);
 }
 
 shapec_status shapec_graph_passes_new(shapec_context *context, const char *const *names,
@@ -98,10 +99,10 @@ void api_specialize(shapec_analysis *analysis, const shapec_model *model,
                     const InferOptions *options, shapec_passes *passes)
 {
     if (passes)
-        passes_validate(passes);
+        manager_validate(&passes->manager);
     Rewrite *rewrite = api_begin_rewrite(analysis, model, options);
     if (passes)
-        passes_run(passes, &(void *){rewrite});
+        manager_run(&passes->manager, &(void *){rewrite});
     else
         passes_run_all(rewrite, PASS_SPECIALIZE, NULL);
     api_finish_rewrite(analysis, rewrite);

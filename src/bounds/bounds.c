@@ -160,9 +160,7 @@ static Planner new_planner(Arena *arena, Bounds *bounds)
     const Model *model = bounds->analysis->model;
     Storage *storages = NEW_ARRAY(scratch, Storage, model->ops.count);
     for (uint32_t i = 0; i < model->ops.count; i++)
-        storages[i] = bounds->options.storage_of
-                          ? bounds->options.storage_of(model->ops.items[i])
-                          : analysis_properties(bounds->analysis, model->ops.items[i]).storage;
+        storages[i] = analysis_properties(bounds->analysis, model->ops.items[i]).storage;
     Planner planner = {
         .sharer = {bounds, model, storages, NEW_ARRAY(scratch, ValueFlags, model->values.count)},
         .bounds = bounds,

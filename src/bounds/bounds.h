@@ -7,10 +7,7 @@
 
 enum { DEFAULT_ALIGNMENT = 64, NO_OFFSET = -1, MOST_LISTED_AT_PEAK = 10 };
 
-typedef Storage (*StorageOf)(const Op *op);
-
 typedef struct {
-    StorageOf storage_of;
     int64_t alignment;   /* A power of two. */
     bool shares_views;   /* A view lies in the buffer of what it views. */
     bool works_in_place; /* An elementwise result overwrites an input that is not read again. */

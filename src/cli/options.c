@@ -102,6 +102,11 @@ static ExitStatus apply_rules(Invocation *invocation, const char *argument)
     return cli_status(invocation, shapec_rules_load(invocation->context, argument));
 }
 
+static ExitStatus apply_program(Invocation *invocation, const char *argument)
+{
+    return cli_status(invocation, shapec_options_set_program(invocation->options, argument));
+}
+
 static ExitStatus apply_init(Invocation *invocation, const char *argument)
 {
     return cli_status(invocation, shapec_options_set_init(invocation->options, argument));
@@ -141,6 +146,8 @@ const Option assume_option = {"assume", 0, "CONDITION", "A fact about the symbol
 const Option freeze_option = {"freeze-initializers", 0, NULL,
                               "Take initializers that are also inputs as constants", apply_freeze};
 const Option rules_option = {"rules", 0, "FILE", "Load more shape functions", apply_rules};
+const Option program_option = {"program", 0, "NAME", "torch.export: which of an archive's programs",
+                               apply_program};
 const Option init_option = {"init", 0, "FILE", "Caffe2: the init net", apply_init};
 const Option max_batch_size_option = {"max-batch-size", 0, "N", "Caffe2: the largest batch",
                                       apply_max_batch_size};

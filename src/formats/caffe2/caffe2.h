@@ -3,7 +3,6 @@
 #define SHAPEC_FORMATS_CAFFE2_CAFFE2_H
 
 #include "ir/graph.h"
-#include "ir/properties.h"
 #include "lang/registry.h"
 
 bool caffe2_detect(Str bytes);
@@ -17,7 +16,6 @@ Model *caffe2_read(Arena *arena, Str path, Str bytes, Str init_path, Str init_by
 bool caffe2_has_init_net(const Model *model);
 
 Dialect caffe2_dialect(Arena *arena, Registry *registry);
-Storage caffe2_storage(const Op *op);
 /* "constant", "batch", "seq" or "unknown". */
 const char *caffe2_kind_of_size(const Analysis *analysis, Expr size);
 
