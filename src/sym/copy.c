@@ -1,6 +1,5 @@
 #include "sym/copy.h"
-
-#include "sym/form.h"
+#include "sym/build/parts.h"
 
 Sym *sym_copy_symbols(Arena *arena, const Sym *from)
 {
@@ -10,8 +9,7 @@ Sym *sym_copy_symbols(Arena *arena, const Sym *from)
         Expr lower = expr_copy(to, from, symbol->lower);
         Expr upper = expr_copy(to, from, symbol->upper);
         sym_add_symbol(to, symbol->kind, symbol->name, symbol->range);
-        to->symbols.items[id].lower = lower;
-        to->symbols.items[id].upper = upper;
+        symbol_set_bounds(to, id, lower, upper);
     }
     return to;
 }

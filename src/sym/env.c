@@ -1,7 +1,6 @@
 #include "sym/env.h"
-
-#include "sym/form.h"
 #include "sym/print.h"
+#include "sym/search/decide.h"
 
 #include <inttypes.h>
 
@@ -141,12 +140,13 @@ Proof env_guard_size_oblivious(Env *env, Expr condition)
     Sym *sym = env->sym;
     condition = sym_simplify(sym, expr_truth(sym, condition));
     Proof truth = PROOF_UNKNOWN;
-    Nesting nesting;
-    if (expr_has(sym, condition, HAS_DERIVED) && nesting_enter(sym, &nesting)) {
+    if (expr_has(sym, condition, HAS_DERIVED)) {
+        Trial trial;
+        trial_begin(sym, &trial);
         assume_ordinary_sizes(sym, condition);
         truth = sym_prove(sym, condition);
         Expr rest = sym_simplify(sym, condition);
-        nesting_undo(&nesting);
+        trial_undo(&trial);
         if (truth == PROOF_UNKNOWN && !expr_has(sym, rest, HAS_DERIVED))
             condition = rest;
     }

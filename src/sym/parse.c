@@ -1,8 +1,8 @@
 #include "sym/parse.h"
+#include "sym/form/form.h"
 
 #include "base/limits.h"
 #include "base/source.h"
-#include "sym/form.h"
 
 enum { MOST_NAMES_LISTED = 20 };
 
@@ -179,12 +179,15 @@ static Expr closed(Parser *parser, Expr inside)
     return accept(parser, ")") ? inside : expected(parser, "expected `)`");
 }
 
-/* call = "abs" "(" expression ")" | ("min" | "max") "(" expression ("," expression)+ ")" */
+/* call = ("abs" | "isqrt") "(" expression ")"
+ *      | ("min" | "max") "(" expression ("," expression)+ ")" */
 static Expr call(Parser *parser, Str function)
 {
     Expr result = nested(parser, expression);
     if (str_is(function, "abs"))
         return closed(parser, expr_abs(parser->sym, result));
+    if (str_is(function, "isqrt"))
+        return closed(parser, expr_isqrt(parser->sym, result));
     if (!at_token(parser, ","))
         return expected(parser, "expected `,` and another argument");
     BinaryOperation apply = str_is(function, "min") ? expr_min : expr_max;
@@ -214,10 +217,10 @@ static Expr primary(Parser *parser)
         return str_is(name, "True") ? EXPR_TRUE : EXPR_FALSE;
     if (!accept(parser, "("))
         return symbol(parser, name, offset);
-    if (str_is(name, "min") || str_is(name, "max") || str_is(name, "abs"))
+    if (str_is(name, "min") || str_is(name, "max") || str_is(name, "abs") || str_is(name, "isqrt"))
         return call(parser, name);
     parser->start = offset;
-    return refuse(parser, ERROR_USAGE, "the only functions are min, max and abs");
+    return refuse(parser, ERROR_USAGE, "the only functions are min, max, abs and isqrt");
 }
 
 /* factor = ("-" | "+") factor | primary */

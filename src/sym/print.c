@@ -1,8 +1,9 @@
 #include "sym/print.h"
+#include "sym/form/poly.h"
+#include "sym/range/estimate.h"
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "sym/poly.h"
 
 #include <stdlib.h>
 
@@ -264,6 +265,17 @@ static Phrase extremum_phrase(Sym *sym, const Form *form)
     return (Phrase){text_view(&text), LEVEL_ATOM};
 }
 
+/* Python's isqrt refuses a negative number, where a root here is 0. */
+static Phrase root_phrase(Sym *sym, Expr radicand)
+{
+    bool may_be_negative = range_without_facts(sym, radicand).min < 0;
+    Text text = new_text(sym);
+    text_add(&text, may_be_negative ? "isqrt(max(" : "isqrt(");
+    text_str(&text, size_phrase(sym, radicand).text);
+    text_add(&text, may_be_negative ? ", 0))" : ")");
+    return (Phrase){text_view(&text), LEVEL_ATOM};
+}
+
 static Phrase select_phrase(Sym *sym, Expr condition, Expr then, Expr otherwise)
 {
     Text text = new_text(sym);
@@ -289,12 +301,16 @@ static Phrase size_phrase(Sym *sym, Expr expr)
     case FORM_SYMBOL:
         return (Phrase){sym->symbols.items[form->constant].identifier, LEVEL_ATOM};
     case FORM_DIV:
+        if (form->constant == 1)
+            return size_phrase(sym, form->operands[0]);
         return shifted_division(sym, form->operands[0], 1, 0, " // ", form->constant);
     case FORM_QUOTIENT:
     case FORM_REMAINDER:
         return division_phrase(sym, size_phrase(sym, form->operands[0]),
                                form->kind == FORM_QUOTIENT ? " // " : " % ",
                                size_phrase(sym, form->operands[1]));
+    case FORM_ROOT:
+        return root_phrase(sym, form->operands[0]);
     case FORM_MIN:
     case FORM_MAX:
         return extremum_phrase(sym, form);

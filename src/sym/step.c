@@ -1,6 +1,5 @@
 #include "sym/step.h"
-
-#include "sym/form.h"
+#include "sym/build/parts.h"
 
 static Step without_term(Sym *sym, Expr expr, Expr monomial, int64_t coefficient)
 {
@@ -25,6 +24,8 @@ static Step last_step(Sym *sym, Expr expr)
     case FORM_PRODUCT:
         return (Step){STEP_MUL, expr_product(sym, operands, last), operands[last]};
     case FORM_DIV:
+        if (form->constant == 1)
+            return last_step(sym, operands[0]);
         return (Step){STEP_FLOOR_DIV, operands[0], expr_const(sym, form->constant)};
     case FORM_QUOTIENT:
         return (Step){STEP_FLOOR_DIV, operands[0], operands[1]};

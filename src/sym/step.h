@@ -19,7 +19,7 @@ typedef struct {
     Expr a, b;
 } Step;
 
-/* The last operation. False for a constant, a symbol, a select and a condition. */
+/* The last operation. False for a constant, a symbol, a root, a select and a condition. */
 bool expr_last_step(Sym *sym, Expr expr, Step *step);
 
 #endif

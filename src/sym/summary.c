@@ -1,8 +1,9 @@
 /* What the conditions on one symbol alone come to: `height % 8 == 0`, `samples >= 400`. */
 #include "sym/summary.h"
+#include "sym/build/parts.h"
+#include "sym/search/prove.h"
 
 #include "base/hash.h"
-#include "sym/poly.h"
 
 enum { MOST_SIZES_TO_SCAN = 2100, SIZES_TO_FIND = 4, HIGHLY_DIVISIBLE = 4096 * 9 * 5 * 7 };
 

@@ -1,14 +1,10 @@
 #include "sym/tidy.h"
-
-#include "sym/form.h"
+#include "sym/search/decide.h"
 #include "sym/summary.h"
 
 #include <stdlib.h>
 
-enum {
-    MOST_OPERANDS_TO_COMPARE = 8,
-    MOST_CONDITIONS_TO_COMPARE = 24,
-};
+enum { MOST_CONDITIONS_TO_COMPARE = 24 };
 
 typedef struct {
     Sym *sym;
@@ -16,30 +12,6 @@ typedef struct {
     TidyConditions list;
     bool is_contradictory;
 } Tidier;
-
-Expr condition_minimized(Sym *sym, Expr condition)
-{
-    const Form *form = form_of(sym, condition);
-    if ((form->kind != FORM_OR && form->kind != FORM_AND) ||
-        form->count > MOST_OPERANDS_TO_COMPARE || expr_is_tangled(sym, condition))
-        return condition;
-    bool is_or = form->kind == FORM_OR;
-    Expr operands[MOST_OPERANDS_TO_COMPARE];
-    for (size_t i = 0; i < form->count; i++)
-        operands[i] = condition_minimized(sym, form->operands[i]);
-    for (size_t i = form->count; i-- > 0;) {
-        Expr operand = operands[i];
-        operands[i] = is_or ? EXPR_FALSE : EXPR_TRUE;
-        Expr rest = expr_junction(sym, form->kind, operands, form->count);
-        /* An operand may be what guards a division in the rest. */
-        if (expr_has(sym, rest, HAS_QUOTIENT) ||
-            !sym_holds(
-                sym, expr_or(sym, expr_not(sym, is_or ? operand : rest), is_or ? rest : operand)) ||
-            rest == EXPR_UNKNOWN)
-            operands[i] = operand;
-    }
-    return expr_junction(sym, form->kind, operands, form->count);
-}
 
 static void add_conjuncts(Tidier *tidier, TidyCondition item)
 {
@@ -99,7 +71,7 @@ static void simplify_item(Sym *sym, TidyCondition *item)
     Expr simple = EXPR_TRUE;
     if (!sym_holds(sym, item->condition))
         simple =
-            condition_minimized(sym, condition_pruned(sym, expr_simplify(sym, item->condition)));
+            condition_minimized(sym, condition_pruned(sym, expr_simplified(sym, item->condition)));
     if (simple != EXPR_FALSE && simple != EXPR_UNKNOWN && kind_of(sym, simple) != FORM_AND &&
         expr_weight(sym, simple) < expr_weight(sym, item->condition))
         item->condition = simple;
@@ -109,7 +81,7 @@ static void simplify_item(Sym *sym, TidyCondition *item)
 static bool assume_all(Sym *sym, const TidyCondition *items, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!facts_add(sym, expr_simplify(sym, items[i].condition)))
+        if (!facts_add(sym, expr_simplified(sym, items[i].condition)))
             return false;
     return true;
 }
@@ -125,12 +97,11 @@ static size_t without_true(TidyCondition *items, size_t count)
 
 static void simplify_by_later_ones(Sym *sym, TidyCondition *items, size_t count)
 {
-    Nesting nesting;
-    if (!nesting_enter(sym, &nesting))
-        return;
+    Trial trial;
+    trial_begin(sym, &trial);
     for (size_t i = count - 1; i > 0 && assume_all(sym, &items[i], 1); i--)
         simplify_item(sym, &items[i - 1]);
-    nesting_undo(&nesting);
+    trial_undo(&trial);
 }
 
 /* Simplifies each condition by all the others, the first ones first. By halves, so that each is
@@ -143,11 +114,12 @@ static void simplify_by_others(Sym *sym, TidyCondition *items, size_t count)
     }
     TidyCondition *halves[] = {items, items + count / 2};
     size_t counts[] = {count / 2, count - count / 2};
-    Nesting nesting;
-    for (size_t i = 0; i < 2 && nesting_enter(sym, &nesting); i++) {
+    for (size_t i = 0; i < 2; i++) {
+        Trial trial;
+        trial_begin(sym, &trial);
         if (assume_all(sym, halves[1 - i], counts[1 - i]))
             simplify_by_others(sym, halves[i], counts[i]);
-        nesting_undo(&nesting);
+        trial_undo(&trial);
     }
 }
 
@@ -198,17 +170,18 @@ static int compare_origins(const void *left, const void *right)
 static TidyConditions tidied(Tidier *tidier, const Expr *conditions, size_t count)
 {
     Sym *sym = tidier->sym;
-    Nesting nesting;
-    if (count == 0 || !nesting_enter(sym, &nesting))
+    if (count == 0)
         return tidier->list;
+    Trial trial;
+    trial_begin(sym, &trial);
     for (size_t i = 0; i < count; i++)
         add_conjuncts(tidier, (TidyCondition){conditions[i], (uint32_t)i});
     if (tidier->is_contradictory || tidier->list.count == 0) {
-        nesting_undo(&nesting);
+        trial_undo(&trial);
         return tidier->list;
     }
     Summaries summaries = summaries_find(sym, tidier->arena, &tidier->list);
-    nesting_undo(&nesting);
+    trial_undo(&trial);
 
     /* The summaries come last, so they stay where they make the conditions before them needless. */
     summaries_append(&summaries);

@@ -91,6 +91,16 @@ static void test_sizes(void **state)
         {"", "9223372036854775807 + n + 1", "?"},
         {"", "n // 0", "?"},
         {"", "0*(n // 0)", "0"},
+        {"", "isqrt(197)", "14"},
+        {"", "isqrt(9223372036854775807)", "3037000499"},
+        {"", "isqrt(n + 1)", "isqrt(n + 1)"},
+        {"", "isqrt(n - 1)", "isqrt(max(n - 1, 0))"},
+        {"", "isqrt(max(n - 1, 0))", "isqrt(max(n - 1, 0))"},
+        {"", "isqrt(4*(h // 14 + 1)*(h // 14 + 1)*w*w)", "2*w*(h // 14 + 1)"},
+        {"", "isqrt(z*z)", "abs(z)"},
+        {"", "isqrt(2*n*n)", "isqrt(2*n*n)"},
+        {"196 <= n < 225;", "isqrt(n)", "14"},
+        {"h == w;", "isqrt(h*w)", "h"},
         {"h % 8 == 0;", "2*(h // 2)", "h"},
         {"h % 8 == 0;", "(h + 7) // 8", "h // 8"},
         {"h % 8 == 0;", "2*(h // 8)", "h // 4"},
@@ -133,6 +143,10 @@ static void test_conditions(void **state)
         {"b >= 1; c >= 1;", "a // b // c == a // (b*c)", "True"},
         {"", "abs(z*z2) == abs(z)*abs(z2)", "True"},
         {"r != 8 or n >= 192;", "r != 8 or n >= 65", "True"},
+        {"", "isqrt(n) >= 3", "n >= 9"},
+        {"", "isqrt(n)*isqrt(n) <= n", "True"},
+        {"", "(isqrt(n) + 1)*(isqrt(n) + 1) > n", "True"},
+        {"n >= 1;", "isqrt(n) <= n", "True"},
         {"n*n == 196;", "n == 14", "True"},
         {"a >= 2; b >= 2;", "((a + 7) // 8)*((b + 7) // 8) <= a*b", "True"},
         {"(h // 4) % 2 == 0; (h // 2) % 2 == 0; h % 2 == 0;", "h % 8 == 0", "True"},
@@ -235,6 +249,40 @@ static void test_growth_ends_in_unknown(void **state)
     assert_int_equal(sym_prove(sym, expr_eq(sym, size, size)), PROOF_UNKNOWN);
 }
 
+static void test_long_sums_keep_their_value_and_range(void **state)
+{
+    enum { MOST = 5000 };
+    static Expr sizes[MOST];
+    static int64_t values[MOST];
+    Sym *sym = new_sym(state, "");
+    for (size_t i = 0; i < MOST; i++) {
+        sizes[i] = sym_add_symbol(sym, SYMBOL_INPUT, (Str){0}, (Interval){1, 10});
+        values[i] = 3;
+    }
+    Expr chained = EXPR_ZERO;
+    for (size_t i = 0; i < 500; i++)
+        chained = expr_add(sym, chained, sizes[i]);
+    Expr twenty = expr_sum(sym, sizes, 20);
+    const struct {
+        Expr expr;
+        int64_t min, max, value;
+    } cases[] = {
+        {expr_sum(sym, sizes, 129), 129, 1290, 387},
+        {expr_sum(sym, sizes, MOST), 5000, 50000, 15000},
+        {chained, 500, 5000, 1500},
+        {expr_mul(sym, twenty, expr_sum(sym, sizes + 20, 20)), 400, 40000, 3600},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        int64_t value;
+        Interval range = sym_range(sym, sym_simplify(sym, cases[i].expr));
+        assert_true(range.min == cases[i].min && range.max == cases[i].max);
+        assert_true(expr_evaluate(sym, cases[i].expr, values, &value));
+        assert_int_equal(value, cases[i].value);
+    }
+    assert_true(sym_holds(sym, expr_ge(sym, chained, EXPR_SMALL(500))));
+    assert_null(strchr(expr_text(sym, chained).data, '/'));
+}
+
 static void test_only_whole_expressions_are_parsable(void **state)
 {
     Sym *sym = new_sym(state, "");
@@ -257,6 +305,7 @@ int main(void)
         FIXTURE_TEST(test_bounds_say_nothing_of_older_symbols),
         FIXTURE_TEST(test_names),
         FIXTURE_TEST(test_growth_ends_in_unknown),
+        FIXTURE_TEST(test_long_sums_keep_their_value_and_range),
         FIXTURE_TEST(test_only_whole_expressions_are_parsable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

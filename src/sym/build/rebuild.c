@@ -1,0 +1,72 @@
+/* Rebuilding an expression from changed parts. */
+#include "sym/build/parts.h"
+
+static Expr rebuild_sum(Sym *sym, const Form *form, const Expr *operands)
+{
+    Poly poly;
+    poly_init(&poly, sym, EXPR_ZERO);
+    poly.constant = form->constant;
+    for (size_t i = 0; i < form->count; i++)
+        poly_add(&poly, operands[i], coefficients_of(form)[i]);
+    if (!poly.is_too_long)
+        return poly_finish(&poly);
+    Expr sum = expr_const(sym, form->constant);
+    for (size_t i = 0; i < form->count; i++)
+        sum = expr_add(sym, sum, expr_affine(sym, operands[i], coefficients_of(form)[i], 0));
+    return sum;
+}
+
+Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands)
+{
+    switch (form->kind) {
+    case FORM_CONSTANT:
+        return expr_const(sym, form->constant);
+    case FORM_SYMBOL:
+        return sym->symbols.items[form->constant].expr;
+    case FORM_AFFINE:
+    case FORM_SUM:
+        return rebuild_sum(sym, form, operands);
+    case FORM_PRODUCT:
+        return expr_product(sym, operands, form->count);
+    case FORM_DIV:
+        if (form->constant == 1)
+            return expr_bracketed(sym, operands[0]);
+        return expr_floor_div(sym, operands[0], expr_const(sym, form->constant));
+    case FORM_QUOTIENT:
+        return expr_floor_div(sym, operands[0], operands[1]);
+    case FORM_REMAINDER:
+        return expr_mod(sym, operands[0], operands[1]);
+    case FORM_ROOT:
+        return expr_isqrt(sym, operands[0]);
+    case FORM_MIN:
+    case FORM_MAX:
+        return expr_extremum(sym, form->kind, operands, form->count);
+    case FORM_SELECT:
+        return expr_select(sym, operands[0], operands[1], operands[2]);
+    case FORM_EQ:
+    case FORM_NE:
+    case FORM_GE:
+    case FORM_LE:
+        return expr_compare(sym, form->kind, operands[0], form->constant);
+    case FORM_AND:
+    case FORM_OR:
+        break;
+    }
+    return expr_junction(sym, form->kind, operands, form->count);
+}
+
+Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count)
+{
+    const Form *form = form_of(sym, expr);
+    if (form->kind == FORM_SYMBOL)
+        for (size_t i = 0; i < count; i++)
+            if (from[i] == expr)
+                return to[i];
+    Expr operands[FORM_MAX_OPERANDS];
+    bool is_same = true;
+    for (size_t i = 0; i < form->count; i++) {
+        operands[i] = expr_substitute(sym, form->operands[i], from, to, count);
+        is_same &= operands[i] == form->operands[i];
+    }
+    return is_same ? expr : form_rebuild(sym, form, operands);
+}
