@@ -1,18 +1,59 @@
 #include "cli/command.h"
+#include "cli/terminal.h"
+#include "system/system.h"
+
+static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
+static const Option inline_functions_option = {"inline-functions", 0, NULL,
+                                               "Replace calls by the function's body", NULL};
+
+static void show_pass(void *user, const char *pass, size_t round)
+{
+    ProgressBar *bar = user;
+    if (bar->is_allowed && system_seconds() - bar->start >= 1) {
+        fprintf(stderr, "\rSimplifying, round %zu: %s\033[K", round + 1, pass);
+        bar->is_shown = true;
+    }
+}
 
 static ExitStatus run_simplify(Invocation *invocation)
 {
-    return cli_usage_error(invocation, "simplify is not built yet");
+    ProgressBar bar = progress_start();
+    shapec_simplify_settings settings = {
+        .skip = cli_given(invocation, &skip_option),
+        .inline_functions = cli_given(invocation, &inline_functions_option),
+        .announce = show_pass,
+        .user = &bar,
+    };
+    CLI_TRY(cli_open(invocation));
+    shapec_status status =
+        shapec_simplify(invocation->model, invocation->options, &settings, &invocation->analysis);
+    progress_finish(&bar);
+    CLI_CALL(invocation, status);
+    cli_warn(invocation->analysis);
+    CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
+    CLI_TRY(cli_save(invocation, invocation->analysis));
+    shapec_string view;
+    CLI_CALL(invocation, shapec_specialize_view(invocation->model, invocation->analysis,
+                                                cli_view_flags(invocation), &view));
+    cli_print(view);
+    return EXIT_DONE;
 }
 
 const Command simplify_command = {
     .name = "simplify",
-    .usage = "MODEL",
-    .summary = "Not built yet",
-    .description = "Not built yet.\n",
-    .examples = "  shapec simplify model.onnx\n",
+    .usage = "MODEL -o OUT",
+    .summary = "Write a smaller, faster ONNX model: constants folded, nodes fused",
+    .description =
+        "Does all that specialize does. It also computes what depends only on weights,\n"
+        "fuses nodes within the model's own operator set, and merges equal weights. The\n"
+        "results are the same up to rounding, and the file never grows by much.\n",
+    .examples = "  shapec simplify model.onnx -o small.onnx\n"
+                "  shapec simplify model.onnx -o static.onnx --dim batch=1 --dim seq=128\n"
+                "  shapec simplify model.onnx -o small.onnx --skip fuse-gemms\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS(ONNX_OPTIONS),
+    .options = OPTIONS(&output_option, ONNX_OPTIONS, &skip_option, &inline_functions_option,
+                       &all_option, &strict_option, &json_option),
+    .needs_output = true,
     .run = run_simplify,
 };

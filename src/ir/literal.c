@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "base/integer.h"
 
-enum { ELEMENTS_IN_PIECE = 1 << 17 };
-
 int64_t tensor_count(const Tensor *tensor)
 {
     int64_t count = 1;
@@ -73,7 +71,7 @@ void tensor_stream(const Tensor *tensor, Arena *scratch, TensorSink sink, void *
 {
     size_t width = (size_t)dtype_bits(tensor->dtype) / 8;
     size_t total = (size_t)tensor_count(tensor);
-    size_t most = tensor->is_computed_in_parts ? ELEMENTS_IN_PIECE : total;
+    size_t most = tensor->compute ? tensor->part_size : total;
     for (size_t first = 0; first < total; first += most) {
         size_t count = total - first < most ? total - first : most;
         ArenaMark mark = arena_mark(scratch);

@@ -29,7 +29,7 @@ struct Tensor {
     /* A computed tensor has this in place of the last three. Its elements are made each time that
      * they are needed, so that a folded model's weights are never all in memory. */
     TensorComputer compute;
-    bool is_computed_in_parts; /* A part of it costs only its share of the whole. */
+    size_t part_size; /* How many elements are best computed at once. */
 };
 
 /* Without elements. NULL unless `type` is a tensor whose sizes are numbers. */

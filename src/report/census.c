@@ -1,5 +1,6 @@
 #include "report/census.h"
 
+#include "base/integer.h"
 #include "base/strmap.h"
 #include "report/summary.h"
 
@@ -18,16 +19,36 @@ typedef struct {
     StrMap index;
     VEC(Row) rows;
     Row total;
+    Row weights; /* In bytes. */
 } Census;
 
-static void count_block(const Block *block, int64_t *counts)
+typedef struct {
+    const Model *model;
+    int64_t *nodes; /* By the id of the operator. */
+    int64_t weight_bytes;
+} Counts;
+
+static void count_literal(Counts *counts, const Literal *literal)
 {
+    if (literal && literal->kind == LITERAL_TENSOR &&
+        !int_add(counts->weight_bytes, tensor_byte_size(literal->tensor), &counts->weight_bytes))
+        counts->weight_bytes = INT64_MAX;
+}
+
+static void count_block(const Block *block, Counts *counts)
+{
+    const ValueIdVec *lists[] = {&block->inputs, &block->constants};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (uint32_t i = 0; i < lists[list]->count; i++)
+            count_literal(counts, model_value(counts->model, lists[list]->items[i])->constant);
     for (uint32_t i = 0; i < block->nodes.count; i++) {
         const Node *node = block->nodes.items[i];
-        counts[node->op->id]++;
-        for (uint32_t j = 0; (node->flags & NODE_HAS_BLOCKS) && j < node->attribute_count; j++)
+        counts->nodes[node->op->id]++;
+        for (uint32_t j = 0; j < node->attribute_count; j++) {
+            count_literal(counts, &node->attributes[j].value);
             if (node_block_at(node, j))
                 count_block(node_block_at(node, j), counts);
+        }
     }
 }
 
@@ -45,15 +66,16 @@ static Row *row_of(Census *census, const Op *op)
 
 static void count_model(Census *census, const Model *model, Moment moment)
 {
-    int64_t *counts = NEW_ARRAY(census->arena, int64_t, model->ops.count);
-    count_block(model->graph, counts);
+    Counts counts = {model, .nodes = NEW_ARRAY(census->arena, int64_t, model->ops.count)};
+    count_block(model->graph, &counts);
     for (uint32_t i = 0; i < model->functions.count; i++)
-        count_block(model->functions.items[i]->body, counts);
+        count_block(model->functions.items[i]->body, &counts);
     for (uint32_t i = 0; i < model->ops.count; i++) {
-        if (counts[i])
-            row_of(census, model->ops.items[i])->counts[moment] += counts[i];
-        census->total.counts[moment] += counts[i];
+        if (counts.nodes[i])
+            row_of(census, model->ops.items[i])->counts[moment] += counts.nodes[i];
+        census->total.counts[moment] += counts.nodes[i];
     }
+    census->weights.counts[moment] = counts.weight_bytes;
 }
 
 static int64_t change_of(const Row *row)
@@ -80,6 +102,7 @@ static void write_json(View *view, const Census *census, const Analysis *after)
 {
     Json json = json_begin(&view->out);
     write_counts(&json, "nodes", &census->total);
+    write_counts(&json, "weight_bytes", &census->weights);
     json_object(&json, "operators");
     for (uint32_t i = 0; i < census->rows.count; i++) {
         json_key(&json, census->rows.items[i].name);
@@ -124,12 +147,15 @@ static void write_text(View *view, const Census *census, const Analysis *after)
     if (unchanged.counts[AFTER])
         add_row(&grid, STYLE_FAINT, &unchanged);
     add_row(&grid, STYLE_HEADING, &census->total);
+    if (census->weights.counts[BEFORE] || census->weights.counts[AFTER])
+        add_row(&grid, STYLE_PLAIN, &census->weights);
     grid_write(&grid);
 }
 
 void census_write(View *view, const Model *before, const Analysis *after)
 {
-    Census census = {view->arena, .total.name = STR("total")};
+    Census census = {view->arena, .total.name = STR("total"),
+                     .weights.name = STR("bytes of weights")};
     count_model(&census, before, BEFORE);
     count_model(&census, after->model, AFTER);
     if (census.rows.count)

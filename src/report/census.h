@@ -1,4 +1,5 @@
-/* What `shapec specialize` shows: the nodes of each operator, before and after. */
+/* What a command that edits a model shows: the nodes of each operator, and the bytes of the
+ * weights, before and after. */
 #ifndef SHAPEC_REPORT_CENSUS_H
 #define SHAPEC_REPORT_CENSUS_H
 
