@@ -1,7 +1,7 @@
 #include "api/queries.h"
 
 #include "base/file.h"
-#include "formats/pt2/json.h"
+#include "base/json.h"
 #include "sym/parse.h"
 
 typedef struct {

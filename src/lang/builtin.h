@@ -20,12 +20,14 @@ typedef struct {
     const char *signature;
     Object (*run)(const Call *call);
     int variant; /* For a function that serves several rows. */
+    /* Where this gives false, a call is skipped, arguments and all. May be NULL. */
+    bool (*is_wanted)(const Rule *rule);
 } Builtin;
 
 /* Each ends with a zeroed row. scope.c lists the tables. */
 extern const Builtin python_builtins[], list_builtins[], tensor_builtins[], knowledge_builtins[],
-    shape_builtins[], axis_builtins[], element_builtins[], torch_builtins[], caffe2_builtins[],
-    standard_builtins[];
+    shape_builtins[], axis_builtins[], element_builtins[], move_builtins[], layer_builtins[],
+    ledger_builtins[], torch_builtins[], caffe2_builtins[], standard_builtins[];
 
 bool changes_list(const Builtin *builtin); /* Only those of list_builtins may. */
 

@@ -126,6 +126,9 @@ Object eval_routine(Eval *eval, const Routine *routine, Object *slots, size_t ar
 
 Object eval_call(Eval *eval, const Term *call)
 {
+    const Builtin *builtin = call->routine->builtin;
+    if (builtin && builtin->is_wanted && !builtin->is_wanted(eval->rule))
+        return NONE_OBJECT;
     Object *slots = routine_slots(eval, call->routine, call->count);
     for (uint32_t i = 0; i < call->count; i++)
         slots[call->operands[i]->position] = eval_term(eval, call->operands[i]);

@@ -127,10 +127,12 @@ static bool has_fixed_message(const Statement *assertion)
 
 static void require(Eval *eval, Expr condition, const Statement *assertion)
 {
-    if (condition == EXPR_TRUE || condition == EXPR_UNKNOWN)
+    if (condition == EXPR_TRUE)
         return;
     if (condition != EXPR_FALSE && has_fixed_message(assertion))
         rule_require(eval->rule, condition, assertion->extra->constant.text);
+    else if (condition == EXPR_UNKNOWN)
+        rule_require(eval->rule, condition, "its rule asserts something of unknown sizes");
     else
         eval_fork(eval, condition, assert_branch, assertion);
 }

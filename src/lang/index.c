@@ -140,6 +140,18 @@ static void read_purity(Lexer *lexer, Token name, OpProperties *properties)
     properties->purity = str_is(name.text, "pure") ? PURITY_PURE : PURITY_RANDOM;
 }
 
+/* The position of a string among `names`, which may have gaps. */
+static int read_word(Lexer *lexer, const char *const *names, size_t count, const char *expected)
+{
+    for (size_t i = 0; lexer->token.kind == TOKEN_STRING && i < count; i++) {
+        if (names[i] && str_is(string_body(lexer->token), names[i])) {
+            lexer_next(lexer);
+            return (int)i;
+        }
+    }
+    lexer_expected(lexer, expected);
+}
+
 static Storage read_storage(Lexer *lexer)
 {
     static const char *const names[] = {[STORAGE_OWN] = "own",
@@ -147,13 +159,18 @@ static Storage read_storage(Lexer *lexer)
                                         [STORAGE_RESHAPE] = "reshape",
                                         [STORAGE_VIEW] = "view",
                                         [STORAGE_MUTATE] = "mutate"};
-    for (size_t i = 0; lexer->token.kind == TOKEN_STRING && i < COUNT_OF(names); i++) {
-        if (names[i] && str_is(string_body(lexer->token), names[i])) {
-            lexer_next(lexer);
-            return (Storage)i;
-        }
-    }
-    lexer_expected(lexer, "\"own\", \"overwrite\", \"reshape\", \"view\" or \"mutate\"");
+    return (Storage)read_word(lexer, names, COUNT_OF(names),
+                              "\"own\", \"overwrite\", \"reshape\", \"view\" or \"mutate\"");
+}
+
+static Effort read_effort(Lexer *lexer)
+{
+    static const char *const names[] = {[EFFORT_NONE] = "none",
+                                        [EFFORT_COPY] = "copy",
+                                        [EFFORT_PER_OUTPUT] = "output",
+                                        [EFFORT_PER_INPUT] = "input"};
+    return (Effort)read_word(lexer, names, COUNT_OF(names),
+                             "\"none\", \"copy\", \"output\" or \"input\"");
 }
 
 static void read_option(Indexer *indexer, RuleStyle style, Declaration *options)
@@ -171,6 +188,10 @@ static void read_option(Indexer *indexer, RuleStyle style, Declaration *options)
         properties->elementwise = read_switch(lexer) ? ELEMENTWISE_BROADCAST : ELEMENTWISE_NO;
     } else if (str_is(name.text, "storage")) {
         properties->storage = read_storage(lexer);
+    } else if (str_is(name.text, "cost")) {
+        properties->effort = read_effort(lexer);
+    } else if (str_is(name.text, "states_failures")) {
+        properties->states_failures = read_switch(lexer);
     } else if (style == STYLE_TORCH && str_is(name.text, "inplace")) {
         options->has_twin = read_switch(lexer);
     } else if (style == STYLE_ONNX && str_is(name.text, "since")) {

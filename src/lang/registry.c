@@ -295,7 +295,9 @@ static OpProperties candidate_properties(Candidate candidate)
 {
     const Schema *schema = declaration_schema(candidate.binding->declaration);
     OpProperties properties = candidate.binding->declaration->properties;
-    bool writes = candidate.is_twin || properties.storage == STORAGE_MUTATE;
+    /* An operator without results is called for what it checks or changes. */
+    bool writes =
+        candidate.is_twin || properties.storage == STORAGE_MUTATE || !schema->results.count;
     for (uint32_t i = 0; i < schema->arguments.count; i++)
         writes |= schema->arguments.items[i].is_written;
     if (writes && properties.purity != PURITY_UNKNOWN)
@@ -306,6 +308,17 @@ static OpProperties candidate_properties(Candidate candidate)
     return properties;
 }
 
+/* `max` and `where` each name a reduction and an elementwise operator. Both read all of their first
+ * input. */
+static Effort common_effort(OpProperties a, OpProperties b)
+{
+    bool a_reads_all = a.elementwise || a.effort == EFFORT_PER_INPUT;
+    bool b_reads_all = b.elementwise || b.effort == EFFORT_PER_INPUT;
+    return a.effort == b.effort         ? a.effort
+           : a_reads_all && b_reads_all ? EFFORT_PER_INPUT
+                                        : EFFORT_UNSTATED;
+}
+
 /* What holds whichever of two overloads a node takes. */
 static OpProperties common_properties(OpProperties a, OpProperties b)
 {
@@ -313,7 +326,8 @@ static OpProperties common_properties(OpProperties a, OpProperties b)
                     : a.purity == PURITY_PURE                       ? b.purity
                                                                     : PURITY_UNKNOWN;
     return (OpProperties){purity, a.storage == b.storage ? a.storage : STORAGE_OWN,
-                          a.elementwise == b.elementwise ? a.elementwise : ELEMENTWISE_NO};
+                          a.elementwise == b.elementwise ? a.elementwise : ELEMENTWISE_NO,
+                          common_effort(a, b), a.states_failures && b.states_failures};
 }
 
 /* Of several versions, the latest that serves. */
@@ -347,8 +361,6 @@ const OpRule *registry_find(Registry *registry, Arena *arena, RuleStyle style, c
     for (uint32_t i = 1; i < found.candidates.count; i++)
         *properties =
             common_properties(*properties, candidate_properties(found.candidates.items[i]));
-    if (properties->purity != PURITY_PURE)
-        kept->rule.flags |= RULE_IMPURE;
     return &kept->rule;
 }
 

@@ -2,6 +2,7 @@
 #include "lang/bind.h"
 
 #include "infer/rule/shape.h"
+#include "infer/rule/work.h"
 #include "infer/value/merge.h"
 #include "infer/walk/control.h"
 
@@ -272,6 +273,7 @@ static void run_job(Rule *rule, bool side, void *user, const Abstract **results)
                       .first_symbol = sym_symbol_count(rule->sym)};
     if (run.style == STYLE_TORCH)
         prepare_torch_call(&run, job);
+    uint32_t work = rule_work_mark(rule);
     Object returned = eval_routine(&run.eval, declaration->routine, parameter_slots(&run, job), 0);
     convert_results(&run, returned, results);
 
@@ -280,6 +282,7 @@ static void run_job(Rule *rule, bool side, void *user, const Abstract **results)
     for (uint32_t i = 0; i < rule->output_count; i++) {
         if (!is_complete(results[i])) {
             Job again = {job->work, job->candidate, job->actuals, job->splits + 1};
+            rule_repeat_work(rule, work, EXPR_ZERO); /* The runs below count it again. */
             rule_fork(rule, run.eval.split, run_job, &again, results, rule->output_count);
             return;
         }

@@ -6,8 +6,9 @@
 void scope_add_builtins(Scope *scope)
 {
     static const Builtin *const tables[] = {
-        python_builtins, list_builtins,    tensor_builtins, knowledge_builtins, shape_builtins,
-        axis_builtins,   element_builtins, torch_builtins,  caffe2_builtins,    standard_builtins,
+        python_builtins, list_builtins,    tensor_builtins,   knowledge_builtins, shape_builtins,
+        axis_builtins,   element_builtins, move_builtins,     layer_builtins,     ledger_builtins,
+        torch_builtins,  caffe2_builtins,  standard_builtins,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const Builtin *row = tables[i]; row->signature; row++) {

@@ -1,6 +1,7 @@
 /* Best effort: a rule may deduce its own inputs, and a node that still lacks one is skipped. */
 #include "formats/caffe2/caffe2.h"
 
+#include "infer/rule/work.h"
 #include "infer/walk/control.h"
 
 /* One unknown input can cost a net all of its nodes. Only the first few of those are named. */
@@ -77,6 +78,7 @@ static void infer_or_skip(Rule *rule)
     const ValueId *ids = rule->node->inputs;
     Effects effects;
     require_weights(rule);
+    uint32_t work = rule_work_mark(rule);
     registry_apply(wrapper->found, rule, &effects);
 
     bool has_new_type = false;
@@ -92,6 +94,7 @@ static void infer_or_skip(Rule *rule)
     }
     if (has_new_type) {
         rule->inputs = inputs;
+        rule_repeat_work(rule, work, EXPR_ZERO); /* The second run counts it again. */
         registry_apply(wrapper->found, rule, &effects);
     }
 }
@@ -110,7 +113,7 @@ static const OpRule *find_rule(const Dialect *dialect, Walk *walk, const Node *n
     wrapper->rule.data = wrapper;
     wrapper->rule.flags |= RULE_UNCACHED;
     if (node->op->overload.size) /* What the init net computes is a weight. */
-        wrapper->rule.properties.storage = STORAGE_CONSTANT;
+        wrapper->rule.properties = (OpProperties){found->properties.purity, STORAGE_CONSTANT};
     return &wrapper->rule;
 }
 
@@ -118,15 +121,6 @@ static void advise(const Dialect *dialect, Text *warning, const Model *model, co
 {
     (void)dialect;
     registry_print_skeleton(warning, STYLE_CAFFE2, model, node);
-}
-
-static void limit_size(Walk *walk, Str name, int64_t most)
-{
-    Sym *sym = walk_analysis(walk)->sym;
-    Expr size = walk_input_symbol(walk, name, INTERVAL_SIZE, NO_VALUE);
-    if (most && !sym_assume(sym, expr_le(sym, size, expr_const(sym, most))))
-        fail(sym_context(sym), ERROR_USAGE, "%s: the range given for \"%s\" is empty",
-             walk_analysis(walk)->model->path.data, name.data);
 }
 
 static void warn_of_init_net(Walk *walk, const Model *model)
@@ -153,8 +147,8 @@ static void begin(const Dialect *dialect, Walk *walk)
     Analysis *analysis = walk_analysis(walk);
     const Model *model = analysis->model;
     state->is_blamed = NEW_ARRAY(analysis->arena, bool, model->values.count);
-    limit_size(walk, STR("batch"), walk_options(walk)->max_batch_size);
-    limit_size(walk, STR("seq"), walk_options(walk)->max_seq_size);
+    walk_input_symbol(walk, STR("batch"), INTERVAL_SIZE, NO_VALUE);
+    walk_input_symbol(walk, STR("seq"), INTERVAL_SIZE, NO_VALUE);
     take_defaults(walk, model);
     warn_of_init_net(walk, model);
 }

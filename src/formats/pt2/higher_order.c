@@ -5,9 +5,11 @@
 #include "formats/torch/blocks.h"
 #include "formats/torch/changes.h"
 #include "formats/torch/sequences.h"
+#include "infer/element/doubt.h"
 #include "infer/rule/shape.h"
+#include "infer/rule/state.h"
+#include "infer/rule/work.h"
 #include "infer/value/merge.h"
-#include "infer/walk/control.h"
 
 /* A list of operands, which the reader has built item by item. */
 static const Abstract *operands_at(Rule *rule, size_t index)
@@ -148,6 +150,8 @@ static void infer_scan(Rule *rule)
 static void infer_associative_scan(Rule *rule)
 {
     const Abstract *scanned = operands_at(rule, 0);
+    rule_doubt(rule, "its graph is not followed");
+    rule_count_work(rule, EXPR_UNKNOWN, EXPR_UNKNOWN);
     for (uint32_t i = 0; i < scanned->count; i++)
         rule_set_value(rule, i, torch_without_elements(rule, scanned->items[i]));
 }
@@ -212,6 +216,7 @@ static void infer_functionalized(Rule *rule)
             bases = operands_at(rule, i);
     if (bases->count > rule->output_count)
         rule_invalid(rule, "it has more bases than results");
+    rule_doubt(rule, "it calls a custom operator, which may check anything");
     Rule own = *rule;
     own.output_count -= bases->count;
     walk_trust_declarations(&own);

@@ -12,9 +12,9 @@ struct Registry;
  * the domain "_operator" and none. Nodes are KeywordNodes. A literal argument is a nameless
  * constant, a list of values goes through a prim::ListConstruct or prim::ListUnpack that the reader
  * makes up, an integer past int64 is the result of a prim::WideInteger, and a subgraph is an
- * attribute. Enumerations get TorchScript's numbers. */
-Model *pt2_read(Arena *arena, Str path, Str bytes);
-/* `name` chooses among the archive's programs. Its `data` may be NULL if there is only one. */
+ * attribute. Enumerations get TorchScript's numbers.
+ *
+ * `name` chooses among the archive's programs. Its `data` may be NULL if there is only one. */
 Model *pt2_read_program(Arena *arena, Str path, Str bytes, Str name);
 
 Dialect pt2_dialect(Arena *arena, struct Registry *registry);

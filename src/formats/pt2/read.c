@@ -116,11 +116,6 @@ static void check_version(const JsonFile *file, const Json *program)
                   (long long)json_as_int(file, major), NEWEST_SCHEMA);
 }
 
-Model *pt2_read(Arena *arena, Str path, Str bytes)
-{
-    return pt2_read_program(arena, path, bytes, (Str){0});
-}
-
 Model *pt2_read_program(Arena *arena, Str path, Str bytes, Str name)
 {
     Context *context = arena->context;

@@ -32,7 +32,7 @@ static void infer_constrain(Rule *rule)
         rule_set_value(rule, 0, rule_input(rule, rule->input_count - 1));
 }
 
-#define CHECKS .flags = RULE_UNCACHED | RULE_IMPURE, .properties.purity = PURITY_EFFECT
+#define CHECKS .flags = RULE_UNCACHED, .properties.purity = PURITY_EFFECT
 
 /* A functional twin returns its last operand, a token. */
 const OpRule torch_assertion_rules[] = {

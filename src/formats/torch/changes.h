@@ -6,8 +6,7 @@
 
 /* The end of the row of a rule with an effect. It runs once, whatever choices its operands hold. */
 #define HAS_EFFECT(storage)                                                                        \
-    .flags = RULE_UNCACHED | RULE_TAKES_CHOICES | RULE_IMPURE,                                     \
-    .properties = {PURITY_EFFECT, storage}
+    .flags = RULE_UNCACHED | RULE_TAKES_CHOICES, .properties = {PURITY_EFFECT, storage}
 
 /* For the rule of a node that changes its first operand, a list or a dictionary. */
 void torch_replace_container(Rule *rule, const Abstract *changed);

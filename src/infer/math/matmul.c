@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "infer/math/broadcast.h"
 #include "infer/rule/shape.h"
+#include "infer/rule/work.h"
 
 Shape shape_matmul(Rule *rule, Shape a, Shape b, bool transpose_a, bool transpose_b)
 {
@@ -21,6 +22,15 @@ Shape shape_matmul(Rule *rule, Shape a, Shape b, bool transpose_a, bool transpos
     if (b.rank > 1)
         result = shape_join(rule, result, SHAPE_OF(b.sizes[b.rank - (transpose_b ? 2 : 1)]));
     return result;
+}
+
+void matmul_count_work(Rule *rule, Shape a, bool transpose_a, Shape result, bool has_bias)
+{
+    if (!rule_counts_work(rule))
+        return;
+    Expr count = shape_count(rule->sym, result);
+    Expr inner = a.rank < 1 ? EXPR_UNKNOWN : a.sizes[a.rank - (a.rank > 1 && transpose_a ? 2 : 1)];
+    rule_count_work(rule, expr_mul(rule->sym, count, inner), has_bias ? count : EXPR_ZERO);
 }
 
 enum { LABEL_COUNT = 'z' + 1 };
@@ -95,8 +105,14 @@ static Term implicit_result(const Labels *labels)
     return term;
 }
 
-Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count)
+typedef struct {
+    Labels labels;
+    Term *operands, result;
+} Equation;
+
+static Equation read_equation(Rule *rule, Str equation, const Shape *operands, size_t count)
 {
+    Term *terms = NEW_ARRAY(rule->scratch, Term, count);
     size_t arrow = str_find(equation, '-');
     Str rest = str_slice(equation, 0, arrow);
     Labels labels = {.batch = SHAPE_SCALAR};
@@ -105,8 +121,8 @@ Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count
         if ((comma == rest.size) != (i + 1 == count))
             rule_invalid(rule, "the equation \"%.*s\" does not have %zu operands",
                          STR_ARG(equation), count);
-        Term term = parse_term(rule, equation, str_slice(rest, 0, comma));
-        add_operand(rule, &labels, &term, operands[i]);
+        terms[i] = parse_term(rule, equation, str_slice(rest, 0, comma));
+        add_operand(rule, &labels, &terms[i], operands[i]);
         rest = str_slice(rest, comma + 1, rest.size);
     }
 
@@ -115,9 +131,16 @@ Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count
         rule_invalid(rule, "the equation \"%.*s\" is malformed", STR_ARG(equation));
     Term result = arrow < equation.size ? parse_term(rule, equation, str_slice(rest, 1, rest.size))
                                         : implicit_result(&labels);
+    return (Equation){labels, terms, result};
+}
+
+Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count)
+{
+    Equation read = read_equation(rule, equation, operands, count);
+    Term result = read.result;
     Expr *sizes = shape_sizes(rule, result.count);
     for (int i = 0; i < result.count; i++) {
-        const Expr *size = labels.sizes[(unsigned char)result.labels[i]];
+        const Expr *size = read.labels.sizes[(unsigned char)result.labels[i]];
         if (!size)
             rule_invalid(rule, "no operand has the result's label '%c'", result.labels[i]);
         sizes[i] = *size;
@@ -125,6 +148,53 @@ Shape shape_einsum(Rule *rule, Str equation, const Shape *operands, size_t count
     Shape named = {result.count, sizes};
     if (result.ellipsis < 0)
         return named;
-    Shape front = shape_join(rule, shape_part(named, 0, result.ellipsis), labels.batch);
+    Shape front = shape_join(rule, shape_part(named, 0, result.ellipsis), read.labels.batch);
     return shape_join(rule, front, shape_part(named, result.ellipsis, named.rank));
+}
+
+/* Bit 0 stands for the ellipsis, and the others for the letters from 'A' on. */
+typedef uint64_t LabelSet;
+
+static LabelSet label_set(const Term *term)
+{
+    LabelSet set = term->ellipsis >= 0;
+    for (int i = 0; i < term->count; i++)
+        set |= (LabelSet)1 << (term->labels[i] - 'A' + 1);
+    return set;
+}
+
+static Expr position_count(Sym *sym, const Labels *labels, LabelSet set)
+{
+    Expr count = set & 1 ? shape_count(sym, labels->batch) : EXPR_ONE;
+    for (int label = 'A'; label < LABEL_COUNT; label++)
+        if (set >> (label - 'A' + 1) & 1)
+            count = expr_mul(sym, count, *labels->sizes[label]);
+    return count;
+}
+
+void einsum_count_work(Rule *rule, Str equation, const Shape *operands, size_t count)
+{
+    if (!rule_counts_work(rule))
+        return;
+    Sym *sym = rule->sym;
+    Equation read = read_equation(rule, equation, operands, count);
+    LabelSet *needed = NEW_ARRAY(rule->scratch, LabelSet, count); /* After each operand. */
+    needed[count - 1] = label_set(&read.result);
+    for (size_t i = count - 1; i > 0; i--)
+        needed[i - 1] = needed[i] | label_set(&read.operands[i]);
+
+    LabelSet left = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* A label that no other operand has is summed away before anything is multiplied. */
+        LabelSet own = label_set(&read.operands[i]), right = own & (left | needed[i]);
+        rule_count_work(rule, EXPR_ZERO,
+                        own == right ? EXPR_ZERO : position_count(sym, &read.labels, own));
+        if (i > 0) {
+            Expr products = position_count(sym, &read.labels, left | right);
+            bool contracts = left & right & ~needed[i];
+            rule_count_work(rule, contracts ? products : EXPR_ZERO,
+                            contracts ? EXPR_ZERO : products);
+        }
+        left = (left | right) & needed[i];
+    }
 }

@@ -16,7 +16,14 @@ static Expr slack(Sym *sym, Window window)
 
 Expr window_fits(Sym *sym, Expr size, Window window)
 {
-    return expr_ge(sym, size, expr_neg(sym, slack(sym, window)));
+    return window.pads_to_same ? EXPR_TRUE : expr_ge(sym, size, expr_neg(sym, slack(sym, window)));
+}
+
+Expr window_fits_rounded(Sym *sym, Expr size, Window window, WindowRounding rounding)
+{
+    if (rounding != WINDOW_FLOOR)
+        window.pad_after = expr_add(sym, window.pad_after, expr_sub(sym, window.stride, EXPR_ONE));
+    return window_fits(sym, size, window);
 }
 
 static void require_positive(Rule *rule, Window window)
@@ -32,6 +39,8 @@ Expr window_count(Rule *rule, Expr size, Window window, WindowRounding rounding)
 {
     Sym *sym = rule->sym;
     require_positive(rule, window);
+    if (window.pads_to_same)
+        return expr_ceil_div(sym, size, window.stride);
     Expr reach = expr_add(sym, size, expr_add(sym, slack(sym, window), window.stride));
     Expr count =
         (rounding == WINDOW_FLOOR ? expr_floor_div : expr_ceil_div)(sym, reach, window.stride);

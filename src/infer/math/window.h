@@ -7,6 +7,8 @@
 typedef struct {
     Expr kernel, stride, dilation;
     Expr pad_before, pad_after;
+    /* The padding is whatever gives size/stride positions, rounded up. */
+    bool pads_to_same;
 } Window;
 
 typedef enum {
@@ -18,6 +20,8 @@ typedef enum {
 Expr window_extent(Sym *sym, Window window); /* dilation*(kernel - 1) + 1 */
 /* The condition that one window fits the padded input. The caller requires or assumes it. */
 Expr window_fits(Sym *sym, Expr size, Window window);
+/* The same, where rounding up lets the window hang over the end by less than a stride. */
+Expr window_fits_rounded(Sym *sym, Expr size, Window window, WindowRounding rounding);
 /* How many positions there are. Requires a positive kernel, stride and dilation. */
 Expr window_count(Rule *rule, Expr size, Window window, WindowRounding rounding);
 /* The size that a transposed convolution makes of `size`. The caller checks its sign. */

@@ -1,13 +1,8 @@
 /* The core's mathematics of one axis: ranges, slices, splits and windows. */
-#include "lang/eval.h"
+#include "lang/builtins/operands.h"
 
 #include "infer/element/element.h"
 #include "infer/math/window.h"
-
-static Expr int_at(const Call *call, size_t index)
-{
-    return object_as_int(call->eval, call->args[index]);
-}
 
 static Object length_of_range(const Call *call)
 {
@@ -48,21 +43,26 @@ static Object require_split(const Call *call)
     return NONE_OBJECT;
 }
 
-static Object fits(const Call *call)
-{
-    Window window = {int_at(call, 1), EXPR_ONE, int_at(call, 2), int_at(call, 3), int_at(call, 4)};
-    return object_bool(window_fits(call->sym, int_at(call, 0), window));
-}
-
 static Window window_at(const Call *call)
 {
-    return (Window){int_at(call, 1), int_at(call, 2), int_at(call, 3), int_at(call, 4),
-                    int_at(call, 5)};
+    return (Window){int_at(call, 1), int_at(call, 2), int_at(call, 3),
+                    int_at(call, 4), int_at(call, 5), false};
+}
+
+static const char *const roundings[] = {"floor", "ceil", "ceil_keep", NULL};
+
+static Object fits(const Call *call)
+{
+    Window window = {int_at(call, 1), int_at(call, 5), int_at(call, 2),
+                     int_at(call, 3), int_at(call, 4), false};
+    int rounding = object_as_choice(call->eval, call->args[6], roundings);
+    return object_bool(rounding < 0 ? EXPR_UNKNOWN
+                                    : window_fits_rounded(call->sym, int_at(call, 0), window,
+                                                          (WindowRounding)rounding));
 }
 
 static Object count_windows(const Call *call)
 {
-    static const char *const roundings[] = {"floor", "ceil", "ceil_keep", NULL};
     int rounding = object_as_choice(call->eval, call->args[6], roundings);
     if (rounding < 0)
         return object_int(EXPR_UNKNOWN);
@@ -99,8 +99,8 @@ const Builtin axis_builtins[] = {
      require_indices, 0},
     {"split_piece(size: int, piece: int, index: int) -> int", piece, 0},
     {"require_split(size: int, pieces: list[int]) -> None", require_split, 0},
-    {"window_fits(size: int, kernel: int, dilation: int = 1, before: int = 0, after: int = 0) -> "
-     "bool",
+    {"window_fits(size: int, kernel: int, dilation: int = 1, before: int = 0, after: int = 0, "
+     "stride: int = 1, rounding: str = 'floor') -> bool",
      fits, 0},
     {"window_count(" WINDOW ", rounding: str = 'floor') -> int", count_windows, 0},
     {"window_transposed(" WINDOW ", output_padding: int = 0) -> int", transposed, 0},

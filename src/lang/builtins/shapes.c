@@ -1,40 +1,26 @@
 /* The core's mathematics of whole shapes. An axis that is not a constant leaves sizes unknown. */
-#include "lang/eval.h"
+#include "lang/builtins/operands.h"
 
 #include "base/integer.h"
 #include "base/limits.h"
 #include "infer/math/broadcast.h"
-#include "infer/math/layout.h"
 #include "infer/math/matmul.h"
 #include "infer/math/reshape.h"
 #include "infer/rule/shape.h"
-
-static Shape shape_at(const Call *call, size_t index)
-{
-    return object_as_shape(call->eval, call->args[index]);
-}
 
 static Object result(const Call *call, Shape shape)
 {
     return object_of_shape(call->eval, shape);
 }
 
+static Shape unknown_shape(const Call *call, int64_t rank)
+{
+    return rank < 0 ? SHAPE_UNKNOWN : shape_filled(call->rule, rank, EXPR_UNKNOWN);
+}
+
 static Object unknown_sizes(const Call *call, int64_t rank)
 {
-    return result(call, rank < 0 ? SHAPE_UNKNOWN : shape_filled(call->rule, rank, EXPR_UNKNOWN));
-}
-
-static bool constant_at(const Call *call, size_t index, int64_t *value)
-{
-    return expr_as_const(call->sym, object_as_int(call->eval, call->args[index]), value);
-}
-
-/* False if it is undecided. */
-static bool flag_at(const Call *call, size_t index, bool *flag)
-{
-    Proof proof = sym_prove(call->sym, object_truth(call->eval, call->args[index]));
-    *flag = proof == PROOF_TRUE;
-    return proof != PROOF_UNKNOWN;
+    return result(call, unknown_shape(call, rank));
 }
 
 typedef struct {
@@ -50,8 +36,7 @@ static Axes axes_at(const Call *call, size_t index)
     return (Axes){items || !ints.count, ints.count, items};
 }
 
-/* None stands for all. */
-static bool axis_set_at(const Call *call, size_t index, Shape shape, AxisSet *set)
+bool axis_set_at(const Call *call, size_t index, Shape shape, AxisSet *set)
 {
     *set = ALL_AXES;
     if (call->args[index].kind == OBJECT_NONE)
@@ -136,18 +121,23 @@ static Object reshape(const Call *call)
                                 zero_copies ? RESHAPE_ZERO_COPIES : RESHAPE_TORCH));
 }
 
-static Object reduce(const Call *call)
+Shape reduced_shape(const Call *call)
 {
     Shape shape = shape_at(call, 0);
     AxisSet axes;
     bool keep;
     if (!flag_at(call, 2, &keep))
-        return unknown_sizes(call, RANK_UNKNOWN);
+        return unknown_shape(call, RANK_UNKNOWN);
     if (!axis_set_at(call, 1, shape, &axes))
-        return unknown_sizes(call, keep ? shape.rank : RANK_UNKNOWN);
+        return unknown_shape(call, keep ? shape.rank : RANK_UNKNOWN);
     if (!shape_has_rank(shape))
-        return result(call, keep ? SHAPE_UNKNOWN : SHAPE_SCALAR);
-    return result(call, shape_reduce(call->rule, shape, axes, keep));
+        return keep ? SHAPE_UNKNOWN : SHAPE_SCALAR;
+    return shape_reduce(call->rule, shape, axes, keep);
+}
+
+static Object reduce(const Call *call)
+{
+    return result(call, reduced_shape(call));
 }
 
 static Object squeeze(const Call *call)
@@ -180,17 +170,22 @@ static Object unsqueeze(const Call *call)
     return result(call, shape_unsqueeze(call->rule, shape, axes.items, (size_t)axes.count));
 }
 
-static Object transpose(const Call *call)
+Shape transposed_shape(const Call *call)
 {
     static const int64_t no_axes[1];
     Shape shape = shape_at(call, 0);
     if (call->args[1].kind == OBJECT_NONE)
-        return result(call, shape_transpose(call->rule, shape, NULL, 0));
+        return shape_transpose(call->rule, shape, NULL, 0);
     Axes order = axes_at(call, 1);
     if (!order.are_known || !shape_has_rank(shape))
-        return unknown_sizes(call, shape_has_rank(shape) ? shape.rank : order.count);
-    return result(call, shape_transpose(call->rule, shape, order.count ? order.items : no_axes,
-                                        (size_t)order.count));
+        return unknown_shape(call, shape_has_rank(shape) ? shape.rank : order.count);
+    return shape_transpose(call->rule, shape, order.count ? order.items : no_axes,
+                           (size_t)order.count);
+}
+
+static Object transpose(const Call *call)
+{
+    return result(call, transposed_shape(call));
 }
 
 static Object fold(const Call *call)
@@ -201,7 +196,7 @@ static Object fold(const Call *call)
     return result(call, shape_fold(call->rule, shape_at(call, 0), cut));
 }
 
-static const Shape *shapes_of(const Call *call, Items items)
+const Shape *shapes_of(const Call *call, Items items)
 {
     Shape *shapes = NEW_ARRAY(call->eval->arena, Shape, (size_t)items.count);
     for (int i = 0; i < items.count; i++)
@@ -209,26 +204,29 @@ static const Shape *shapes_of(const Call *call, Items items)
     return shapes;
 }
 
-static Object join(const Call *call)
+Shape joined_shape(const Call *call, bool is_stack)
 {
-    bool is_stack = call->variant;
     Items items = object_items(call->eval, call->args[0]);
     if (!items.count)
         rule_refuse(call->rule, "there is nothing to join");
     int64_t axis;
     if (!constant_at(call, 1, &axis)) {
         int rank = object_as_shape(call->eval, items.count < 0 ? items.member : *items.items).rank;
-        return unknown_sizes(call, rank < 0 ? rank : rank + is_stack);
+        return unknown_shape(call, rank < 0 ? rank : rank + is_stack);
     }
     if (items.count > 0)
-        return result(call, (is_stack ? shape_stack : shape_concat)(
-                                call->rule, shapes_of(call, items), (size_t)items.count, axis));
+        return (is_stack ? shape_stack : shape_concat)(call->rule, shapes_of(call, items),
+                                                       (size_t)items.count, axis);
     Pool *pool = call->rule->pool;
     const Abstract *member =
         abstract_tensor(pool, DTYPE_UNKNOWN, object_as_shape(call->eval, items.member));
-    return result(call, list_join(call->rule, abstract_uniform_list(pool, items.length, member),
-                                  axis, is_stack)
-                            .shape);
+    return list_join(call->rule, abstract_uniform_list(pool, items.length, member), axis, is_stack)
+        .shape;
+}
+
+static Object join(const Call *call)
+{
+    return result(call, joined_shape(call, call->variant));
 }
 
 static Object matmul(const Call *call)

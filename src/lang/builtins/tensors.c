@@ -1,7 +1,8 @@
 /* Tensors, dtypes and devices: making them, and their properties. */
-#include "lang/eval.h"
+#include "lang/builtins/operands.h"
 
 #include "infer/element/element.h"
+#include "infer/math/contents.h"
 #include "infer/rule/shape.h"
 
 static bool is_given(Object argument)
@@ -22,26 +23,13 @@ static unsigned state_properties(Eval *eval, Abstract *draft, const Object prope
            (is_given(properties[1]) ? TENSOR_HAS_GRAD : 0);
 }
 
-/* How many elements the tensor can carry, or 0. */
-static size_t room_for_elements(Sym *sym, const Abstract *tensor)
-{
-    DTypeFamily family = dtype_family(tensor->dtype);
-    int count = shape_small_count(sym, tensor->shape);
-    if (count < 0 || family == FAMILY_OTHER || family == FAMILY_COMPLEX)
-        return 0;
-    return family == FAMILY_FLOAT && count > MOST_FLOAT_ELEMENTS ? 0 : (size_t)count;
-}
-
 static void state_values(const Call *call, Abstract *draft, Items values)
 {
-    size_t count = room_for_elements(call->sym, draft);
-    if (!count || values.count != (int)count)
+    if (values.count <= 0 || values.count != shape_small_count(call->sym, draft->shape))
         return;
-    Element *contents = NEW_ARRAY(call->eval->arena, Element, count);
-    for (size_t i = 0; i < count; i++)
+    Element *contents = contents_attach(call->rule, draft);
+    for (int i = 0; contents && i < values.count; i++)
         contents[i] = object_as_element(call->eval, values.items[i], draft->dtype);
-    draft->contents = contents;
-    draft->count = (uint32_t)count;
 }
 
 static Shape checked_shape(const Call *call, Object sizes)
@@ -71,25 +59,16 @@ static Object like(const Call *call)
 {
     Eval *eval = call->eval;
     const Object *args = call->args;
-    const Abstract *source = object_as_tensor(eval, args[0]);
-    Abstract draft = {ABSTRACT_TENSOR, source->dtype, .shape = source->shape};
+    DType dtype =
+        is_given(args[2]) ? object_as_dtype(eval, args[2]) : object_as_tensor(eval, args[0])->dtype;
+    const Abstract *source = operand_cast(eval, args[0], dtype);
+    Abstract draft = {ABSTRACT_TENSOR, dtype, .shape = source->shape};
     if (is_given(args[1]))
         draft.shape = checked_shape(call, args[1]);
-    if (is_given(args[2]))
-        draft.dtype = object_as_dtype(eval, args[2]);
     unsigned flags = state_properties(eval, &draft, args + 3);
-
-    size_t count = room_for_elements(call->sym, &draft);
-    if (count && source->contents && source->count == count) {
-        Element *contents = NEW_ARRAY(eval->arena, Element, count);
-        for (size_t i = 0; i < count; i++)
-            contents[i] = element_cast(call->rule, source->contents[i], source->dtype, draft.dtype);
-        draft.contents = contents;
-        draft.count = (uint32_t)count;
-    } else if (dtype_family(source->dtype) == FAMILY_INTEGER &&
-               (draft.dtype == source->dtype || draft.dtype == DTYPE_INT64)) {
-        rule_extremes(call->rule, source, &draft.least, &draft.greatest);
-    }
+    bool is_resized = source->stored &&
+                      shape_count(call->sym, source->shape) != shape_count(call->sym, draft.shape);
+    (is_resized ? extremes_keep : contents_keep)(call->rule, &draft, source);
     return object_tensor(eval, &draft, flags);
 }
 

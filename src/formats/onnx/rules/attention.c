@@ -1,6 +1,7 @@
 /* Attention in its several forms, and rotary embeddings. */
 #include "formats/onnx/rules/common.h"
 #include "infer/math/slice.h"
+#include "infer/rule/work.h"
 #include "infer/walk/control.h"
 
 enum { BATCH, HEADS, TOKENS, WIDTH };
@@ -46,6 +47,19 @@ static void require_matching_heads(Rule *rule, const Heads *heads)
     rule_require_equal(rule, "the head sizes of query and key", &query[WIDTH], &key[WIDTH]);
 }
 
+/* Each score is a product with a key, goes through a softmax, and weights a value. */
+static void count_attention(Rule *rule, const Heads *heads, Shape scores)
+{
+    enum { SOFTMAX_OPERATIONS = 5 };
+    if (!rule_counts_work(rule))
+        return;
+    Sym *sym = rule->sym;
+    Expr count = shape_count(sym, scores);
+    Expr widths = expr_add(sym, heads->query.sizes[WIDTH], heads->value.sizes[WIDTH]);
+    rule_count_work(rule, expr_mul(sym, count, widths),
+                    expr_mul(sym, count, EXPR_SMALL(SOFTMAX_OPERATIONS)));
+}
+
 static void infer_attention(Rule *rule)
 {
     int rank = RANK_UNKNOWN;
@@ -68,6 +82,7 @@ static void infer_attention(Rule *rule)
         heads.key = shape_with(rule, heads.key, TOKENS, total);
         heads.value = shape_with(rule, heads.value, TOKENS, total);
         scores = shape_with(rule, heads.query, WIDTH, total);
+        count_attention(rule, &heads, scores);
     }
     DType dtype = onnx_common_dtype(rule, 0, 2);
     rule_set_tensor(rule, 0, dtype, heads.output);
@@ -83,6 +98,17 @@ static void infer_linear_attention(Rule *rule)
     const Expr *key = heads.key.sizes;
     Shape state = SHAPE_OF(key[BATCH], key[HEADS], key[WIDTH], heads.value.sizes[WIDTH]);
     onnx_require_shape(rule, 3, "state sizes", state);
+    if (rule_counts_work(rule)) {
+        /* Each token adds an outer product to each state, and each query reads one. The delta rule
+         * also reads the state with the key. */
+        Sym *sym = rule->sym;
+        bool has_delta =
+            str_ends_with(rule_string_attribute(rule, "update_rule", "gated_delta"), STR("delta"));
+        Expr passes = expr_add(sym, heads.query.sizes[HEADS],
+                               expr_mul(sym, key[HEADS], EXPR_SMALL(1 + has_delta)));
+        Expr factors[] = {key[BATCH], key[TOKENS], passes, key[WIDTH], heads.value.sizes[WIDTH]};
+        rule_count_work(rule, expr_product(sym, factors, COUNT_OF(factors)), EXPR_ZERO);
+    }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), heads.output);
     rule_set_tensor(rule, 1, rule_dtype(rule, rule_has_input(rule, 3) ? 3 : 0), state);
 }
@@ -108,6 +134,7 @@ static void infer_flex_attention(Rule *rule)
     Heads heads = read_heads(rule, false);
     require_matching_heads(rule, &heads);
     Shape scores = shape_with(rule, heads.query, WIDTH, heads.key.sizes[TOKENS]);
+    count_attention(rule, &heads, scores);
     walk_modifier(rule, "score_mod", scores);
     walk_modifier(rule, "prob_mod", scores);
     rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), heads.output);
@@ -121,6 +148,9 @@ static void infer_rotary_embedding(Rule *rule)
         indices_require_within(rule, rule_tensor(rule, 3), EXPR_ZERO,
                                rule_shape_of_rank(rule, 1, 2).sizes[0],
                                expr_not(rule->sym, shape_is_empty(rule->sym, input)));
+    if (rule_counts_work(rule)) /* Two products and a sum for each element. */
+        rule_count_work(rule, EXPR_ZERO,
+                        expr_mul(rule->sym, shape_count(rule->sym, input), EXPR_SMALL(3)));
     onnx_infer_like_input(rule);
 }
 

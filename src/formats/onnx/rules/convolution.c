@@ -1,14 +1,10 @@
 /* Operators that slide a window over [batch, channels, spatial axes...]. */
+#include "infer/math/convolution.h"
 #include "formats/onnx/rules/common.h"
-#include "infer/math/window.h"
+#include "infer/element/doubt.h"
+#include "infer/rule/work.h"
 
 typedef enum { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad;
-
-typedef struct {
-    int count; /* Of spatial axes. */
-    Window *windows;
-    bool pads_to_same;
-} Windows;
 
 /* A list attribute with `count` items, or with none, which then are all `otherwise`. */
 static const Expr *spatial_attribute(Rule *rule, const char *name, int count, Expr otherwise)
@@ -24,7 +20,7 @@ static const Expr *spatial_attribute(Rule *rule, const char *name, int count, Ex
     return items;
 }
 
-static Windows read_windows(Rule *rule, const Expr *kernel, int count)
+static const Window *read_windows(Rule *rule, const Expr *kernel, int count)
 {
     static const char *const modes[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
     AutoPad mode = (AutoPad)onnx_choice_attribute(rule, "auto_pad", modes);
@@ -35,18 +31,15 @@ static Windows read_windows(Rule *rule, const Expr *kernel, int count)
     Window *windows = NEW_ARRAY(rule->scratch, Window, (size_t)count + 1);
     for (int i = 0; i < count; i++) {
         rule_require(rule, expr_gt(rule->sym, strides[i], EXPR_ZERO), "a stride must be positive");
-        windows[i] = (Window){kernel[i], strides[i], dilations[i], pads ? pads[i] : EXPR_ZERO,
-                              pads ? pads[count + i] : EXPR_ZERO};
+        windows[i] = (Window){kernel[i],
+                              strides[i],
+                              dilations[i],
+                              pads ? pads[i] : EXPR_ZERO,
+                              pads ? pads[count + i] : EXPR_ZERO,
+                              mode >= PAD_SAME_UPPER};
     }
-    return (Windows){count, windows, mode >= PAD_SAME_UPPER};
+    return windows;
 }
-
-typedef struct {
-    Shape input, weight;
-    Windows spatial;
-    Expr groups;
-    Expr *sizes; /* Of the output: the batch, and the others still unknown. */
-} Convolution;
 
 /* False if the rank is not known. */
 static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
@@ -64,10 +57,8 @@ static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
     Expr *sizes = rule_exprs(rule, (size_t)rank);
     for (int i = 2; i < rank; i++)
         sizes[i] = rule_require_equal(rule, "kernel sizes", &conv->weight.sizes[i], &stated[i - 2]);
-    conv->spatial = read_windows(rule, sizes + 2, rank - 2);
+    conv->windows = read_windows(rule, sizes + 2, rank - 2);
     conv->groups = onnx_count_attribute(rule, "group", 1);
-    conv->sizes = shape_sizes(rule, rank);
-    conv->sizes[0] = conv->input.sizes[0];
     return true;
 }
 
@@ -79,43 +70,19 @@ static Expr truncated_count(Sym *sym, Expr size, Window window)
     return expr_add(sym, expr_trunc_div(sym, room, window.stride), EXPR_ONE);
 }
 
-static Expr convolved_size(Rule *rule, Expr size, Window window, bool pads_to_same)
-{
-    Sym *sym = rule->sym;
-    if (pads_to_same) {
-        rule_require(rule, expr_gt(sym, size, EXPR_ZERO), "the input cannot be empty");
-        return expr_ceil_div(sym, size, window.stride);
-    }
-    rule_require(rule, window_fits(sym, size, window), "the kernel must fit the padded input");
-    return window_count(rule, size, window, WINDOW_FLOOR);
-}
-
-/* Also checks the channels, and gives the output's. `bias` is an input's index. */
-static bool read_forward_convolution(Rule *rule, size_t weight, size_t bias, Convolution *conv)
-{
-    Sym *sym = rule->sym;
-    if (!read_convolution(rule, weight, conv))
-        return false;
-    const Expr *per_group = &conv->weight.sizes[1];
-    Expr channels = expr_mul(sym, *per_group, conv->groups);
-    rule_require_equal(rule, "input channels", &conv->input.sizes[1],
-                       conv->groups == EXPR_ONE ? per_group : &channels);
-    conv->sizes[1] = conv->weight.sizes[0];
-    rule_require(rule, expr_eq(sym, expr_mod(sym, conv->sizes[1], conv->groups), EXPR_ZERO),
-                 "the filters must divide into the groups");
-    onnx_require_shape(rule, bias, "output channels", shape_part(conv->weight, 0, 1));
-    return true;
-}
-
+/* `weight` and `bias` are the inputs' indices. */
 static Shape convolved_shape(Rule *rule, size_t weight, size_t bias)
 {
     Convolution conv;
-    if (!read_forward_convolution(rule, weight, bias, &conv))
+    if (!read_convolution(rule, weight, &conv))
         return SHAPE_UNKNOWN;
-    for (int i = 0; i < conv.spatial.count; i++)
-        conv.sizes[i + 2] = convolved_size(rule, conv.input.sizes[i + 2], conv.spatial.windows[i],
-                                           conv.spatial.pads_to_same);
-    return (Shape){conv.input.rank, conv.sizes};
+    Shape shape = shape_convolve(rule, &conv);
+    convolution_count_work(rule, shape, conv.weight, shape, rule_has_input(rule, bias));
+    onnx_require_shape(rule, bias, "output channels", shape_part(conv.weight, 0, 1));
+    for (int axis = 2; conv.windows->pads_to_same && axis < shape.rank; axis++)
+        rule_require(rule, expr_gt(rule->sym, conv.input.sizes[axis], EXPR_ZERO),
+                     "the input cannot be empty");
+    return shape;
 }
 
 static void infer_conv(Rule *rule)
@@ -137,15 +104,19 @@ static void infer_deform_conv(Rule *rule)
 {
     Convolution conv;
     Shape shape = SHAPE_UNKNOWN;
-    if (read_forward_convolution(rule, 1, 3, &conv)) {
-        shape = (Shape){conv.input.rank, conv.sizes};
-        Shape offsets = rule_shape_of_rank(rule, 2, shape.rank);
-        for (int i = 2; i < shape.rank; i++) {
-            Expr count =
-                truncated_count(rule->sym, conv.input.sizes[i], conv.spatial.windows[i - 2]);
-            conv.sizes[i] = rule_require_equal(rule, "the sizes of offsets and output",
-                                               &offsets.sizes[i], &count);
+    if (read_convolution(rule, 1, &conv)) {
+        convolution_require_channels(rule, &conv);
+        onnx_require_shape(rule, 3, "output channels", shape_part(conv.weight, 0, 1));
+        Shape offsets = rule_shape_of_rank(rule, 2, conv.input.rank);
+        Expr *sizes = shape_copy_sizes(rule, conv.input);
+        sizes[1] = conv.weight.sizes[0];
+        for (int i = 2; i < offsets.rank; i++) {
+            Expr count = truncated_count(rule->sym, sizes[i], conv.windows[i - 2]);
+            sizes[i] = rule_require_equal(rule, "the sizes of offsets and output",
+                                          &offsets.sizes[i], &count);
         }
+        shape = (Shape){offsets.rank, sizes};
+        convolution_count_work(rule, shape, conv.weight, shape, rule_has_input(rule, 3));
     }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
@@ -165,21 +136,24 @@ static Shape transposed_shape(Rule *rule)
     Convolution conv;
     if (!read_convolution(rule, 1, &conv))
         return SHAPE_UNKNOWN;
-    rule_require_equal(rule, "input channels", &conv.input.sizes[1], &conv.weight.sizes[0]);
-    conv.sizes[1] = expr_mul(sym, conv.weight.sizes[1], conv.groups);
-    const Expr *extra = spatial_attribute(rule, "output_padding", conv.spatial.count, EXPR_ZERO);
-    const Expr *stated = stated_output_sizes(rule, conv.spatial.count);
-    for (int i = 0; i < conv.spatial.count; i++) {
-        Window window = conv.spatial.windows[i];
-        Expr size = conv.input.sizes[i + 2];
-        Expr result = stated ? stated[i] : window_transposed_size(rule, size, window, extra[i]);
-        /* ONNX Runtime crops to size*stride, but never pads up to it. */
-        if (!stated && conv.spatial.pads_to_same)
-            result = expr_min(sym, result, expr_mul(sym, size, window.stride));
-        rule_require(rule, expr_gt(sym, result, EXPR_ZERO), "the output cannot be empty");
-        conv.sizes[i + 2] = result;
+    int count = conv.input.rank - 2;
+    const Expr *extra = spatial_attribute(rule, "output_padding", count, EXPR_ZERO);
+    const Expr *stated = stated_output_sizes(rule, count);
+    Expr *sizes = shape_copy_sizes(rule, shape_convolve_transposed(rule, &conv, extra));
+    for (int i = 0; i < count; i++) {
+        Expr *size = &sizes[i + 2];
+        if (stated)
+            *size = stated[i];
+        else if (conv.windows[i].pads_to_same) /* ONNX Runtime crops to this, but never pads. */
+            *size = expr_min(sym, *size,
+                             expr_mul(sym, conv.input.sizes[i + 2], conv.windows[i].stride));
+        rule_require(rule, expr_gt(sym, *size, EXPR_ZERO), "the output cannot be empty");
     }
-    return (Shape){conv.input.rank, conv.sizes};
+    Shape shape = {conv.input.rank, sizes};
+    convolution_count_work(rule, conv.input, conv.weight, shape, rule_has_input(rule, 2));
+    if (stated)
+        rule_doubt(rule, "the runtime may refuse the stated output shape");
+    return shape;
 }
 
 static void infer_conv_transpose(Rule *rule)
@@ -194,6 +168,7 @@ static void infer_causal_conv(Rule *rule)
     rule_require_equal(rule, "channels", &input.sizes[1], &weight.sizes[0]);
     Shape state = shape_with(rule, input, 2, expr_sub(rule->sym, weight.sizes[2], EXPR_ONE));
     onnx_require_shape(rule, 3, "state sizes", state);
+    convolution_count_work(rule, input, weight, input, rule_has_input(rule, 2));
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), input);
     rule_set_tensor(rule, 1, rule_dtype(rule, 0), state);
 }
@@ -208,27 +183,27 @@ static void require_poolable(Rule *rule, Shape input)
                      "only the batch may be empty");
 }
 
-static Expr pooled_size(Rule *rule, Expr size, Window window, bool pads_to_same, bool rounds_up)
+static Expr pooled_size(Rule *rule, Expr size, Window window, WindowRounding rounding)
 {
     Sym *sym = rule->sym;
-    if (pads_to_same) {
+    if (window.pads_to_same) {
         Expr count = expr_ceil_div(sym, size, window.stride);
         if (window.dilation == EXPR_ONE || window.kernel == EXPR_ONE)
             return count;
         /* ONNX Runtime pads as if the window were not dilated. */
         Expr last = expr_mul(sym, expr_sub(sym, count, EXPR_ONE), window.stride);
         window.pad_after = expr_sub(sym, expr_add(sym, last, window.kernel), size);
+        window.pads_to_same = false;
     }
-    /* Rounding up lets a window hang over the end by less than a stride. */
-    Expr reach = rounds_up ? expr_add(sym, size, expr_sub(sym, window.stride, EXPR_ONE)) : size;
-    if (rule_assume(rule, window_fits(sym, reach, window), "the window fits the padded input") ||
-        rounds_up)
-        return window_count(rule, size, window, rounds_up ? WINDOW_CEIL : WINDOW_FLOOR);
+    if (rule_assume(rule, window_fits_rounded(sym, size, window, rounding),
+                    "the window fits the padded input") ||
+        rounding != WINDOW_FLOOR)
+        return window_count(rule, size, window, rounding);
     return truncated_count(sym, size, window);
 }
 
 /* The windows of a pooling operator, and its input's shape. */
-static Windows read_pool(Rule *rule, Shape *input)
+static const Window *read_pool(Rule *rule, Shape *input)
 {
     rule_required_attribute(rule, "kernel_shape", LITERAL_INTS);
     Ints kernel = rule_ints_attribute(rule, "kernel_shape");
@@ -239,16 +214,20 @@ static Windows read_pool(Rule *rule, Shape *input)
 static void infer_pool(Rule *rule)
 {
     Shape input;
-    Windows spatial = read_pool(rule, &input);
-    bool rounds_up = onnx_flag(rule, "ceil_mode", false);
+    const Window *windows = read_pool(rule, &input);
+    WindowRounding rounding = onnx_flag(rule, "ceil_mode", false) ? WINDOW_CEIL : WINDOW_FLOOR;
     Expr *sizes = shape_copy_sizes(rule, input);
-    for (int i = 0; i < spatial.count; i++)
-        sizes[i + 2] =
-            pooled_size(rule, sizes[i + 2], spatial.windows[i], spatial.pads_to_same, rounds_up);
+    for (int i = 0; i < input.rank - 2; i++)
+        sizes[i + 2] = pooled_size(rule, sizes[i + 2], windows[i], rounding);
     require_poolable(rule, input);
     Shape shape = shape_of_ints(rule, (Ints){input.rank, sizes});
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
     rule_set_tensor(rule, 1, DTYPE_INT64, shape);
+    if (rule_counts_work(rule)) {
+        Ints kernel = rule_ints_attribute(rule, "kernel_shape");
+        Expr area = expr_product(rule->sym, kernel.items, (size_t)kernel.count);
+        rule_count_work(rule, EXPR_ZERO, expr_mul(rule->sym, shape_count(rule->sym, shape), area));
+    }
 }
 
 static void infer_global_pool(Rule *rule)
@@ -265,10 +244,11 @@ static void infer_global_pool(Rule *rule)
 static void infer_max_unpool(Rule *rule)
 {
     Shape input;
-    Windows spatial = read_pool(rule, &input);
+    const Window *windows = read_pool(rule, &input);
     Expr *sizes = shape_copy_sizes(rule, input);
-    for (int i = 0; i < spatial.count; i++)
-        sizes[i + 2] = window_transposed_size(rule, sizes[i + 2], spatial.windows[i], EXPR_ZERO);
+    for (int i = 0; i < input.rank - 2; i++)
+        sizes[i + 2] = window_transposed_size(rule, sizes[i + 2], windows[i], EXPR_ZERO);
+    rule_doubt(rule, "an index may lie outside the output");
     Shape shape = rule_has_input(rule, 2) ? onnx_shape_argument(rule, 2)
                                           : shape_of_ints(rule, (Ints){input.rank, sizes});
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
@@ -283,6 +263,7 @@ static void infer_col2im(Rule *rule)
         rule_set_tensor(rule, 0, rule_dtype(rule, 0), image);
         return;
     }
+    rule_doubt(rule, "the columns may not match the image");
     const Expr *block = onnx_ints_of_length(rule, 2, image.rank, "block sizes");
     Expr area = expr_product(sym, block, (size_t)image.rank);
     rule_require(rule, expr_gt(sym, area, EXPR_ZERO), "a block cannot be empty");
@@ -295,18 +276,33 @@ static void infer_col2im(Rule *rule)
 static const OpRule rows[] = {
     {"AveragePool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
     {"CausalConvWithState", 27, {2, 4}, {2, 2}, .infer = infer_causal_conv},
-    {"Col2Im", 18, {3, 3}, {1, 1}, .infer = infer_col2im},
+    {"Col2Im", 18, {3, 3}, {1, 1}, .infer = infer_col2im, .properties.effort = EFFORT_PER_INPUT},
     {"Conv", 1, {2, 3}, {1, 1}, .infer = infer_conv},
     {"ConvInteger", 10, {2, 4}, {1, 1}, .infer = infer_conv_integer},
     {"ConvTranspose", 1, {2, 3}, {1, 1}, .infer = infer_conv_transpose},
     {"DeformConv", 19, {3, 5}, {1, 1}, .infer = infer_deform_conv},
-    {"GlobalAveragePool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
-    {"GlobalLpPool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
-    {"GlobalMaxPool", 1, {1, 1}, {1, 1}, .infer = infer_global_pool},
+    {"GlobalAveragePool",
+     1,
+     {1, 1},
+     {1, 1},
+     .infer = infer_global_pool,
+     .properties.effort = EFFORT_PER_INPUT},
+    {"GlobalLpPool",
+     1,
+     {1, 1},
+     {1, 1},
+     .infer = infer_global_pool,
+     .properties.effort = EFFORT_PER_INPUT},
+    {"GlobalMaxPool",
+     1,
+     {1, 1},
+     {1, 1},
+     .infer = infer_global_pool,
+     .properties.effort = EFFORT_PER_INPUT},
     {"LpPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
     {"MaxPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
     {"MaxPool", 8, {1, 1}, {1, 2}, .infer = infer_pool},
-    {"MaxUnpool", 9, {2, 3}, {1, 1}, .infer = infer_max_unpool},
+    {"MaxUnpool", 9, {2, 3}, {1, 1}, .infer = infer_max_unpool, .properties.effort = EFFORT_COPY},
     {"QLinearConv", 10, {8, 9}, {1, 1}, .infer = infer_qlinear_conv},
 };
 

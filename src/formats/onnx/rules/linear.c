@@ -5,8 +5,9 @@
 
 static void set_product(Rule *rule, DType dtype, size_t right)
 {
-    rule_set_tensor(rule, 0, dtype,
-                    shape_matmul(rule, rule_shape(rule, 0), rule_shape(rule, right), false, false));
+    Shape shape = shape_matmul(rule, rule_shape(rule, 0), rule_shape(rule, right), false, false);
+    matmul_count_work(rule, rule_shape(rule, 0), false, shape, false);
+    rule_set_tensor(rule, 0, dtype, shape);
 }
 
 static void infer_matmul(Rule *rule)
@@ -29,8 +30,10 @@ static void infer_gemm(Rule *rule)
     /* ONNX Runtime takes a vector as one row. */
     Shape a = rule_shape(rule, 0);
     a = a.rank == 1 ? shape_insert(rule, a, 0, EXPR_ONE) : rule_shape_of_rank(rule, 0, 2);
-    Shape shape = shape_matmul(rule, a, rule_shape_of_rank(rule, 1, 2),
-                               onnx_flag(rule, "transA", false), onnx_flag(rule, "transB", false));
+    bool transpose_a = onnx_flag(rule, "transA", false);
+    Shape shape = shape_matmul(rule, a, rule_shape_of_rank(rule, 1, 2), transpose_a,
+                               onnx_flag(rule, "transB", false));
+    matmul_count_work(rule, a, transpose_a, shape, rule_has_input(rule, 2));
     if (rule_has_input(rule, 2))
         shape_require_broadcasts_to(rule, rule_shape(rule, 2), shape);
     rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), shape);
@@ -44,6 +47,7 @@ static void infer_einsum(Rule *rule)
         operands[i] = rule_shape(rule, i);
     rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, rule->input_count),
                     shape_einsum(rule, equation, operands, rule->input_count));
+    einsum_count_work(rule, equation, operands, rule->input_count);
 }
 
 static void infer_det(Rule *rule)

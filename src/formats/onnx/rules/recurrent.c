@@ -1,5 +1,8 @@
 /* RNN, GRU and LSTM. */
+#include "infer/math/recurrent.h"
 #include "formats/onnx/rules/common.h"
+#include "infer/math/slice.h"
+#include "infer/rule/work.h"
 
 enum { INPUT_X, INPUT_W, INPUT_R, INPUT_BIAS, INPUT_LENGTHS, INPUT_HIDDEN, INPUT_CELL };
 
@@ -17,12 +20,12 @@ static void infer_recurrent(Rule *rule)
     Expr directions = onnx_choice_attribute(rule, "direction", ways) < 2 ? EXPR_ONE : EXPR_SMALL(2);
     bool batch_first = onnx_flag(rule, "layout", false);
     Shape input = rule_shape_of_rank(rule, INPUT_X, 3);
-    Expr steps = input.sizes[batch_first];
     Expr batch = input.sizes[!batch_first];
     Expr hidden = hidden_size(rule);
     Expr gates = expr_mul(rule->sym, hidden, expr_const(rule->sym, rule->op->variant));
-    Shape state =
-        batch_first ? SHAPE_OF(batch, directions, hidden) : SHAPE_OF(directions, batch, hidden);
+    RecurrentShapes shapes =
+        recurrent_shapes(rule, input, hidden, directions, EXPR_ONE, batch_first);
+    Shape state = shapes.state;
 
     onnx_require_shape(rule, INPUT_W, "weight sizes", SHAPE_OF(directions, gates, input.sizes[2]));
     onnx_require_shape(rule, INPUT_R, "weight sizes", SHAPE_OF(directions, gates, hidden));
@@ -32,8 +35,21 @@ static void infer_recurrent(Rule *rule)
     onnx_require_shape(rule, INPUT_HIDDEN, "state sizes", state);
     onnx_require_shape(rule, INPUT_CELL, "state sizes", state);
 
+    Expr steps = input.sizes[batch_first];
+    if (rule_has_input(rule, INPUT_LENGTHS))
+        indices_require_within(rule, rule_tensor(rule, INPUT_LENGTHS), EXPR_ZERO,
+                               expr_add(rule->sym, steps, EXPR_ONE), EXPR_TRUE);
+    if (rule_counts_work(rule)) {
+        /* Each unit of each gate reads the input and the state, adds two biases and is activated.
+         */
+        Expr units = expr_product(rule->sym, (Expr[]){steps, batch, directions, gates}, 4);
+        rule_count_work(rule,
+                        expr_mul(rule->sym, units, expr_add(rule->sym, input.sizes[2], hidden)),
+                        expr_mul(rule->sym, units, EXPR_SMALL(3)));
+    }
+
     DType dtype = onnx_common_dtype(rule, INPUT_X, INPUT_LENGTHS);
-    rule_set_tensor(rule, 0, dtype, shape_insert(rule, state, batch_first, steps));
+    rule_set_tensor(rule, 0, dtype, shapes.outputs);
     rule_set_tensor(rule, 1, dtype, state);
     rule_set_tensor(rule, 2, dtype, state);
 }

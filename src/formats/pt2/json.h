@@ -1,2 +1,0 @@
-/* The JSON reader is in base/json.h. */
-#include "base/json.h"
