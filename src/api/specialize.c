@@ -92,6 +92,10 @@ Rewrite *api_begin_rewrite(shapec_analysis *analysis, const shapec_model *model,
 
 void api_finish_rewrite(shapec_analysis *analysis, Rewrite *rewrite)
 {
+    if (rewrite->reported->fixed_axis.size)
+        fail(rewrite->arena->context, ERROR_CONFLICT,
+             "%s: %s\n  hint: shapec generalize frees sizes that an export fixed",
+             rewrite->model->path.data, rewrite->reported->fixed_axis.data);
     api_adopt_analysis(analysis, rewrite_finish(rewrite));
 }
 

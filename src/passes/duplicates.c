@@ -110,8 +110,9 @@ static void merge_node(Rewrite *rewrite, Node *node, void *user)
     ValueId first_output;
     for (Probe probe = table_probe(&rewrite->memory_index, hash);
          table_next(&probe, &first_output);) {
-        const Node *twin = model_value(rewrite->model, first_output)->producer;
+        Node *twin = rewrite_producer(rewrite, first_output);
         if (are_twins(rewrite, twin, node)) {
+            twin->flags |= node->flags & NODE_KEEPS_FORM;
             for (uint32_t i = 0; i < node->output_count; i++)
                 rewrite_replace(rewrite, node->outputs[i], twin->outputs[i]);
             return;

@@ -25,6 +25,8 @@ static bool fold_output(Rewrite *rewrite, const Node *node, ValueId output)
     if (contents == CONTENTS_UNKNOWN || !rewrite_use_count(rewrite, output) ||
         (editor->effects(rewrite, node) & EFFECT_MUTABLE) || is_folded(rewrite, node, output))
         return false;
+    if (node->flags & NODE_KEEPS_FORM)
+        return true;
     ValueId same = contents_find(rewrite, known);
     if (same == NO_VALUE && contents == CONTENTS_CONSTANT) {
         same = editor->make_constant(rewrite, known);

@@ -14,7 +14,8 @@ struct GraphPass {
     const char *name;    /* "merge-slices" */
     const char *summary; /* "Merge a Slice of a Slice" */
     PassUse use;
-    /* One of these two: what to do at each node of a sweep, or the whole pass. */
+    /* One of these two: the whole pass, or what to do at each node of a sweep that does not have
+     * NODE_KEEPS_FORM. */
     void (*visit)(Rewrite *rewrite, Node *node);
     void (*run)(Rewrite *rewrite);
 };

@@ -94,8 +94,8 @@ static bool match(Matcher *matcher, ValueId id, const Pattern *pattern)
         return node_is(node, pattern->names) && node->outputs[0] == id &&
                match_operands(matcher, node, pattern);
     case PATTERN_ONCE:
-        return node && node->place->block == matcher->block && rewrite_only_reader(rewrite, id) &&
-               match(matcher, id, pattern->operands[0]);
+        return node && node->place->block == matcher->block && !(node->flags & NODE_KEEPS_FORM) &&
+               rewrite_only_reader(rewrite, id) && match(matcher, id, pattern->operands[0]);
     case PATTERN_NODE:
         return node && match(matcher, id, pattern->operands[0]);
     }

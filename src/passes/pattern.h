@@ -45,7 +45,8 @@ typedef struct Pattern {
 #define OP(op_names, ...) (&(const Pattern){PATTERN_OP, op_names, OPERANDS(__VA_ARGS__)})
 /* The same for a node with just two inputs, in either order. */
 #define COMMUTED(op_names, a, b) (&(const Pattern){PATTERN_COMMUTED, op_names, OPERANDS(a, b)})
-/* A value that has no other use, and is made in the block of the pattern's last node. */
+/* A value whose node can go: nothing else uses it, it is in the block of the pattern's last node,
+ * and it need not keep its form. */
 #define ONCE(pattern) (&(const Pattern){PATTERN_ONCE, OPERANDS(pattern)})
 /* Also gives the node that makes the value. */
 #define NODE(found, pattern) (&(const Pattern){PATTERN_NODE, OPERANDS(pattern), .node = (found)})

@@ -74,7 +74,8 @@ void rewrite_forget(Rewrite *rewrite, uint32_t kept_count)
 
 static void visit_for_pass(Rewrite *rewrite, Node *node, void *pass)
 {
-    ((const GraphPass *)pass)->visit(rewrite, node);
+    if (!(node->flags & NODE_KEEPS_FORM))
+        ((const GraphPass *)pass)->visit(rewrite, node);
 }
 
 bool pass_run(Rewrite *rewrite, const GraphPass *pass)

@@ -37,6 +37,8 @@ static void begin(Rewrite *rewrite)
                   "cannot specialize a model with training information or lists of graphs");
     rewrite->copy_op =
         model_intern_op(model, STR(""), STR("Identity"), STR(""), standard_version(model));
+    for (uint32_t i = 0; i < file->annotated_values.count; i++)
+        rewrite_pin(rewrite, file->annotated_values.items[i]);
 }
 
 bool onnx_is_idle_dropout(const Rewrite *rewrite, const Node *node)

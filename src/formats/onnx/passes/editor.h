@@ -36,6 +36,9 @@ ValueId onnx_add_with_axes(Rewrite *rewrite, const char *name, ValueId data, con
 /* Whether the node is a Dropout that is not in training mode, and so only copies. */
 bool onnx_is_idle_dropout(const Rewrite *rewrite, const Node *node);
 
+/* The input that the node's first output provably is, or NO_VALUE. */
+ValueId onnx_same_as(const Rewrite *rewrite, const Node *node);
+
 void onnx_make_names_unique(Rewrite *rewrite);
 
 #endif

@@ -126,7 +126,7 @@ static ValueId same_as_unwrap(const Rewrite *rewrite, const Node *node)
     return is_plain_input ? node->inputs[0] : NO_VALUE;
 }
 
-void onnx_remove_no_op(Rewrite *rewrite, Node *node)
+ValueId onnx_same_as(const Rewrite *rewrite, const Node *node)
 {
     static const struct {
         const char *name;
@@ -157,8 +157,16 @@ void onnx_remove_no_op(Rewrite *rewrite, Node *node)
         {"Where", same_as_where},
     };
     if (!node->input_count || !node->output_count || !node->op->name.size)
-        return;
+        return NO_VALUE;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (rows[i].name[0] == node->op->name.data[0] && node_is(node, rows[i].name))
-            rewrite_replace(rewrite, node->outputs[0], rows[i].same_as(rewrite, node));
+            return rows[i].same_as(rewrite, node);
+    return NO_VALUE;
+}
+
+void onnx_remove_no_op(Rewrite *rewrite, Node *node)
+{
+    ValueId same = onnx_same_as(rewrite, node);
+    if (same != NO_VALUE)
+        rewrite_replace(rewrite, node->outputs[0], same);
 }

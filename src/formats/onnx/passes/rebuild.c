@@ -87,7 +87,8 @@ static bool hold_back(Rebuilder *rebuilder, const Node *node)
 {
     Rewrite *rewrite = rebuilder->rewrite;
     if (node->output_count != 1 || node->op->domain.size ||
-        node->op->version != onnx_opset(rewrite) || (node->flags & NODE_HAS_BLOCKS))
+        node->op->version != onnx_opset(rewrite) ||
+        (node->flags & (NODE_HAS_BLOCKS | NODE_KEEPS_FORM)))
         return false;
     ValueId output = node->outputs[0];
     const Abstract *known = rewrite_known(rewrite, output);
@@ -106,8 +107,11 @@ static void visit_node(Rewrite *rewrite, Node *node, void *user)
 {
     if (node_is(node, "Shape") && node->input_count == 1 && !height_of(user, node->inputs[0]))
         sizes_offer_shape(rewrite, node->inputs[0]);
-    if (!hold_back(user, node))
-        node_visit_reads(node, release, user);
+    if (hold_back(user, node))
+        return;
+    node_visit_reads(node, release, user);
+    if ((node->flags & NODE_KEEPS_FORM) && is_known(rewrite, node->outputs[0]))
+        contents_remember(rewrite, node->outputs[0]);
 }
 
 /* They may read values that have since moved past them, so they cannot wait for another pass. */

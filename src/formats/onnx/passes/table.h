@@ -10,6 +10,7 @@
     ROW(inline_functions, run, "inline-functions", "Replace calls by the function's body", PASS_ON_REQUEST) \
     ROW(onnx_resolve_inputs, run, "resolve-inputs", "Turn absent and pinned inputs into constants", PASS_SPECIALIZE) \
     ROW(prune_branches, run, "prune-branches", "Replace a decided If by its branch", PASS_SPECIALIZE) \
+    ROW(onnx_keep_fusions, run, "keep-fusions", "Keep the forms that ONNX Runtime fuses", PASS_SPECIALIZE) \
     ROW(onnx_remove_no_op, visit, "remove-no-ops", "Remove nodes that only pass a value on", PASS_SPECIALIZE) \
     ROW(fold_sizes, run, "fold-sizes", "Fold constant sizes, and share equal ones", PASS_SPECIALIZE) \
     ROW(onnx_simplify_reshape, visit, "simplify-reshapes", "Make targets constant, and merge chains", PASS_SPECIALIZE) \
