@@ -9,6 +9,7 @@ import contextlib
 import functools
 import itertools
 import json
+import math
 import os
 import re
 import subprocess
@@ -24,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHAPEC = Path(os.environ.get("SHAPEC", ROOT / "build" / "shapec")).resolve()
 OPSET = 21
 IR_VERSION = 10
-FUNCTIONS = {"__builtins__": {"min": min, "max": max, "abs": abs}}
+FUNCTIONS = {"__builtins__": {"min": min, "max": max, "abs": abs, "isqrt": math.isqrt}}
 
 
 # Building models

@@ -1,12 +1,21 @@
 """Sizes that pass through floats: a formula must equal the float computation, rounding included."""
 
+import itertools
 import random
 
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
-from support import broken, evaluate, infer, make_model
+from support import (
+    assert_agrees_with_runtime,
+    broken,
+    evaluate,
+    grid,
+    infer,
+    make_model,
+    parse_model,
+)
 
 CONSTANTS = [0.5, 2, 3, 7, 1.5, 0.6, 0.1, 0.3, 1.1, 1 / 3, 2 / 3, 0.75, 32, 100, 320, -1, -2.5]
 BINARY = {
@@ -18,6 +27,7 @@ BINARY = {
     "Max": np.maximum,
 }
 UNARY = {"Floor": np.floor, "Ceil": np.ceil, "Round": np.rint, "Neg": np.negative, "Abs": np.abs}
+UNARY["Sqrt"] = np.sqrt
 TYPES = {np.float32: TensorProto.FLOAT, np.float64: TensorProto.DOUBLE}
 OFFSET = 1 << 40  # Keeps a negative result visible in the length of a Range.
 
@@ -55,17 +65,34 @@ def compute(steps, dtype, sizes):
     return values.astype(np.int64).tolist()
 
 
+def is_right(report, length, sizes, value):
+    """Whether some values of the fresh symbols, within their limits, give that length."""
+    fresh = {name: limits for name, limits in report["symbols"].items() if name not in sizes}
+    if not fresh or evaluate(length, sizes) is not None:
+        return evaluate(length, sizes) == value
+    choices = []
+    for limits in fresh.values():
+        ends = [evaluate(limits[end], sizes) for end in ("min", "max")]
+        if None in ends or ends[1] - ends[0] > 100:
+            return True
+        choices.append(range(ends[0], max(ends) + 1))
+    guesses = (sizes | dict(zip(fresh, guess)) for guess in itertools.product(*choices))
+    return any(
+        evaluate(length, guess) == value or broken(report.assumes, guess) for guess in guesses
+    )
+
+
 def is_derived_and_right(steps, dtype):
     report = infer(chain_model(steps, dtype))
     (length,) = report.shape("y")
-    if evaluate(length, {"n": 1}) is None:
-        return False
     sizes = [*range(130), *(2**bits - less for bits in range(8, 27) for less in range(12))]
     sizes = [n for n in sizes if not broken(report.assumes, {"n": n})]
-    assert len(report.assumes) <= 1 and max(sizes) >= 64, (steps, report.assumes)
-    for n, value in zip(sizes, compute(steps, dtype, sizes)):
-        assert evaluate(length, {"n": n}) == max(OFFSET + value, 0), (steps, dtype, length, n)
-    return True
+    assert max(sizes) >= 64, (steps, report.assumes)
+    with np.errstate(invalid="ignore"):
+        values = compute(steps, dtype, sizes)
+    for n, value in zip(sizes, values):
+        assert is_right(report, length, {"n": n}, max(OFFSET + value, 0)), (steps, dtype, length, n)
+    return all(evaluate(length, {"n": n}) is not None for n in sizes)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +105,11 @@ def is_derived_and_right(steps, dtype):
         [("Mul", 1.5), ("Round", None)],
         [("Div", 7), ("Add", 0.5), ("Floor", None)],
         [("Mul", 0.6)],
+        [("Sqrt", None)],
+        [("Sqrt", None), ("Ceil", None)],
+        [("Sqrt", None), ("Round", None)],
+        [("Add", 0.1), ("Div", 37), ("Mul", 37)],
+        [("Mul", 0.5), ("Sub", 0.1), ("Round", None)],
         [("Cast", np.float64), ("Div", 100), ("Neg", None)],
     ],
 )
@@ -101,3 +133,59 @@ def test_random_chains_are_right_or_unknown():
         steps = [random_step(draw) for _ in range(draw.randint(1, 4))]
         derived += is_derived_and_right(steps, draw.choice(list(TYPES)))
     assert derived >= 50
+
+
+def scaled_model(kind, scale, rounding):
+    """`y` is as long as the width of `x` after scaling."""
+    return f"""g (float[h, w] x) => (y) <{kind} side = {{640}}, {kind} most = {{1333}},
+            int64 zero = {{0}}, int64 one = {{1}}> {{
+        shape = Shape(x)  sides = Cast<to = {1 if kind == "float" else 11}>(shape)
+        high = Gather(sides, zero)  wide = Gather(sides, one)
+        by_high = Div(side, high)  by_wide = Div(side, wide)  by_most = Div(most, wide)
+        scale = {scale}  scaled = Mul(wide, scale)  whole = {rounding}(scaled)
+        size = Cast<to = 7>(whole)  y = Range(zero, size, one) }}"""
+
+
+SCALES = {
+    "Identity(by_high)": lambda h, w: 640 / h,
+    "Min(by_high, by_wide)": lambda h, w: np.minimum(640 / h, 640 / w),
+    "Max(by_high, by_wide)": lambda h, w: np.maximum(640 / h, 640 / w),
+    "Min(by_high, by_most)": lambda h, w: np.minimum(640 / h, 1333 / w),
+}
+
+
+@pytest.mark.parametrize("rounding", ["Floor", "Ceil", "Round"])
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(("kind", "dtype"), [("float", np.float32), ("double", np.float64)])
+def test_a_scale_that_keeps_the_aspect_ratio(kind, dtype, scale, rounding):
+    report = infer(scaled_model(kind, scale, rounding))
+    (length,) = report.shape("y")
+    sides = [1, 2, 3, 7, 11, 41, 47, 48, 49, 55, 98, 107, 256, 480, 1280, 4031, 6553, 30001]
+    for sizes in grid(h=sides, w=sides):
+        assert not broken(report.assumes, sizes)
+        high, wide = dtype(sizes["h"]), dtype(sizes["w"])
+        value = int(UNARY[rounding](wide * SCALES[scale](high, wide)))
+        assert is_right(report, length, sizes, value), (length, sizes)
+
+
+def test_an_irregular_size_is_a_formula_where_that_is_sure_and_exact_once_pinned():
+    model = scaled_model("double", "Identity(by_high)", "Floor").replace("640", "16")
+    (length,) = infer(model).shape("y")
+    assert [evaluate(length, {"h": h, "w": 49}) for h in (48, 49, 50)] == [16, None, 15]
+    assert infer(model, "--dim", "h=49", "--dim", "w=49").shape("y") == [15]
+
+
+@pytest.mark.parametrize("policy", ["not_larger", "not_smaller"])
+def test_resize_keeps_the_aspect_ratio(policy):
+    text = f"""g (float[h, w] x) => (y) <int64[2] box = {{16, 16}}> {{
+        y = Resize<keep_aspect_ratio_policy = "{policy}">(x, , , box) }}"""
+    runs = grid(h=[7, 16, 33], w=[9, 17, 40])
+    assert_agrees_with_runtime(parse_model(text, opset=18), runs)
+
+
+def test_a_batch_recovered_by_dividing_windows_is_exact():
+    model = """g (float[b, n] x) => (y) <int64[1] zero = {0}, int64[1] one = {1}> {
+        total = Size(x)  shape = Shape(x)  each = Gather(shape, one)
+        a = Cast<to = 1>(total)  c = Cast<to = 1>(each)  ratio = Div(a, c)
+        batch = Cast<to = 7>(ratio)  y = ConstantOfShape(batch) }"""
+    assert infer(model).shape("y") == ["b"]

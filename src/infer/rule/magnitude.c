@@ -14,7 +14,8 @@ static bool stays_within(Rule *rule, Expr expr, int64_t limit, SymbolIdVec symbo
     Scope scope = scope_enter(rule->walk);
     for (uint32_t i = 0; i < symbols.count; i++) {
         Expr symbol = sym_symbol(sym, symbols.items[i])->expr;
-        is_possible &= sym_assume(sym, expr_le(sym, symbol, expr_const(sym, most)));
+        is_possible &= sym_assume(sym, expr_le(sym, symbol, expr_const(sym, most))) &&
+                       sym_assume(sym, expr_ge(sym, symbol, expr_const(sym, -most)));
     }
     Interval range = sym_range(sym, expr);
     scope_abandon(rule->walk, scope);
@@ -36,6 +37,14 @@ static int64_t estimate_most(Rule *rule, Expr expr, int64_t limit, SymbolIdVec s
     return most;
 }
 
+bool rule_limit_is_generous(Rule *rule, Expr expr, int64_t limit)
+{
+    SymbolIdVec symbols = {0};
+    expr_collect_symbols(rule->sym, expr, rule->scratch, &symbols);
+    return sym_range(rule->sym, expr).max <= limit ||
+           estimate_most(rule, expr, limit, symbols) >= GENEROUS_SIZE;
+}
+
 static bool limit_symbols(Rule *rule, Expr expr, int64_t limit)
 {
     Sym *sym = rule->sym;
@@ -53,9 +62,12 @@ static bool limit_symbols(Rule *rule, Expr expr, int64_t limit)
                  (Magnitude){expr_abs(sym, expr), limit, rule->node});
         return true;
     }
-    for (uint32_t i = 0; i < symbols.count; i++)
-        VEC_PUSH(walk->arena, &walk->magnitudes,
-                 (Magnitude){sym_symbol(sym, symbols.items[i])->expr, most, rule->node});
+    for (uint32_t i = 0; i < symbols.count; i++) {
+        Expr symbol = sym_symbol(sym, symbols.items[i])->expr;
+        if (sym_range(sym, symbol).min < -most)
+            symbol = expr_abs(sym, symbol);
+        VEC_PUSH(walk->arena, &walk->magnitudes, (Magnitude){symbol, most, rule->node});
+    }
     return true;
 }
 

@@ -136,6 +136,8 @@ void rule_assume_in_words(Rule *rule, const char *statement); /* What no formula
 /* Assumes sizes small enough for -limit <= expr <= limit. False if that would exclude ordinary
  * ones. */
 bool rule_assume_magnitude(Rule *rule, Expr expr, int64_t limit);
+/* Whether such an assumption would seem to leave every symbol a generous range. */
+bool rule_limit_is_generous(Rule *rule, Expr expr, int64_t limit);
 
 /* Notes that what the runtime computes here depends on whether its own inference, which reads the
  * file's annotations, finds this size to be a constant. */

@@ -300,7 +300,8 @@ static Element rewrite_element(const Rewrite *r, DType dtype, Element element)
         return rewrite_slot(r, element_slot(dtype), element);
     Real real = real_of(r->pool, element);
     bool kept = rewrite_slot(r, SLOT_DETAIL, real.numerator) == real.numerator &&
-                rewrite_slot(r, SLOT_DETAIL, real.denominator) == real.denominator;
+                rewrite_slot(r, SLOT_DETAIL, real.denominator) == real.denominator &&
+                rewrite_slot(r, SLOT_DETAIL, real.magnitude) == real.magnitude;
     return kept ? element : ELEMENT_UNKNOWN;
 }
 

@@ -3,23 +3,29 @@
 #include "base/hash.h"
 #include <math.h>
 
+enum { KEY_WORDS = 5 };
+
+static void key_of(const Real *real, uint64_t *key)
+{
+    memcpy(key, &real->constant, sizeof real->constant);
+    key[1] = (uint64_t)real->numerator << 32 | real->denominator;
+    key[2] = (uint64_t)real->sources[0] << 32 | real->sources[1];
+    key[3] = (uint64_t)real->divisor << 32 | real->magnitude;
+    key[4] = (uint64_t)real->is_scaled << 33 | (uint64_t)real->is_nearest << 32 |
+             (uint64_t)real->roundings << 24 | (uint64_t)real->accuracy << 16 |
+             (uint64_t)real->precision << 8 | real->limit_bits;
+}
+
 Element real_intern(Pool *pool, Real real)
 {
-    uint64_t key[4];
-    memcpy(key, &real.constant, sizeof real.constant);
-    key[1] = (uint64_t)real.numerator << 32 | real.denominator;
-    key[2] = (uint64_t)real.sources[0] << 32 | real.sources[1];
-    key[3] = (uint64_t)real.accuracy << 16 | (uint64_t)real.precision << 8 | real.limit_bits;
-    uint64_t hash = hash_mix(hash_mix(hash_mix(key[3], key[0] >> 32 ^ key[0]), key[1]), key[2]);
+    uint64_t key[KEY_WORDS];
+    key_of(&real, key);
+    uint64_t hash = hash_mix(hash_mix(hash_mix(key[4], key[0] >> 32 ^ key[0]), key[1]), key[2]);
     uint32_t id;
     for (Probe probe = table_probe(&pool->real_index, hash); table_next(&probe, &id);) {
-        const Real *other = &pool->reals.items[id];
-        if (other->constant == real.constant &&
-            !signbit(other->constant) == !signbit(real.constant) &&
-            other->numerator == real.numerator && other->denominator == real.denominator &&
-            other->sources[0] == real.sources[0] && other->sources[1] == real.sources[1] &&
-            other->accuracy == real.accuracy && other->precision == real.precision &&
-            other->limit_bits == real.limit_bits)
+        uint64_t other[KEY_WORDS];
+        key_of(&pool->reals.items[id], other);
+        if (memcmp(key, other, sizeof key) == 0)
             return id + 1;
     }
     VEC_PUSH(pool->arena, &pool->reals, real);

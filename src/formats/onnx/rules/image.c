@@ -1,6 +1,6 @@
 /* Operators that resample or decode images. */
 #include "formats/onnx/rules/common.h"
-#include "infer/element/element.h"
+#include "infer/element/ratio.h"
 
 #include <math.h>
 
@@ -94,42 +94,52 @@ static void resize_by_scales_input(Rule *rule, size_t index)
 
 typedef enum { ASPECT_STRETCH, ASPECT_NOT_LARGER, ASPECT_NOT_SMALLER } AspectPolicy;
 
-/* One float32 scale serves all the axes. False unless all sizes are positive constants. */
-static bool common_scale(Rule *rule, const Resizing *resizing, AspectPolicy policy, float *scale)
+static Element as_float(Rule *rule, Expr size)
 {
+    return element_cast(rule, size, DTYPE_INT64, DTYPE_FLOAT32);
+}
+
+/* One float32 scale serves all the axes. */
+static Element common_scale(Rule *rule, const Resizing *resizing, AspectPolicy policy)
+{
+    Sym *sym = rule->sym;
+    BinaryOp choice = policy == ASPECT_NOT_LARGER ? BINARY_MIN : BINARY_MAX;
+    Element scale = ELEMENT_UNKNOWN;
     for (int i = 0; i < resizing->count; i++) {
-        int64_t from;
-        int64_t to;
-        if (!expr_as_const(rule->sym, resizing->input.sizes[resizing->axes[i]], &from) ||
-            !expr_as_const(rule->sym, resizing->sizes[resizing->axes[i]], &to) || from < 1 ||
-            from > INT32_MAX || to > INT32_MAX)
-            return false;
-        float ratio = (float)to / (float)from;
-        if (!i || (policy == ASPECT_NOT_LARGER ? ratio < *scale : ratio > *scale))
-            *scale = ratio;
+        Expr from = resizing->input.sizes[resizing->axes[i]];
+        Expr to = resizing->sizes[resizing->axes[i]];
+        if (!sym_holds(sym, expr_gt(sym, from, EXPR_ZERO)))
+            return ELEMENT_UNKNOWN;
+        Element ratio = element_binary(rule, BINARY_DIV, DTYPE_FLOAT32, as_float(rule, to),
+                                       as_float(rule, from));
+        scale = i ? element_binary(rule, choice, DTYPE_FLOAT32, scale, ratio) : ratio;
     }
-    return true;
+    return scale;
 }
 
 static void keep_aspect(Rule *rule, const Resizing *resizing, AspectPolicy policy)
 {
-    float scale = 1;
     /* ONNX Runtime overlooks an axis that counts from the back; other runtimes do not. */
     const Literal *axes = rule_attribute(rule, "axes", LITERAL_INTS);
     bool is_agreed = true;
     for (uint32_t i = 0; axes && i < axes->count; i++)
         is_agreed &= axes->integers[i] >= 0;
-    bool is_known = is_agreed && common_scale(rule, resizing, policy, &scale);
+    Element scale = is_agreed ? common_scale(rule, resizing, policy) : ELEMENT_UNKNOWN;
     for (int i = 0; i < resizing->count; i++) {
         Expr *size = &resizing->sizes[resizing->axes[i]];
-        int64_t from;
-        if (is_known && expr_as_const(rule->sym, resizing->input.sizes[resizing->axes[i]], &from))
-            *size = expr_const(rule->sym, (int64_t)roundf(scale * (float)from));
-        else
-            *size =
-                rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO,
-                                is_agreed && policy == ASPECT_NOT_LARGER ? *size : EXPR_UNKNOWN);
+        Element from = as_float(rule, resizing->input.sizes[resizing->axes[i]]);
+        Expr scaled =
+            real_round_away(rule, element_binary(rule, BINARY_MUL, DTYPE_FLOAT32, from, scale));
+        Expr most = is_agreed && policy == ASPECT_NOT_LARGER ? *size : EXPR_UNKNOWN;
+        *size = scaled ? scaled : rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO, most);
     }
+}
+
+static void require_something_to_scale(Rule *rule, Expr from, Expr to)
+{
+    Sym *sym = rule->sym;
+    rule_require(rule, expr_or(sym, expr_ne(sym, from, EXPR_ZERO), expr_eq(sym, to, EXPR_ZERO)),
+                 "an empty axis cannot be resized");
 }
 
 static Expr stretched_size(Rule *rule, Expr from, Expr to)
@@ -138,8 +148,6 @@ static Expr stretched_size(Rule *rule, Expr from, Expr to)
     Expr was_empty = expr_eq(sym, from, EXPR_ZERO);
     rule_require(rule, expr_or(sym, was_empty, expr_gt(sym, to, EXPR_ZERO)),
                  "an axis cannot be resized to nothing");
-    rule_require(rule, expr_or(sym, expr_not(sym, was_empty), expr_eq(sym, to, EXPR_ZERO)),
-                 "an empty axis cannot be resized");
     return onnx_size_or_data(rule, to, EXPR_ZERO, EXPR_UNKNOWN);
 }
 
@@ -154,6 +162,7 @@ static void resize_to_sizes(Rule *rule)
     const Expr *targets = onnx_ints_of_length(rule, 3, resizing.count, "sizes");
     for (int i = 0; i < resizing.count; i++) {
         Expr *size = &resizing.sizes[resizing.axes[i]];
+        require_something_to_scale(rule, *size, targets[i]);
         *size = policy == ASPECT_STRETCH ? stretched_size(rule, *size, targets[i]) : targets[i];
     }
     if (policy != ASPECT_STRETCH)
