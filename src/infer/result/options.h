@@ -62,7 +62,6 @@ typedef struct {
     /* Even so, trusts what the runtime's own inference does: the rank of a declared scalar, and
      * the annotations after an operator that has no rule. */
     bool trusts_as_loader;
-    int64_t max_batch_size, max_seq_size; /* Caffe2's limits, or 0. */
 } InferOptions;
 
 const InferOptions *options_duplicate(Arena *arena, const InferOptions *options);

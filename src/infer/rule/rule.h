@@ -21,7 +21,6 @@ enum {
     RULE_UNCACHED = 1 << 0,
     /* It passes choices on. Any other rule runs once for each alternative, under its condition. */
     RULE_TAKES_CHOICES = 1 << 1,
-    RULE_IMPURE = 1 << 2, /* Random, or with an effect: passes neither merge nor fold it. */
 };
 
 struct OpRule {

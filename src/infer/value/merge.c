@@ -348,6 +348,38 @@ const Abstract *abstract_rewrite(Pool *pool, const Abstract *value, Rewriter rew
     return result;
 }
 
+static bool any_is_decided(Sym *sym, const Expr *exprs, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (sym_decide_choices(sym, exprs[i]) != exprs[i])
+            return true;
+    return false;
+}
+
+static bool has_decided_choice(Sym *sym, const Abstract *value)
+{
+    for (uint32_t i = 0; value->items && i < value->count; i++)
+        if (has_decided_choice(sym, value->items[i]))
+            return true;
+    return any_is_decided(sym, value->shape.sizes, value->shape.rank) ||
+           any_is_decided(sym, (Expr[]){value->least, value->greatest, value->length}, 3) ||
+           (value->contents && dtype_family(value->dtype) != FAMILY_FLOAT &&
+            any_is_decided(sym, value->contents, value->count));
+}
+
+static Expr decide_slot(void *sym, SlotKind slot, Expr expr)
+{
+    (void)slot;
+    return sym_decide_choices(sym, expr);
+}
+
+const Abstract *abstract_decide_choices(Pool *pool, const Abstract *value)
+{
+    if (!has_decided_choice(pool->sym, value))
+        return value;
+    return abstract_rewrite(pool, value, (Rewriter){decide_slot, pool->sym});
+}
+
 static Expr simplify_slot(void *sym, SlotKind slot, Expr expr)
 {
     (void)slot;

@@ -40,6 +40,8 @@ typedef struct {
 
 /* Visits expressions in a fixed order. A float that depends on a changed one becomes unknown. */
 const Abstract *abstract_rewrite(Pool *pool, const Abstract *value, Rewriter rewriter);
+/* Building a min, max or select decides it only by ranges. This asks the prover too. */
+const Abstract *abstract_decide_choices(Pool *pool, const Abstract *value);
 /* With the facts now in scope. */
 const Abstract *abstract_simplify(Pool *pool, const Abstract *value);
 

@@ -56,7 +56,7 @@ static const OpRule missing_rule = {.name = "unknown",
                                     .inputs = {0, MANY},
                                     .outputs = {0, MANY},
                                     .infer = walk_trust_declarations,
-                                    .flags = RULE_TAKES_CHOICES | RULE_UNCACHED | RULE_IMPURE,
+                                    .flags = RULE_TAKES_CHOICES | RULE_UNCACHED,
                                     .properties.purity = PURITY_UNKNOWN};
 
 static const OpRule *look_up(Walk *walk, const Node *node)
@@ -150,6 +150,7 @@ static const Abstract *finish_output(Rule *rule, uint32_t index)
         return abstract_tensor(rule->pool, output->dtype, SHAPE_UNKNOWN);
     if (output == &rule->drafts[index])
         output = abstract_intern(rule->pool, output);
+    output = abstract_decide_choices(rule->pool, output);
     if (output->is_open && rule->node->outputs[index] != NO_VALUE)
         return walk_complete(rule, output, kind_of_unknown_elements(rule));
     return output;
