@@ -17,6 +17,9 @@ typedef enum {
     SHAPEC_OPTION_ALIGNMENT, /* Of a memory plan's buffers: a power of two. The default is 64. */
     SHAPEC_OPTION_VIEWS,     /* 1: in that plan, a view lies in the buffer of what it views. */
     SHAPEC_OPTION_IN_PLACE,  /* 1: an elementwise result may overwrite an input there. */
+    SHAPEC_OPTION_REORDER, /* 1: the plan may run the nodes in another order, with a lower peak. */
+    SHAPEC_OPTION_ARENA,   /* The plan is searched until its arena is at most so many bytes. */
+    SHAPEC_OPTION_ARENA_ONLY, /* 1: the budget of shapec_fit need not hold weights and inputs. */
 } shapec_option;
 
 SHAPEC_API shapec_status shapec_options_new(shapec_context *context, shapec_options **options);

@@ -37,6 +37,19 @@ BINDING(fit)
     return Py_BuildValue("NN", handle_new(&bounds_kind, bounds, model, NULL), limit_of(most));
 }
 
+BINDING(analysis_reorder)
+{
+    Handle *analysis, *options;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_analysis, &analysis, as_options, &options))
+        return NULL;
+    HOLD(analysis);
+    int64_t before, after;
+    if (!WORK(analysis,
+              shapec_analysis_reorder(analysis->pointer, options->pointer, &before, &after)))
+        return NULL;
+    return Py_BuildValue("NN", limit_of(before), limit_of(after));
+}
+
 static const shapec_memory *memory_of(const Handle *bounds)
 {
     HOLD(bounds);
@@ -52,9 +65,11 @@ BINDING(bounds_totals)
     const shapec_memory *memory = memory_of(bounds);
     if (!memory)
         return NULL;
-    return Py_BuildValue("NNNNn", limit_of(memory->peak_bytes), limit_of(memory->arena_bytes),
+    return Py_BuildValue("NNNNnNNN", limit_of(memory->peak_bytes), limit_of(memory->arena_bytes),
                          limit_of(memory->scratch_bytes), text_of(memory->peak_node),
-                         (Py_ssize_t)shapec_bounds_unplanned_count(bounds->pointer));
+                         (Py_ssize_t)shapec_bounds_unplanned_count(bounds->pointer),
+                         limit_of(memory->weight_bytes), limit_of(memory->input_bytes),
+                         truth_of(memory->fits_arena));
 }
 
 static PyObject *limit_at(const void *limits, size_t index)
@@ -84,6 +99,11 @@ BINDING(bounds_values)
 VIEW_BINDING(bounds)
 
 PyMethodDef bound_functions[] = {
-    FUNCTION(bound),         FUNCTION(fit),         FUNCTION(bounds_totals),
-    FUNCTION(bounds_values), FUNCTION(bounds_view), {0},
+    FUNCTION(bound),
+    FUNCTION(fit),
+    FUNCTION(bounds_totals),
+    FUNCTION(bounds_values),
+    FUNCTION(bounds_view),
+    FUNCTION(analysis_reorder),
+    {0},
 };

@@ -28,6 +28,7 @@ from ._options import BoundOptions, Options
 from ._plan import Plan, PlanCache, PlanCounters
 from ._records import NodeCondition, Symbol, Type, Value
 from ._report import Report
+from ._simplify import simplify
 from ._specialize import Specialized, specialize
 
 if TYPE_CHECKING:
@@ -78,5 +79,6 @@ __all__ = [
     "infer",
     "load_rules",
     "prove",
+    "simplify",
     "specialize",
 ]

@@ -145,6 +145,13 @@ class Analysis(Report):
 
         return onnx.load_from_string(data)
 
+    def reorder(self) -> tuple[int | None, int | None]:
+        """Puts the nodes in an order with a lower peak of memory, in which they are then saved.
+
+        Returns the peak in bytes before and after. The input sizes need limits, from `dims`.
+        """
+        return _core.analysis_reorder(self._source.verified(self._handle), self._source.options)
+
     def save(self, path: Path) -> None:
         """Writes the model with annotations. The file appears whole or not at all."""
         if self._source.proto:

@@ -32,7 +32,7 @@ class Bounds(Report):
     def __init__(self, source: Source, handle: _core.Handle) -> None:
         super().__init__(lambda flags: _core.bounds_view(source.verified(handle), flags))
         self._handle = handle
-        peak, arena, scratch, node, unplanned = _core.bounds_totals(handle)
+        peak, arena, scratch, node, unplanned, weights, inputs, fits = _core.bounds_totals(handle)
         self.peak_bytes = peak
         """The most that is live at once."""
         self.peak_node = node or None
@@ -40,6 +40,10 @@ class Bounds(Report):
         """What the plan needs: at least the peak."""
         self.scratch_bytes = scratch
         """For the inside of functions and subgraphs, beside the arena."""
+        self.weight_bytes = weights
+        self.input_bytes = inputs
+        self.fits_arena = fits
+        """With `arena=`: True, False if no plan can fit, or None if the search gave up."""
         self.unplanned_count = unplanned
         """How many values need a buffer but have no limit. The byte counts leave them out."""
 
@@ -70,7 +74,7 @@ def bound(model: Model, **options: Unpack[BoundOptions]) -> Bounds:
 
 
 def fit(model: Model, symbol: str, budget_bytes: int, **options: Unpack[BoundOptions]) -> Fit:
-    """Finds the largest value of an input symbol for which the arena and the scratch space fit in
-    the budget. Raises ConflictError if there is none."""
+    """Finds the largest value of a symbol for which the arena, the scratch space, the weights and
+    the inputs fit in the budget. Raises ConflictError if there is none."""
     source = Source(model, options, BoundOptions)
     return Fit(source, *_core.fit(source.handle, source.options, symbol, budget_bytes))

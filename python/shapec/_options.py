@@ -48,6 +48,12 @@ class BoundOptions(Options, total=False):
     """A view lies in the buffer of what it views."""
     in_place: bool
     """An elementwise result may overwrite an input."""
+    reorder: bool
+    """The nodes may run in another order, with a lower peak."""
+    arena: int | None
+    """Searches for a plan whose arena is at most so many bytes."""
+    arena_only: bool
+    """The budget of `fit` need not hold the weights and inputs."""
 
 
 _NUMBERS = {
@@ -56,6 +62,9 @@ _NUMBERS = {
     "max_seq_size": _core.OPTION_MAX_SEQ_SIZE,
     "align": _core.OPTION_ALIGNMENT,
     "views": _core.OPTION_VIEWS,
+    "reorder": _core.OPTION_REORDER,
+    "arena": _core.OPTION_ARENA,
+    "arena_only": _core.OPTION_ARENA_ONLY,
     "in_place": _core.OPTION_IN_PLACE,
 }
 

@@ -97,6 +97,7 @@ struct shapec_options {
     VEC(InputOption) inputs;
     VEC(DimOption) dims;
     VEC(Str) assumptions;
+    VEC(Str) cut_inputs, cut_outputs;
     Str init_path, program;
     uint32_t caffe2_limits[2]; /* Where those of `batch` and `seq` are in `dims`, from 1; or 0. */
     BoundOptions bound;

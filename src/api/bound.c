@@ -1,4 +1,5 @@
 #include "api/formats.h"
+#include "bounds/causes.h"
 #include "report/listing.h"
 #include "report/memory.h"
 
@@ -51,6 +52,37 @@ shapec_status shapec_fit(const shapec_model *model, const shapec_options *option
     return API_END();
 }
 
+/* The best order depends on the sizes, and a guess at them could raise the real peak. */
+static void expect_limits(Arena *arena, const Bounds *bounds)
+{
+    const Analysis *analysis = bounds->analysis;
+    CauseGroupVec groups = causes_group(arena, bounds);
+    for (uint32_t i = 0; i < groups.count; i++) {
+        const Cause *cause = groups.items[i].cause;
+        for (uint32_t j = 0; j < cause->count; j++)
+            if (sym_symbol(analysis->sym, cause->symbols[j])->kind == SYMBOL_INPUT)
+                fail(arena->context, ERROR_USAGE,
+                     "%s: the best order depends on the sizes, and %s\n  hint: give a limit with "
+                     "--dim SYM=..N",
+                     analysis->model->path.data, cause_text(arena, analysis, cause).data);
+    }
+}
+
+shapec_status shapec_analysis_reorder(shapec_analysis *analysis, const shapec_options *options,
+                                      int64_t *peak_before, int64_t *peak_after)
+{
+    API_BEGIN(analysis->handle.context);
+    BoundOptions chosen = bound_options(options);
+    chosen.reorders = true;
+    const Bounds *bounds = bounds_find(&analysis->handle.arena, analysis->analysis, chosen);
+    expect_limits(&analysis->handle.arena, bounds);
+    analysis->analysis = bounds->analysis;
+    analysis->serialized = (Rope){0};
+    *peak_before = bounds->peak_in_file_order;
+    *peak_after = bounds->peak_bytes;
+    return API_END();
+}
+
 void shapec_bounds_free(shapec_bounds *bounds)
 {
     handle_free(bounds);
@@ -91,6 +123,11 @@ static const shapec_memory *new_memory(Arena *arena, const Bounds *bounds)
         .peak_bytes = bounds->peak_bytes,
         .arena_bytes = bounds->arena_bytes,
         .scratch_bytes = bounds->scratch_bytes,
+        .weight_bytes = bounds->weight_bytes,
+        .input_bytes = bounds->input_bytes,
+        .fits_arena = bounds->packing == PACKING_FITS         ? SHAPEC_TRUE
+                      : bounds->packing == PACKING_IMPOSSIBLE ? SHAPEC_FALSE
+                                                              : SHAPEC_UNDECIDED,
         .peak_node = api_string(arena_str(arena, peak_node)),
     };
     return arena_copy(arena, &memory, sizeof memory);

@@ -67,6 +67,18 @@ static void set_option(shapec_options *options, shapec_option option, int64_t va
     case SHAPEC_OPTION_VIEWS:
         options->bound.shares_views = value;
         return;
+    case SHAPEC_OPTION_REORDER:
+        options->bound.reorders = value;
+        return;
+    case SHAPEC_OPTION_ARENA:
+        if (value < 0)
+            fail(context, ERROR_USAGE, "an arena cannot have %" PRId64 " bytes", value);
+        options->bound.has_capacity = true;
+        options->bound.capacity = value;
+        return;
+    case SHAPEC_OPTION_ARENA_ONLY:
+        options->bound.fits_arena_only = value;
+        return;
     case SHAPEC_OPTION_IN_PLACE:
         options->bound.works_in_place = value;
         return;

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "bounds/buffers.h"
 #include "bounds/causes.h"
-#include "bounds/offsets.h"
+#include "bounds/reorder.h"
 #include "bounds/variables.h"
 
 enum { NOT_PLANNED = -1 };
@@ -79,7 +79,9 @@ static Layout place_owners(Planner *planner, const Block *block, ValueIdVec *own
         }
     }
     owners->count = count;
-    Layout layout = offsets_assign(context, buffers, count, block->nodes.count);
+    bool searches = bounds->options.has_capacity && !planner->depth && !bounds->unplanned.count;
+    Layout layout = offsets_assign(context, buffers, count, block->nodes.count,
+                                   searches ? bounds->options.capacity : NO_LIMIT);
     for (uint32_t i = 0; i < count && layout.arena != NO_LIMIT; i++)
         bounds->placements[owners->items[i]].offset = buffers[i].offset;
     return overflows ? (Layout){NO_LIMIT, NO_LIMIT, 0} : layout;
@@ -202,14 +204,64 @@ const Lifetime *bounds_find_owners(Arena *arena, const Analysis *analysis, Bound
     return planner.bounds->lifetimes;
 }
 
-Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options)
+static void count_outside(Bounds *bounds, int64_t *total, const ValueId *ids, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const Placement *placement = &bounds->placements[ids[i]];
+        if (ids[i] == NO_VALUE || placement->owner != NO_VALUE || !placement->extent->holds_tensors)
+            continue;
+        *total = limit_add(*total, placement->extent->bytes);
+        if (placement->extent->bytes == NO_LIMIT && bounds->unlimited_outside == NO_VALUE)
+            bounds->unlimited_outside = ids[i];
+    }
+}
+
+static void count_weights(const Planner *planner, const Block *block)
+{
+    Bounds *bounds = planner->bounds;
+    count_outside(bounds, &bounds->weight_bytes, block->constants.items, block->constants.count);
+    for (uint32_t i = 0; i < block->nodes.count; i++) {
+        const Node *node = block->nodes.items[i];
+        if (planner->sharer.storages[node->op->id] == STORAGE_CONSTANT)
+            count_outside(bounds, &bounds->weight_bytes, node->outputs, node->output_count);
+        for (uint32_t j = 0; (node->flags & NODE_HAS_BLOCKS) && j < node->attribute_count; j++)
+            if (node_block_at(node, j))
+                count_weights(planner, node_block_at(node, j));
+    }
+}
+
+static void count_weights_and_inputs(const Planner *planner)
+{
+    Bounds *bounds = planner->bounds;
+    const Model *model = bounds->analysis->model;
+    for (uint32_t i = 0; i < model->graph->inputs.count; i++) {
+        const ValueId *input = &model->graph->inputs.items[i];
+        count_outside(bounds,
+                      model_value(model, *input)->constant ? &bounds->weight_bytes
+                                                           : &bounds->input_bytes,
+                      input, 1);
+    }
+    count_weights(planner, model->graph);
+    for (uint32_t i = 0; i < model->functions.count; i++)
+        count_weights(planner, model->functions.items[i]->body);
+}
+
+int64_t bounds_total(const Bounds *bounds)
+{
+    return limit_add(limit_add(bounds->arena_bytes, bounds->scratch_bytes),
+                     limit_add(bounds->weight_bytes, bounds->input_bytes));
+}
+
+static Bounds *plan_in_order(Arena *arena, const Analysis *analysis, BoundOptions options)
 {
     const Model *model = analysis->model;
     ArenaMark mark = arena_mark(&arena->context->scratch);
     Planner planner = start_planning(arena, analysis, options);
     Bounds *bounds = planner.bounds;
     BlockPlan plan = plan_block(&planner, model->graph, false);
-    bounds->peak_bytes = plan.layout.peak;
+    count_weights_and_inputs(&planner);
+    bounds->peak_bytes = bounds->peak_in_file_order = plan.layout.peak;
+    bounds->packing = bounds->unplanned.count ? PACKING_UNDECIDED : plan.layout.packing;
     bounds->arena_bytes = plan.layout.arena;
     bounds->scratch_bytes = plan.scratch;
     bounds->scratch_node = plan.scratch_node;
@@ -220,4 +272,24 @@ Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options
     }
     arena_release(&arena->context->scratch, mark);
     return bounds;
+}
+
+Bounds *bounds_find(Arena *arena, const Analysis *analysis, BoundOptions options)
+{
+    if (!options.reorders)
+        return plan_in_order(arena, analysis, options);
+    BoundOptions quick = options;
+    quick.has_capacity = false;
+    Bounds *given = plan_in_order(arena, analysis, quick);
+    /* The search knows nothing of reuse in place, so only a whole plan can tell what it gains. */
+    quick.works_in_place = false;
+    const Bounds *plain = options.works_in_place ? plan_in_order(arena, analysis, quick) : given;
+    quick.works_in_place = options.works_in_place;
+    Bounds *best = plan_in_order(arena, reorder_nodes(arena, plain), quick);
+    if (best->peak_bytes >= given->peak_bytes)
+        best = given;
+    if (options.has_capacity)
+        best = plan_in_order(arena, best->analysis, options);
+    best->peak_in_file_order = given->peak_bytes;
+    return best;
 }

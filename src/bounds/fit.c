@@ -31,22 +31,43 @@ static const Bounds *bounds_up_to(const Fitter *fitter, Arena *arena, int64_t mo
     return bounds_find(arena, analysis, fitter->options);
 }
 
+static void begin_refusal(Arena *arena, const Bounds *bounds, ValueId id, const Cause *cause)
+{
+    const Model *model = bounds->analysis->model;
+    Str reason = cause_text(arena, bounds->analysis, cause);
+    error_begin(arena->context, ERROR_USAGE);
+    error_append(arena->context, "%s: cannot tell what fits, since \"%.*s\" has no limit: %s",
+                 model->path.data, STR_ARG(model_value(model, id)->name), reason.data);
+}
+
 /* Whether the plan leaves a value out, for any cause but its size. If so, that is the error. */
 static bool is_incomplete(Arena *arena, const Bounds *bounds)
 {
-    const Model *model = bounds->analysis->model;
     CauseGroupVec groups = causes_group(arena, bounds);
     for (uint32_t i = 0; i < groups.count; i++) {
-        const CauseGroup *group = &groups.items[i];
-        if (group->cause->kind == CAUSE_OVERFLOW)
-            continue;
-        Str cause = cause_text(arena, bounds->analysis, group->cause);
-        error_begin(arena->context, ERROR_USAGE);
-        error_append(arena->context, "%s: cannot tell what fits, since \"%.*s\" has no limit: %s",
-                     model->path.data, STR_ARG(model_value(model, group->first)->name), cause.data);
-        return true;
+        if (groups.items[i].cause->kind != CAUSE_OVERFLOW) {
+            begin_refusal(arena, bounds, groups.items[i].first, groups.items[i].cause);
+            return true;
+        }
     }
     return false;
+}
+
+static bool is_outside_unlimited(Arena *arena, const Bounds *bounds)
+{
+    ValueId id = bounds->unlimited_outside;
+    if (bounds->options.fits_arena_only || id == NO_VALUE ||
+        cause_of(bounds->causes, id)->kind == CAUSE_OVERFLOW)
+        return false;
+    begin_refusal(arena, bounds, id, cause_of(bounds->causes, id));
+    error_append(arena->context, "\n  hint: --arena-only leaves weights and inputs out");
+    return true;
+}
+
+static int64_t need_of(const Bounds *bounds)
+{
+    return bounds->options.fits_arena_only ? limit_add(bounds->arena_bytes, bounds->scratch_bytes)
+                                           : bounds_total(bounds);
 }
 
 static void run_trial(void *argument)
@@ -57,11 +78,13 @@ static void run_trial(void *argument)
     Cleanup cleanup;
     arena_init_guarded(&arena, fitter->context, &cleanup);
     const Bounds *bounds = bounds_up_to(fitter, &arena, fitter->limit->range.max);
-    if (is_incomplete(&arena, bounds))
+    if (is_incomplete(&arena, bounds) || is_outside_unlimited(&arena, bounds))
         fail_again(fitter->context);
     trial->runs = true;
-    trial->need = limit_add(bounds->arena_bytes, bounds->scratch_bytes);
-    trial->least_need = limit_add(bounds->peak_bytes, bounds->scratch_bytes);
+    trial->need = need_of(bounds);
+    trial->least_need = trial->need == NO_LIMIT
+                            ? NO_LIMIT
+                            : trial->need - (bounds->arena_bytes - bounds->peak_bytes);
     if (bounds->unplanned.count)
         trial->need = trial->least_need = NO_LIMIT;
     cleanup_pop(fitter->context);
@@ -158,7 +181,6 @@ void fit_find(Arena *arena, Fit *fit, Analyzer analyzer, const InferOptions *inf
     const Bounds *whole = fit->bounds = bounds_up_to(&fitter, arena, NO_LIMIT);
     Interval range = range_of(whole->analysis, fit->symbol);
     fit->largest = range.max;
-    bool all_fits = !whole->unplanned.count &&
-                    is_within(&fitter, limit_add(whole->arena_bytes, whole->scratch_bytes));
+    bool all_fits = !whole->unplanned.count && is_within(&fitter, need_of(whole));
     fit->fills_range = all_fits || !narrow(&fitter, arena, range);
 }

@@ -7,9 +7,9 @@
 
 typedef struct {
     Str symbol;
-    int64_t budget;       /* For the arena and the scratch space together. */
-    int64_t largest;      /* NO_LIMIT if every value fits. */
-    bool fills_range;     /* The options or the graph limit it before the budget does. */
+    int64_t budget;   /* For bounds_total, or with `fits_arena_only` the arena and scratch space. */
+    int64_t largest;  /* NO_LIMIT if every value fits. */
+    bool fills_range; /* The options or the graph limit it before the budget does. */
     const Bounds *bounds; /* With the symbol at most `largest`. */
 } Fit;
 

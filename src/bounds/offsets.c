@@ -5,6 +5,7 @@
 
 #include "bounds/extent.h"
 #include "bounds/heap.h"
+#include "bounds/packing.h"
 
 enum {
     LEAST_ROUNDS = 3,
@@ -180,7 +181,29 @@ static bool is_good_enough(Layout layout)
     return layout.arena - layout.peak <= layout.peak / TOLERATED_WASTE;
 }
 
-Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_t last_position)
+static Packing fit_in(Packer *packer, int64_t capacity)
+{
+    if (packer->layout.arena <= capacity)
+        return PACKING_FITS;
+    if (packer->layout.peak > capacity)
+        return PACKING_IMPOSSIBLE;
+    Buffer *timed = NEW_ARRAY(packer->scratch, Buffer, packer->count);
+    for (uint32_t i = 0; i < packer->count; i++) {
+        int64_t offset = packer->layout.arena == NO_LIMIT ? NO_LIMIT : packer->buffers[i].offset;
+        timed[i] = (Buffer){packer->buffers[i].size, offset, packer->spans[i]};
+    }
+    Packing result =
+        packing_search(packer->scratch->context, timed, packer->count, packer->moments, capacity);
+    if (result == PACKING_FITS) {
+        for (uint32_t i = 0; i < packer->count; i++)
+            packer->offsets[i] = timed[i].offset;
+        keep_if_best(packer);
+    }
+    return result;
+}
+
+Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_t last_position,
+                      int64_t capacity)
 {
     Arena *scratch = &context->scratch;
     ArenaMark mark = arena_mark(scratch);
@@ -205,6 +228,7 @@ Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_
     }
     if (!is_good_enough(packer.layout))
         place_in_time(&packer);
+    packer.layout.packing = fit_in(&packer, capacity);
     arena_release(scratch, mark);
     return packer.layout;
 }

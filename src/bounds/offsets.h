@@ -11,14 +11,23 @@ typedef struct {
     Span span;
 } Buffer;
 
+typedef enum {
+    PACKING_FITS,
+    PACKING_IMPOSSIBLE, /* Proved: no offsets fit. */
+    PACKING_UNDECIDED,  /* The budget of steps ran out. */
+} Packing;
+
 /* A byte count past 64 bits is INT64_MAX. If `arena` is, the offsets mean nothing. */
 typedef struct {
     int64_t arena;
     int64_t peak;           /* The most bytes live at once: no arena can be smaller. */
     uint32_t peak_position; /* The first at which they are. */
+    Packing packing;        /* Whether the arena is within the capacity. */
 } Layout;
 
-/* Sets each offset. No lifetime goes past `last_position`. */
-Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_t last_position);
+/* Sets each offset. No lifetime goes past `last_position`. If the quick plans need more than
+ * `capacity`, which may be INT64_MAX, it searches for one that does not. */
+Layout offsets_assign(Context *context, Buffer *buffers, uint32_t count, uint32_t last_position,
+                      int64_t capacity);
 
 #endif

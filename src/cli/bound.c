@@ -8,28 +8,20 @@
 
 static ExitStatus apply_align(Invocation *invocation, const char *argument);
 
-static ExitStatus apply_views(Invocation *invocation, const char *argument)
-{
-    (void)argument;
-    return cli_status(invocation, shapec_options_set(invocation->options, SHAPEC_OPTION_VIEWS, 1));
-}
-
-static ExitStatus apply_in_place(Invocation *invocation, const char *argument)
-{
-    (void)argument;
-    return cli_status(invocation,
-                      shapec_options_set(invocation->options, SHAPEC_OPTION_IN_PLACE, 1));
-}
-
 static const Option align_option = {"align", 0, "BYTES",
                                     "Align buffers to this power of two, not to 64", apply_align};
 static const Option views_option = {"views", 0, NULL,
-                                    "Let a reshape or view share its input's buffer", apply_views};
-static const Option in_place_option = {
-    "in-place", 0, NULL, "Let an elementwise result overwrite a spent input", apply_in_place};
+                                    "Let a reshape or view share its input's buffer", NULL};
+static const Option in_place_option = {"in-place", 0, NULL,
+                                       "Let an elementwise result overwrite a spent input", NULL};
 static const Option fit_option = {"fit", 0, "SIZE", "The memory to fit in: 2GiB, 500MB, 65536",
                                   NULL};
 static const Option for_option = {"for", 0, "SYM", "The symbol to make as large as fits", NULL};
+
+static const Option arena_only_option = {"arena-only", 0, NULL,
+                                         "Leave weights and inputs out of what must fit", NULL};
+static const Option arena_option = {"arena", 0, "SIZE",
+                                    "Search for a plan whose arena is at most this", NULL};
 
 static ExitStatus apply_align(Invocation *invocation, const char *argument)
 {
@@ -67,6 +59,37 @@ static bool parse_bytes(const char *text, int64_t *bytes)
     return true;
 }
 
+static ExitStatus read_bytes(const Invocation *invocation, const Option *option, int64_t *bytes)
+{
+    const char *text = cli_given(invocation, option);
+    if (!text || parse_bytes(text, bytes))
+        return EXIT_DONE;
+    return cli_usage_error(
+        invocation,
+        "--%s %s: expected bytes, or a number with kB, MB, GB, TB, KiB, MiB, GiB or TiB",
+        option->name, text);
+}
+
+static ExitStatus set_plan_options(const Invocation *invocation)
+{
+    static const struct {
+        const Option *option;
+        shapec_option target;
+    } switches[] = {{&views_option, SHAPEC_OPTION_VIEWS},
+                    {&in_place_option, SHAPEC_OPTION_IN_PLACE},
+                    {&reorder_option, SHAPEC_OPTION_REORDER},
+                    {&arena_only_option, SHAPEC_OPTION_ARENA_ONLY}};
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        CLI_CALL(invocation, shapec_options_set(invocation->options, switches[i].target,
+                                                cli_given(invocation, switches[i].option) != NULL));
+    int64_t capacity = -1;
+    CLI_TRY(read_bytes(invocation, &arena_option, &capacity));
+    if (capacity >= 0)
+        CLI_CALL(invocation,
+                 shapec_options_set(invocation->options, SHAPEC_OPTION_ARENA, capacity));
+    return EXIT_DONE;
+}
+
 static ExitStatus find_bounds(Invocation *invocation, shapec_bounds **bounds)
 {
     const char *budget = cli_given(invocation, &fit_option);
@@ -74,11 +97,11 @@ static ExitStatus find_bounds(Invocation *invocation, shapec_bounds **bounds)
     int64_t bytes = 0;
     if (!budget != !symbol)
         return cli_usage_error(invocation, "--fit and --for go together: --fit 2GiB --for batch");
-    if (budget && !parse_bytes(budget, &bytes))
+    if (budget ? cli_given(invocation, &arena_option) : cli_given(invocation, &arena_only_option))
         return cli_usage_error(invocation,
-                               "--fit %s: expected bytes, or a number with kB, MB, GB, TB, KiB, "
-                               "MiB, GiB or TiB",
-                               budget);
+                               "--fit takes --arena-only, and --arena SIZE goes without --fit");
+    CLI_TRY(read_bytes(invocation, &fit_option, &bytes));
+    CLI_TRY(set_plan_options(invocation));
     CLI_TRY(cli_analyze(invocation));
     if (!budget)
         return cli_status(invocation,
@@ -111,6 +134,11 @@ static ExitStatus run_bound(Invocation *invocation)
     shapec_bounds *bounds = NULL;
     CLI_TRY(find_bounds(invocation, &bounds));
     ExitStatus status = show(invocation, bounds);
+    const shapec_memory *memory = NULL;
+    if (status == EXIT_DONE && cli_given(invocation, &arena_option))
+        status = cli_status(invocation, shapec_bounds_memory(bounds, &memory));
+    if (memory && memory->fits_arena != SHAPEC_TRUE)
+        status = EXIT_REFUSED;
     shapec_bounds_free(bounds);
     return status;
 }
@@ -124,14 +152,16 @@ const Command bound_command = {
         "gives each an offset in one arena. Reports the peak, the node where it occurs,\n"
         "and the largest tensors live there. Inputs and weights are outside the arena.\n"
         "\n"
-        "With --fit and --for, finds the largest value of one symbol for which the arena\n"
-        "and the scratch space fit, and exits with status 1 if there is none.\n",
+        "With --fit and --for, finds the largest value of one symbol for which all of\n"
+        "that fits. With --arena, searches for a plan within that size. Both exit with\n"
+        "status 1 if there is none.\n",
     .examples = "  shapec bound model.onnx --dim batch=..8 --dim seq=..512 --views --in-place\n"
                 "  shapec bound model.onnx --dim seq=..512 --fit 2GiB --for batch\n"
                 "  shapec bound predict_net.pb --init init_net.pb --max-batch-size 32 --all\n",
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS(MODEL_OPTIONS, &align_option, &views_option, &in_place_option, &fit_option,
-                       &for_option, &all_option, &strict_option, &json_option),
+                       &arena_only_option, &reorder_option, &arena_option, &for_option, &all_option,
+                       &strict_option, &json_option),
     .run = run_bound,
 };

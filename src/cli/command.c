@@ -5,6 +5,7 @@
 #include "system/system.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -114,8 +115,24 @@ static ExitStatus end_saving(const Invocation *invocation, shapec_status status)
     return cli_status(invocation, status);
 }
 
+static ExitStatus reorder(const Invocation *invocation, shapec_analysis *analysis)
+{
+    int64_t before;
+    int64_t after;
+    CLI_CALL(invocation, shapec_analysis_reorder(analysis, invocation->options, &before, &after));
+    if (after < before)
+        fprintf(stderr,
+                "note: the new order lowers the peak from %" PRId64 " to %" PRId64 " bytes\n",
+                before, after);
+    else
+        fputs("note: no order with a lower peak was found\n", stderr);
+    return EXIT_DONE;
+}
+
 ExitStatus cli_save(const Invocation *invocation, shapec_analysis *analysis)
 {
+    if (cli_given(invocation, &reorder_option))
+        CLI_TRY(reorder(invocation, analysis));
     ProgressBar bar = progress_start();
     begin_saving(invocation);
     shapec_status status = shapec_analysis_save(analysis, cli_given(invocation, &output_option),

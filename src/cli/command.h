@@ -33,7 +33,7 @@ typedef struct {
 /* The options that several commands take. */
 extern const Option output_option, dim_option, input_option, assume_option, freeze_option,
     rules_option, program_option, init_option, max_batch_size_option, max_seq_size_option,
-    all_option, strict_option, json_option, help_option, version_option;
+    reorder_option, all_option, strict_option, json_option, help_option, version_option;
 
 /* A command's list of options, in the order of its help. */
 #define OPTIONS(...) ((const Option *const[]){__VA_ARGS__, &help_option, NULL})

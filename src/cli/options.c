@@ -153,6 +153,8 @@ const Option max_batch_size_option = {"max-batch-size", 0, "N", "Caffe2: the lar
                                       apply_max_batch_size};
 const Option max_seq_size_option = {"max-seq-size", 0, "N", "Caffe2: the longest sequence",
                                     apply_max_seq_size};
+const Option reorder_option = {"reorder", 0, NULL, "Order the nodes for a lower peak of memory",
+                               NULL};
 const Option all_option = {"all", 'a', NULL, "Leave nothing out of the listing", NULL};
 const Option strict_option = {"strict", 0, NULL, "Exit with status 1 if anything stays unknown",
                               NULL};

@@ -53,7 +53,7 @@ const Command simplify_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS(&output_option, ONNX_OPTIONS, &skip_option, &inline_functions_option,
-                       &all_option, &strict_option, &json_option),
+                       &reorder_option, &all_option, &strict_option, &json_option),
     .needs_output = true,
     .run = run_simplify,
 };

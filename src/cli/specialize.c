@@ -123,8 +123,8 @@ const Command specialize_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS(&output_option, MODEL_OPTIONS, &passes_option, &skip_option,
-                       &inline_functions_option, &log_passes_option, &all_option, &strict_option,
-                       &json_option),
+                       &inline_functions_option, &log_passes_option, &reorder_option, &all_option,
+                       &strict_option, &json_option),
     .needs_output = true,
     .run = run_specialize,
 };

@@ -104,6 +104,16 @@ static void write_fit(Json *json, const Fit *fit)
     json_object_end(json);
 }
 
+static void write_order(const Writer *writer, Json *json)
+{
+    const Model *model = writer->analysis->model;
+    json_limit(json, "peak_bytes_before", writer->report.bounds->peak_in_file_order);
+    json_array(json, "order");
+    for (uint32_t i = 0; i < model->graph->nodes.count; i++)
+        json_string(json, NULL, node_label(model, model->graph->nodes.items[i]));
+    json_array_end(json);
+}
+
 void memory_write_json(View *view, MemoryReport report)
 {
     const Bounds *bounds = report.bounds;
@@ -114,6 +124,16 @@ void memory_write_json(View *view, MemoryReport report)
     json_limit(&json, "peak_bytes", bounds->peak_bytes);
     json_limit(&json, "arena_bytes", bounds->arena_bytes);
     json_limit(&json, "scratch_bytes", bounds->scratch_bytes);
+    json_limit(&json, "weight_bytes", bounds->weight_bytes);
+    json_limit(&json, "input_bytes", bounds->input_bytes);
+    json_limit(&json, "total_bytes", bounds->unplanned.count ? NO_LIMIT : bounds_total(bounds));
+    static const char *const packings[] = {[PACKING_FITS] = "fits",
+                                           [PACKING_IMPOSSIBLE] = "impossible",
+                                           [PACKING_UNDECIDED] = "undecided"};
+    if (bounds->options.has_capacity)
+        json_string(&json, "arena_search", str_of(packings[bounds->packing]));
+    if (bounds->options.reorders)
+        write_order(&writer, &json);
     json_int(&json, "alignment", bounds->options.alignment);
     write_peak(&writer, &json);
     write_unplanned(&writer, &json);

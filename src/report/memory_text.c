@@ -106,6 +106,10 @@ static void write_totals(View *view, const Bounds *bounds)
     add_total(&grid, analysis, STR("arena"), bounds->arena_bytes, NULL);
     if (bounds->scratch_bytes)
         add_total(&grid, analysis, STR("scratch"), bounds->scratch_bytes, bounds->scratch_node);
+    add_total(&grid, analysis, STR("weights"), bounds->weight_bytes, NULL);
+    add_total(&grid, analysis, STR("inputs"), bounds->input_bytes, NULL);
+    add_total(&grid, analysis, STR("total"),
+              bounds->unplanned.count ? NO_LIMIT : bounds_total(bounds), NULL);
     view_heading(view, "Memory");
     grid_write(&grid);
     if (bounds->unplanned.count) {
@@ -113,6 +117,36 @@ static void write_totals(View *view, const Bounds *bounds)
                     count_text(view->arena, bounds->unplanned.count, "value").data);
         view_end_line(view);
     }
+}
+
+static void write_order(View *view, const Bounds *bounds)
+{
+    view_end_line(view);
+    if (bounds->peak_bytes < bounds->peak_in_file_order)
+        view_format(view, STYLE_GOOD, "the new order lowers the peak from %s to %s",
+                    bytes_text(view->arena, bounds->peak_in_file_order).data,
+                    bytes_text(view->arena, bounds->peak_bytes).data);
+    else
+        view_format(view, STYLE_PLAIN, "no order with a lower peak was found");
+    view_end_line(view);
+}
+
+static void write_packing(View *view, const Bounds *bounds)
+{
+    const char *size = count_text(view->arena, (uint64_t)bounds->options.capacity, "byte").data;
+    view_end_line(view);
+    if (bounds->packing == PACKING_FITS)
+        view_format(view, STYLE_GOOD, "the plan fits in an arena of %s", size);
+    else if (bounds->packing == PACKING_IMPOSSIBLE)
+        view_format(view, STYLE_WARNING, "no plan fits in %s: %s", size,
+                    bounds->peak_bytes > bounds->options.capacity
+                        ? "the peak is larger"
+                        : "the search has ruled out every one");
+    else
+        view_format(view, STYLE_WARNING, "no plan was found that fits in %s: %s", size,
+                    bounds->unplanned.count ? "some values have no limit"
+                                            : "the search gave up, and one may exist");
+    view_end_line(view);
 }
 
 static void write_fit(View *view, const Fit *fit)
@@ -146,6 +180,10 @@ void memory_write_text(View *view, MemoryReport report)
     summary_list_conditions(view, analysis, "Assumes", &analysis->assumes);
     list_unplanned(view, bounds);
     write_totals(view, bounds);
+    if (bounds->options.reorders)
+        write_order(view, bounds);
+    if (bounds->options.has_capacity)
+        write_packing(view, bounds);
     if (report.fit)
         write_fit(view, report.fit);
 }

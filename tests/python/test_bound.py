@@ -139,7 +139,7 @@ def test_live_buffers_never_overlap(seed):
     ("budget", "most"), [("2560", 10), ("2559", 9), ("2.5 kib", 10), (" 1MB ", 3906)]
 )
 def test_fit(budget, most):
-    fit = bound(CHAIN, "--fit", budget, "--for", "n")["fit"]
+    fit = bound(CHAIN, "--fit", budget, "--for", "n", "--arena-only")["fit"]
     assert (fit["max"], fit["limited_by"]) == (most, "memory")
 
 
@@ -152,7 +152,7 @@ def test_fit_stops_at_the_range():
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
-        ("--fit 10 --for n", 1, "nothing fits in 10 bytes: n = 1 needs 256"),
+        ("--fit 10 --for n", 1, "nothing fits in 10 bytes: n = 1 needs 320"),
         ("--fit 2G --for n", 2, "GiB"),
         ("--fit 2GiB", 2, "--fit and --for go together"),
         ("--fit 2GiB --for m", 2, '"m"'),

@@ -34,7 +34,7 @@ def test_plan_options():
 
 
 def test_fit():
-    fit = shapec.fit(parse_model(CHAIN), "n", 2600)
+    fit = shapec.fit(parse_model(CHAIN), "n", 2600, arena_only=True)
     assert (fit.largest, fit.arena_bytes, fit.values["x"].max_shape) == (10, 2560, (10, 16))
     with pytest.raises(shapec.ConflictError):
         shapec.fit(parse_model(CHAIN), "n", 100, dims={"n": (1, None)})
