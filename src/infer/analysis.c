@@ -139,6 +139,8 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
 
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
 {
+    if (analysis->unconditional)
+        return analysis->unconditional;
     if (!analysis->is_conditional)
         return analysis;
     InferOptions options = *analysis->options;

@@ -172,6 +172,10 @@ Analysis *rewrite_finish(Rewrite *rewrite)
         rewrite->editor->finish(rewrite);
     if (rewrite->reported != rewrite->analysis)
         report_new_values(rewrite);
+    rewrite->reported->unconditional = rewrite->analysis;
+    for (uint32_t i = 0; i < rewrite->analysis->shield_warnings.count; i++)
+        VEC_PUSH(rewrite->arena, &rewrite->reported->warnings,
+                 rewrite->analysis->shield_warnings.items[i]);
     return rewrite->reported;
 }
 

@@ -24,6 +24,7 @@ void onnx_visit_data_files(Arena *arena, const Model *model,
 
 /* `registry` gives the rules of other domains. */
 Dialect onnx_dialect(Registry *registry);
+LoaderTest onnx_loader_test(const Op *op);
 void onnx_visit_operators(OperatorVisitor visit, void *user); /* The standard ones. */
 
 extern const struct Editor onnx_editor;

@@ -109,7 +109,7 @@ const Annotations *annotations_of(Arena *arena, const Analysis *analysis)
     const Model *model = analysis->model;
     Annotations *annotations = NEW(arena, Annotations);
     annotations->reported = analysis;
-    annotations->proved = model->is_rewritten ? analysis : analysis_unconditional(arena, analysis);
+    annotations->proved = analysis_unconditional(arena, analysis);
     annotations->has_new_inputs = analysis->is_narrowed;
     for (uint32_t i = 0; i < model->graph->inputs.count; i++) {
         const Type *type = model_value(model, model->graph->inputs.items[i])->declared;

@@ -154,7 +154,7 @@ void walk_settle_values(Walk *walk)
 {
     Finish finish = finish_begin(walk, walk->checks.count || walk->assumptions.count);
     settle_values(&finish);
-    walk_shield_empty_loops(walk);
+    walk_shield_from_loader(walk);
     sym_pop_scope(walk->analysis->sym);
 }
 

@@ -8,6 +8,10 @@
 typedef struct OpRule OpRule;
 typedef struct Rule Rule;
 typedef struct Walk Walk;
+typedef struct Analysis Analysis;
+
+/* Whether the runtime's loader would go wrong on a node, if it knew what the analysis knows. */
+typedef bool (*LoaderTest)(const Analysis *analysis, const Node *node);
 
 /* A format's operators. Only `find_rule` is required. */
 typedef struct Dialect {
@@ -24,6 +28,7 @@ typedef struct Dialect {
     void (*adjust)(const struct Dialect *dialect, Rule *rule, const Abstract **outputs);
     /* Runs after the last node. */
     void (*end)(const struct Dialect *dialect, Walk *walk);
+    LoaderTest (*loader_test)(const Op *op); /* NULL for most operators. */
     void *state;
     Device default_device; /* For an input whose specification names none. */
     /* The runtime holds no input axis to its name, and accepts any shape for a declared scalar. */

@@ -30,7 +30,7 @@ typedef struct {
     bool is_axis;     /* The symbol is the whole size of some input axis. */
 } SymbolOrigin;
 
-typedef struct {
+struct Analysis {
     Arena *arena;
     const Model *model;
     Sym *sym; /* Its facts are the options, `requires` and `assumes`. */
@@ -57,10 +57,18 @@ typedef struct {
     ExprVec given_facts;       /* The option `assumptions`, parsed. */
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
+    VEC(Warning) shield_warnings; /* Of inputs that a written model must declare as before. */
+    /* Set by whoever has rewritten the model, which a second walk might no longer fit. */
+    const Analysis *unconditional;
     struct Ledger *ledger; /* NULL unless the options ask for it. See infer/rule/ledger.h. */
     /* The warning, if any, that the graph fixes an input axis which an option left open. */
     Str fixed_axis;
-} Analysis;
+};
+
+static inline bool analysis_is_for_rewriting(const Analysis *analysis)
+{
+    return analysis->options->avoids_assumptions && !analysis->options->trusts_as_loader;
+}
 
 /* The purity is unknown for an operator that has no rule, or that no run reaches. */
 OpProperties analysis_properties(const Analysis *analysis, const Op *op);

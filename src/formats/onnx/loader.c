@@ -1,0 +1,195 @@
+/* Nodes that ONNX Runtime runs, but that its loader refuses or infers wrongly once it knows their
+ * inputs. A graph with one of them loads only as long as it tells the loader no more than before.
+ */
+#include "formats/onnx/onnx.h"
+
+static const Abstract *known_value(const Analysis *analysis, ValueId id)
+{
+    static const Abstract unknown = {ABSTRACT_UNKNOWN, .shape.rank = RANK_UNKNOWN};
+    const Abstract *value = id != NO_VALUE ? analysis->values[id] : NULL;
+    return value ? value : &unknown;
+}
+
+static const Abstract *input_of(const Analysis *analysis, const Node *node, uint32_t index)
+{
+    return known_value(analysis, index < node->input_count ? node->inputs[index] : NO_VALUE);
+}
+
+static Shape result_of(const Analysis *analysis, const Node *node)
+{
+    return known_value(analysis, node->output_count ? node->outputs[0] : NO_VALUE)->shape;
+}
+
+static const Literal *attribute_of(const Node *node, const char *name, LiteralKind kind)
+{
+    const Literal *value = attributes_find(node->attributes, node->attribute_count, str_of(name));
+    return value && value->kind == kind ? value : NULL;
+}
+
+/* -1 unless it is a number. */
+static int64_t fixed_size(const Analysis *analysis, Shape shape, int axis)
+{
+    int64_t size;
+    bool is_fixed = axis >= 0 && axis < shape.rank && shape.sizes[axis] != EXPR_UNKNOWN &&
+                    expr_as_const(analysis->sym, shape.sizes[axis], &size);
+    return is_fixed ? size : -1;
+}
+
+static bool is_empty(Shape shape)
+{
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.sizes[axis] == EXPR_ZERO)
+            return true;
+    return false;
+}
+
+static bool has_element(const Analysis *analysis, const Abstract *value, Interval range)
+{
+    bool is_integer = dtype_family(value->dtype) == FAMILY_INTEGER;
+    int64_t element;
+    for (uint32_t i = 0; is_integer && value->contents && i < value->count; i++)
+        if (value->contents[i] != ELEMENT_UNKNOWN &&
+            expr_as_const(analysis->sym, value->contents[i], &element) && range.min <= element &&
+            element <= range.max)
+            return true;
+    return false;
+}
+
+/* The loader adds the cache's length to -1, which stands for a length that it does not know. */
+static bool has_fixed_cache_only(const Analysis *analysis, const Node *node)
+{
+    Shape key = input_of(analysis, node, 1)->shape;
+    return node->output_count > 3 &&
+           fixed_size(analysis, input_of(analysis, node, 4)->shape, 2) >= 0 &&
+           fixed_size(analysis, key, key.rank - 2) < 0;
+}
+
+/* The kernel overlooks the other sizes of an empty input. The loader makes them the result's. */
+static bool has_mismatched_parts(const Analysis *analysis, const Node *node)
+{
+    const Literal *joined = attribute_of(node, "axis", LITERAL_INT);
+    Shape result = result_of(analysis, node);
+    for (uint32_t i = 0; joined && i < node->input_count; i++) {
+        Shape part = input_of(analysis, node, i)->shape;
+        for (int axis = 0; part.rank == result.rank && axis < part.rank; axis++)
+            if (axis != joined->integer && axis - part.rank != joined->integer &&
+                part.sizes[axis] != result.sizes[axis] && fixed_size(analysis, part, axis) >= 0 &&
+                (is_empty(part) || fixed_size(analysis, result, axis) >= 0))
+                return true;
+    }
+    return false;
+}
+
+/* The loader gives a false rank for an `output_shape` that is less than the input, and adds
+ * `output_padding` to a size that SAME_UPPER or SAME_LOWER has already settled. */
+static bool has_unusual_output_size(const Analysis *analysis, const Node *node)
+{
+    Shape image = input_of(analysis, node, 0)->shape;
+    const Literal *sizes = attribute_of(node, "output_shape", LITERAL_INTS);
+    const Literal *padding = attribute_of(node, "output_padding", LITERAL_INTS);
+    const Literal *mode = attribute_of(node, "auto_pad", LITERAL_STRING);
+    bool is_same = mode && str_starts_with(mode->string, STR("SAME"));
+    for (uint32_t i = 0; (int)i + 2 < image.rank; i++) {
+        int64_t size = fixed_size(analysis, image, (int)i + 2);
+        if ((sizes && i < sizes->count && sizes->integers[i] < size) ||
+            (is_same && padding && i < padding->count && padding->integers[i] && size >= 0))
+            return true;
+    }
+    return false;
+}
+
+/* Before opset 11 the loader wants one shape from both branches. A branch that no run takes may
+ * have any, unless a rewrite is about to prune it. */
+static bool has_unlike_branches(const Analysis *analysis, const Node *node)
+{
+    const Literal *then = attribute_of(node, "then_branch", LITERAL_BLOCK);
+    const Literal *otherwise = attribute_of(node, "else_branch", LITERAL_BLOCK);
+    if (node->op->version >= 11 || !then || !otherwise)
+        return false;
+    if (!analysis->block_runs[then->block->id] || !analysis->block_runs[otherwise->block->id])
+        return !analysis_is_for_rewriting(analysis);
+    const ValueIdVec *first = &then->block->outputs;
+    const ValueIdVec *second = &otherwise->block->outputs;
+    for (uint32_t i = 0; i < first->count && i < second->count; i++) {
+        Shape a = known_value(analysis, first->items[i])->shape;
+        Shape b = known_value(analysis, second->items[i])->shape;
+        for (int axis = 0; a.rank == b.rank && axis < a.rank; axis++)
+            if (fixed_size(analysis, a, axis) != fixed_size(analysis, b, axis))
+                return true;
+        if (a.rank != b.rank)
+            return true;
+    }
+    return false;
+}
+
+static bool has_negative_index(const Analysis *analysis, const Node *node)
+{
+    return node->op->version < 11 &&
+           has_element(analysis, input_of(analysis, node, 0), (Interval){INT64_MIN, -1});
+}
+
+/* The loader refuses -1 in a target whose other sizes multiply to 0. Its optimizer also puts -1 in
+ * place of a size that is computed. */
+static bool has_empty_target(const Analysis *analysis, const Node *node)
+{
+    const Abstract *target = input_of(analysis, node, 1);
+    const Node *producer =
+        node->input_count > 1 ? model_value(analysis->model, node->inputs[1])->producer : NULL;
+    bool is_computed = producer && !str_is(producer->op->name, "Constant");
+    bool gets_folded = analysis_is_for_rewriting(analysis) && target->contents;
+    for (uint32_t i = 0; gets_folded && i < target->count; i++)
+        gets_folded = target->contents[i] != ELEMENT_UNKNOWN &&
+                      expr_as_const(analysis->sym, target->contents[i], &(int64_t){0});
+    bool has_rest = has_element(analysis, target, (Interval){-1, -1});
+    return (is_empty(input_of(analysis, node, 0)->shape) || is_empty(result_of(analysis, node))) &&
+           (has_rest ? has_element(analysis, target, (Interval){0, 0})
+                     : is_computed && !gets_folded);
+}
+
+/* The loader takes a list of unknown length for an empty one. */
+static bool has_sizes_of_unknown_length(const Analysis *analysis, const Node *node)
+{
+    Shape sizes = input_of(analysis, node, 3)->shape;
+    return sizes.rank == 1 && fixed_size(analysis, sizes, 0) < 0;
+}
+
+static bool has_loss_within(const Analysis *analysis, const Node *node)
+{
+    for (uint32_t i = 0; i < node->attribute_count; i++) {
+        const Block *block = node_block_at(node, i);
+        for (uint32_t j = 0; block && j < block->nodes.count; j++)
+            if (str_is(block->nodes.items[j]->op->name, "SoftmaxCrossEntropyLoss") ||
+                has_loss_within(analysis, block->nodes.items[j]))
+                return true;
+    }
+    return false;
+}
+
+static bool has_vector_input(const Analysis *analysis, const Node *node)
+{
+    return input_of(analysis, node, 0)->shape.rank == 1;
+}
+
+LoaderTest onnx_loader_test(const Op *op)
+{
+    static const struct {
+        const char *domain, *name;
+        LoaderTest test;
+    } tests[] = {
+        {"", "Attention", has_fixed_cache_only},
+        {"", "Concat", has_mismatched_parts},
+        {"", "ConvTranspose", has_unusual_output_size},
+        {"", "If", has_unlike_branches},
+        {"", "OneHot", has_negative_index},
+        {"", "Reshape", has_empty_target},
+        {"", "Resize", has_sizes_of_unknown_length},
+        {"", "SequenceMap", has_loss_within},
+        {"ai.onnx.ml", "TreeEnsemble", has_vector_input},
+        {"ai.onnx.ml", "TreeEnsembleClassifier", has_vector_input},
+        {"ai.onnx.ml", "TreeEnsembleRegressor", has_vector_input},
+    };
+    for (size_t i = 0; i < COUNT_OF(tests); i++)
+        if (str_is(op->name, tests[i].name) && str_is(op->domain, tests[i].domain))
+            return tests[i].test;
+    return NULL;
+}

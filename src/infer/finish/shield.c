@@ -1,0 +1,208 @@
+/* What a written model must not tell the runtime's loader.
+ *
+ * The loader infers shapes too, and some nodes fail or act otherwise when it finds more. An
+ * annotation or a rewrite anywhere before such a node could let it, so an analysis for writing
+ * says nothing of those values. Writers and passes then leave them as they are. */
+#include "infer/finish/finish.h"
+
+#include "infer/walk/new_nodes.h"
+#include "sym/facts.h"
+
+typedef struct {
+    Walk *walk;
+    Analysis *analysis;
+    LoaderTest *tests;    /* By Op id. */
+    Tristate *is_fragile; /* By the Block id of a function's body. */
+    bool *is_read;        /* By ValueId. */
+    bool *is_forgotten;   /* By Block id. */
+} Shield;
+
+static void forget_block(Shield *shield, const Block *block);
+
+static void forget_node(Shield *shield, const Node *node)
+{
+    for (uint32_t i = 0; i < node->output_count; i++)
+        shield->analysis->values[node->outputs[i]] = NULL;
+    for (uint32_t i = 0; i < node->attribute_count; i++)
+        if (node_block_at(node, i))
+            forget_block(shield, node_block_at(node, i));
+    if (node->op->function && shield->analysis->block_runs[node->op->function->body->id])
+        forget_block(shield, node->op->function->body);
+}
+
+static void forget_block(Shield *shield, const Block *block)
+{
+    if (shield->is_forgotten[block->id])
+        return;
+    shield->is_forgotten[block->id] = true;
+    for (uint32_t i = 0; i < block->inputs.count; i++)
+        shield->analysis->values[block->inputs.items[i]] = NULL;
+    for (uint32_t i = 0; i < block->nodes.count; i++)
+        forget_node(shield, block->nodes.items[i]);
+}
+
+/* The loader also infers a block that no run enters, such as the branch that squeezes an axis which
+ * is not 1. It refuses the model if a node there cannot take the sizes that it would get. */
+static bool would_fail(Shield *shield, const Block *block)
+{
+    Analysis *analysis = shield->analysis;
+    Arena *scratch = &shield->walk->context->scratch;
+    const Abstract **walked = shield->walk->values;
+    for (uint32_t i = 0; i < block->constants.count; i++) {
+        ValueId id = block->constants.items[i];
+        analysis->values[id] =
+            abstract_of_literal(&analysis->pool, model_value(analysis->model, id)->constant);
+    }
+    bool fails = false;
+    uint32_t count = 0;
+    for (; count < block->nodes.count && !fails; count++) {
+        const Node *node = block->nodes.items[count];
+        const Abstract **outputs = NEW_ARRAY(scratch, const Abstract *, node->output_count);
+        for (uint32_t i = 0; i < node->attribute_count; i++)
+            fails |= node_block_at(node, i) && would_fail(shield, node_block_at(node, i));
+        if (node->op->function || (node->flags & (NODE_HAS_BLOCKS | NODE_HAS_REFERENCES)) ||
+            !analysis_rule(analysis, node))
+            continue;
+        fails = !analysis_infer_node(analysis, node, outputs);
+        for (uint32_t i = 0; i < node->output_count && !fails; i++)
+            if (node->outputs[i] != NO_VALUE)
+                analysis->values[node->outputs[i]] = outputs[i];
+    }
+    for (uint32_t i = 0; i < block->constants.count; i++)
+        analysis->values[block->constants.items[i]] = NULL;
+    while (count-- > 0)
+        for (uint32_t i = 0; i < block->nodes.items[count]->output_count; i++)
+            analysis->values[block->nodes.items[count]->outputs[i]] = NULL;
+    shield->walk->values = walked;
+    return fails;
+}
+
+static bool is_fragile(Shield *shield, const Node *node);
+
+static bool has_fragile_node(Shield *shield, const Block *block)
+{
+    for (uint32_t i = 0; i < block->nodes.count; i++)
+        if (is_fragile(shield, block->nodes.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_fragile_block(Shield *shield, const Node *owner, const Block *block)
+{
+    const Analysis *analysis = shield->analysis;
+    if (analysis->block_runs[block->id])
+        return has_fragile_node(shield, block);
+    bool is_branch = !block->inputs.count;
+    if (!analysis_rule(shield->analysis, owner) ||
+        (is_branch && analysis_is_for_rewriting(analysis)))
+        return false; /* A pass prunes such a branch. */
+    return !analysis->options->avoids_assumptions || would_fail(shield, block);
+}
+
+static bool is_fragile(Shield *shield, const Node *node)
+{
+    LoaderTest test = shield->tests[node->op->id];
+    if (test && test(shield->analysis, node))
+        return true;
+    for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++)
+        if (node_block_at(node, i) && is_fragile_block(shield, node, node_block_at(node, i)))
+            return true;
+    const Block *body = node->op->function ? node->op->function->body : NULL;
+    if (!body || !shield->analysis->block_runs[body->id])
+        return false;
+    if (shield->is_fragile[body->id] == MAYBE) {
+        shield->is_fragile[body->id] = NO;
+        shield->is_fragile[body->id] = has_fragile_node(shield, body) ? YES : NO;
+    }
+    return shield->is_fragile[body->id] == YES;
+}
+
+/* After no trip, ONNX Runtime gives a scan output the sizes that its own inference found for the
+ * body's output, and 0 for the others. */
+static bool could_be_found(Sym *sym, Expr size)
+{
+    int64_t value;
+    return size != EXPR_UNKNOWN && expr_as_const(sym, sym_simplify(sym, size), &value) && value;
+}
+
+/* A size that an option fixes would tell the loader more too, so the input stays as declared. */
+static void reopen_input(Shield *shield, Visit *given, const Node *fragile)
+{
+    const Value *input = model_value(shield->analysis->model, given->id);
+    const Type *declared = input->declared;
+    const Abstract *value = given->value;
+    if (!declared || declared->kind != TYPE_TENSOR || value->kind != ABSTRACT_TENSOR ||
+        declared->dtype != value->dtype || declared->rank != value->shape.rank)
+        return;
+    bool is_pinned = false;
+    for (int axis = 0; axis < declared->rank; axis++) {
+        int64_t size = -1;
+        bool is_number = expr_as_const(shield->analysis->sym, value->shape.sizes[axis], &size);
+        if (declared->sizes[axis].size >= 0 && (!is_number || size != declared->sizes[axis].size))
+            return;
+        is_pinned |= is_number && declared->sizes[axis].size < 0;
+    }
+    if (!is_pinned)
+        return;
+    given->value = abstract_plain(&shield->analysis->pool, ABSTRACT_UNKNOWN);
+    Analysis *analysis = shield->analysis;
+    Text text = {.arena = analysis->arena};
+    node_print(&text, analysis->model, fragile);
+    text_format(
+        &text,
+        ": ONNX Runtime would mistake or refuse it if the sizes of \"%.*s\" were fixed, so the "
+        "written model declares that input as before",
+        STR_ARG(input->name));
+    VEC_PUSH(analysis->arena, &analysis->shield_warnings, (Warning){fragile, text_view(&text)});
+}
+
+static void note_read(void *shield, ValueId id)
+{
+    ((Shield *)shield)->is_read[id] = true;
+}
+
+static void forget_sources(Shield *shield, bool *is_shielded)
+{
+    const Model *model = shield->analysis->model;
+    Arena *scratch = &shield->walk->context->scratch;
+    shield->is_read = NEW_ARRAY(scratch, bool, model->values.count);
+    shield->is_forgotten = NEW_ARRAY(scratch, bool, model->block_count);
+    const Node *last = NULL;
+    for (uint32_t i = model->graph->nodes.count; i-- > 0;) {
+        const Node *node = model->graph->nodes.items[i];
+        for (uint32_t j = 0; j < node->output_count; j++)
+            is_shielded[i] |= node->outputs[j] != NO_VALUE && shield->is_read[node->outputs[j]];
+        if (is_shielded[i]) {
+            last = last ? last : node;
+            node_visit_reads(node, note_read, shield);
+            forget_node(shield, node);
+        }
+    }
+    for (uint32_t i = 0; i < shield->walk->given_inputs.count; i++)
+        if (shield->is_read[shield->walk->given_inputs.items[i].id])
+            reopen_input(shield, &shield->walk->given_inputs.items[i], last);
+}
+
+void walk_shield_from_loader(Walk *walk)
+{
+    Analysis *analysis = walk->analysis;
+    const Model *model = analysis->model;
+    if (!walk->dialect->loader_test || analysis->is_conditional)
+        return;
+    Arena *scratch = &walk->context->scratch;
+    Shield shield = {walk, analysis, NEW_ARRAY(scratch, LoaderTest, model->ops.count),
+                     .is_fragile = NEW_ARRAY(scratch, Tristate, model->block_count)};
+    for (uint32_t i = 0; i < model->ops.count; i++)
+        shield.tests[i] = walk->dialect->loader_test(model->ops.items[i]);
+
+    const NodeVec *nodes = &model->graph->nodes;
+    bool *is_shielded = NEW_ARRAY(scratch, bool, nodes->count);
+    bool has_any = false;
+    for (uint32_t i = 0; i < nodes->count; i++)
+        has_any |= is_shielded[i] = is_fragile(&shield, nodes->items[i]);
+    for (uint32_t i = 0; i < walk->loader_sizes.count; i++)
+        if (could_be_found(analysis->sym, walk->loader_sizes.items[i].size))
+            has_any = is_shielded[walk->loader_sizes.items[i].top_node] = true;
+    if (has_any && !walk_may_assume(walk))
+        forget_sources(&shield, is_shielded);
+}
