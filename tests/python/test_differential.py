@@ -12,27 +12,43 @@ from support import node_model
 pytestmark = pytest.mark.release_only
 
 
-def test_random_graphs_show_no_fault():
-    command = [sys.executable, "-m", "differential", "--graphs", "300"]
+@pytest.mark.parametrize("mode", [[], ["--simplify"]])
+def test_random_graphs_show_no_fault(mode):
+    command = [sys.executable, "-m", "differential", "--graphs", "200", *mode]
     done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 270
+    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 180
+
+
+def shown_to_shapec(monkeypatch, old, new, unless=None):
+    """Makes the program see another operator than the one that runs."""
+    from differential import ask
+
+    real = ask.answer
+
+    def with_other_operator(function, model, **options):
+        other = type(model).FromString(model.SerializeToString())
+        for node in other.graph.node:
+            node.op_type = node.op_type if function is unless else node.op_type.replace(old, new)
+        return real(function, other, **options)
+
+    monkeypatch.setattr(ask, "answer", with_other_operator)
+
+
+def test_other_numbers_are_not_taken_for_rounding(monkeypatch):
+    import shapec
+    from differential.check import find_fault
+
+    shown_to_shapec(monkeypatch, "Sin", "Tanh", unless=shapec.infer)
+    fault, _ = find_fault(node_model("Sin", "[a, b]"), [{"a": 2, "b": 3}], has_weights=True)
+    assert "results differ after simplify" in fault
 
 
 def test_a_false_claim_is_found_and_shrunk(monkeypatch):
-    """The program is shown another model than the one that runs."""
     from differential import check
     from differential.shrink import shrink
 
-    real = check.answer
-
-    def with_swapped_axes(function, model, **options):
-        other = type(model).FromString(model.SerializeToString())
-        for node in other.graph.node:
-            node.op_type = node.op_type.replace("Transpose", "Identity")
-        return real(function, other, **options)
-
-    monkeypatch.setattr(check, "answer", with_swapped_axes)
+    shown_to_shapec(monkeypatch, "Transpose", "Identity")
     model = node_model("Transpose", "[a, b]")
     model.graph.node.add(op_type="Relu", input=["y0"], output=["z"])
     model.graph.output.add(name="z")

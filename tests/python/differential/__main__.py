@@ -5,11 +5,13 @@ import multiprocessing
 import resource
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import onnx
 
-from .check import IS_IN_SHAPEC, find_fault
+from .ask import IS_IN_SHAPEC
+from .check import find_fault
 from .runs import generate
 from .shrink import shrink
 
@@ -17,14 +19,14 @@ MEMORY_LIMIT = 4 << 30
 SECONDS_FOR_A_GRAPH = 120
 
 
-def examine(seed):
-    return find_fault(*generate(seed), seed)
+def examine(has_weights, seed):
+    return find_fault(*generate(seed, has_weights), seed, has_weights)
 
 
-def shrunk(seed):
-    model, trials = generate(seed)
-    model = shrink(model, trials, seed)
-    return find_fault(model, trials, seed)[0], model
+def shrunk(has_weights, seed):
+    model, trials = generate(seed, has_weights)
+    model = shrink(model, trials, seed, has_weights)
+    return find_fault(model, trials, seed, has_weights)[0], model
 
 
 def work(task, seeds, pipe):
@@ -56,8 +58,8 @@ def isolated(task, seeds):
             seeds = seeds[1:]
 
 
-def show_fault(seed, fault, folder):
-    (smaller,) = isolated(shrunk, [seed])
+def show_fault(seed, fault, has_weights, folder):
+    (smaller,) = isolated(partial(shrunk, has_weights), [seed])
     print(f"seed {seed}: {(smaller and smaller[0]) or fault}", flush=True)
     if smaller:
         print(onnx.printer.to_text(smaller[1]), end="\n\n", flush=True)
@@ -71,18 +73,21 @@ def main():
     parser.add_argument("--graphs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="that of the first graph")
     parser.add_argument("--keep", type=Path, help="a folder for the failing graphs")
+    parser.add_argument(
+        "--simplify", action="store_true", help="test simplify, on graphs with weights"
+    )
     arguments = parser.parse_args()
 
     counts, faults = Counter(), {}
     seeds = range(arguments.seed, arguments.seed + arguments.graphs)
-    for seed, result in zip(seeds, isolated(examine, seeds)):
+    for seed, result in zip(seeds, isolated(partial(examine, arguments.simplify), seeds)):
         fault, runs = result or ("shapec crashed or hung" if IS_IN_SHAPEC.value else None, 0)
         counts.update(graphs=int(runs > 0), runs=runs, crashes=int(not result and not fault))
         if fault:
             faults[seed] = fault
-            print(f"seed {seed} shows a fault", file=sys.stderr, flush=True)
+            print(f"seed {seed} shows a fault: {fault[:100]}", file=sys.stderr, flush=True)
     for seed, fault in faults.items():
-        show_fault(seed, fault, arguments.keep)
+        show_fault(seed, fault, arguments.simplify, arguments.keep)
     print(
         f"{counts['graphs']} graphs and {counts['runs']} runs compared, {len(faults)} faults; "
         f"ONNX Runtime crashed or hung on {counts['crashes']} graphs"

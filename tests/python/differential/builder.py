@@ -7,10 +7,13 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from support import IR_VERSION, runtime_session
+from support import IR_VERSION, evaluate
+
+from .runtime import Session
 
 MOST_ELEMENTS = 4000
 SYMBOLS = ("a", "b", "c")
+LABELS = (*SYMBOLS * 4, "a + b", "c + 1")
 RANDOM_OPERATORS = (
     "RandomUniform",
     "RandomNormal",
@@ -73,8 +76,8 @@ def random_array(numbers, shape, dtype):
 class Builder:
     """A graph or subgraph under construction. Recipes call the methods after `step`."""
 
-    def __init__(self, random, opset, parent=None):
-        self.random, self.opset = random, opset
+    def __init__(self, random, opset, parent=None, has_weights=False):
+        self.random, self.opset, self.has_weights = random, opset, has_weights
         self.root = parent.root if parent else self
         self.depth = parent.depth + 1 if parent else 0
         self.values = list(parent.values) if parent else []
@@ -129,7 +132,7 @@ class Builder:
         feeds = {value.name: value.data for value in self.values if value.name in used}
         model = self.model(nodes, [type_info(*entry) for entry in feeds.items()], names)
         try:
-            results = runtime_session(model).run(None, feeds)
+            results = Session(model).run(names, feeds)
         except Exception as error:
             raise Unsuitable from error
         arrays = [item for r in results for item in (r if isinstance(r, list) else [r])]
@@ -190,8 +193,8 @@ class Builder:
         return random_array(self.numbers, shape, dtype)
 
     def new_input(self, shape, dtype="float32"):
-        """A graph input. A size is a number or a symbol."""
-        data = self.weights(*(self.root.sizes.get(size, size) for size in shape), dtype=dtype)
+        """A graph input. A size is a number, a symbol or a sum."""
+        data = self.weights(*(evaluate(size, self.root.sizes) for size in shape), dtype=dtype)
         value = Value(self.fresh_name(), data)
         self.root.inputs.append(type_info(value.name, data, shape))
         self.values.append(value)
@@ -202,10 +205,10 @@ class Builder:
 
     def input_like(self, shape, dtype="float32"):
         """An input of this shape here, which need not have it at other sizes."""
-        if self.depth:
+        if self.depth or (self.has_weights and self.chance(0.7)):
             return self.weights(*shape, dtype=dtype)
-        sizes = self.sizes.items()
-        names = [[symbol for symbol, n in sizes if n == size] * 4 + [size] for size in shape]
+        sizes = [(label, evaluate(label, self.sizes)) for label in LABELS]
+        names = [[label for label, n in sizes if n == size] + [size] for size in shape]
         return self.new_input([self.one_of(*choices) for choices in names], dtype)
 
     def pick(self, accept):
@@ -215,7 +218,17 @@ class Builder:
             raise Unsuitable
         return self.random.choice(found[-2:] if self.chance(0.6) else found)
 
+    def new_weight(self, least, most, dtypes):
+        shape = [self.between(1, 6) for _ in range(self.between(least, min(most, least + 2)))]
+        data = self.weights(*shape, dtype=self.one_of(*dtypes))
+        if data.dtype.kind == "i" and self.chance():
+            data = np.asarray(data - 2)
+        self.values.append(Value(self.name_of(data), data))
+        return self.values[-1]
+
     def tensor(self, least=0, most=5, dtypes=("float32", "int64", "int32")):
+        if self.root.has_weights and self.chance(0.3):
+            return self.new_weight(least, most, dtypes)
         try:
             return self.pick(
                 lambda x: (
@@ -281,6 +294,6 @@ class Builder:
     def like(self, x, shape, dtype=None):
         """A tensor of this shape here. Its sizes may be tied to those of x, or not."""
         dtype = dtype or x.data.dtype
-        if self.chance(0.4):
+        if self.chance(0.8 if self.root.has_weights else 0.4):
             return self.input_like(shape, dtype)
         return self.filled(self.sizes_like(x, shape), dtype)

@@ -2,42 +2,26 @@
 
 import contextlib
 import functools
+import math
 import random
+import zlib
 from typing import NamedTuple
 
 import numpy as np
 import onnx
 
-from support import runtime_session
+from support import evaluate
 
 from .builder import SYMBOLS, Builder, random_array
 from .recipes import grow
+from .runtime import Session
 
 OPSETS = (9, 10, 11, 11, 12, 13, 13, 15, 16, 17, 17, 18, 18, 19, 20, 21, 21, 23, 23, 24, 25)
 LARGEST = 9
 
 
-def generate(seed):
-    """A model, and the sizes to run it at. It does run at the first."""
-    chooser = random.Random(seed)
-    g = Builder(chooser, chooser.choice(OPSETS))
-    g.new_input([g.some_size() for _ in range(chooser.randint(1, 4))])
-    grow(g, chooser.randint(3, 9))
-    trials = [g.sizes]
-    trials += [g.sizes | {symbol: size} for symbol in SYMBOLS for size in (0, 1)]
-    trials += [g.sizes | {symbol: chooser.randint(2, LARGEST)} for symbol in SYMBOLS]
-    trials += [{symbol: chooser.randint(0, most) for symbol in SYMBOLS} for most in (1, 3, LARGEST)]
-    return g.finish(), trials
-
-
-@functools.lru_cache(maxsize=4096)
-def feed(name, shape, element_type):
-    dtype = onnx.helper.tensor_dtype_to_np_dtype(element_type)
-    return random_array(np.random.default_rng([*name.encode(), *shape]), shape, dtype)
-
-
 def signature(model):
-    """Each input's name, its sizes or their symbols, and its element type."""
+    """Each input's name, its sizes or their labels, and its element type."""
     tensors = ((info.name, info.type.tensor_type) for info in model.graph.input)
     return [
         (name, [dim.dim_param or dim.dim_value for dim in tensor.shape.dim], tensor.elem_type)
@@ -45,30 +29,85 @@ def signature(model):
     ]
 
 
+def labelled_axes(inputs):
+    """{"v1_0": label} for the axes whose label only repeats or combines the names of others."""
+    named, axes = set(), {}
+    for name, dims, _ in inputs:
+        for axis, dim in enumerate(dims):
+            if dim in SYMBOLS and dim not in named:
+                named.add(dim)
+            elif isinstance(dim, str):
+                axes[f"{name}_{axis}"] = dim
+    return axes
+
+
+def generate(seed, has_weights=False):
+    """A model, and the sizes to run it at. It does run at the first.
+
+    The last sizes give some input axes other sizes than their labels state.
+    """
+    chooser = random.Random(seed)
+    g = Builder(chooser, chooser.choice(OPSETS), has_weights=has_weights)
+    g.new_input([g.some_size() for _ in range(chooser.randint(1, 4))])
+    grow(g, chooser.randint(2, 6) if has_weights else chooser.randint(3, 9))
+    model = g.finish()
+    trials = [g.sizes]
+    trials += [g.sizes | {symbol: size} for symbol in SYMBOLS for size in (0, 1)]
+    trials += [g.sizes | {symbol: chooser.randint(2, LARGEST)} for symbol in SYMBOLS]
+    trials += [{symbol: chooser.randint(0, most) for symbol in SYMBOLS} for most in (1, 3, LARGEST)]
+    axes = list(labelled_axes(signature(model)))
+    for axis in chooser.sample(axes, min(len(axes), 3)):
+        trials += [g.sizes | {axis: 1}, g.sizes | {axis: chooser.randint(2, LARGEST)}]
+        trials += [g.sizes | {chooser.choice(SYMBOLS): 1, axis: chooser.randint(2, LARGEST)}]
+    return model, trials
+
+
+@functools.cache
+def random_elements(element_type):
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(element_type)
+    return random_array(np.random.default_rng(0), [1 << 18], dtype)
+
+
+def feed(name, shape, element_type):
+    """A stretch of one random array, since seeding a generator takes longer than most runs."""
+    start = zlib.crc32(f"{name}{shape}".encode()) % (1 << 16)
+    elements = random_elements(element_type)[start:]
+    count = math.prod(shape)
+    return (elements[:count] if count <= len(elements) else np.resize(elements, count)).reshape(
+        shape
+    )
+
+
 class Run(NamedTuple):
-    sizes: dict  # The model's symbols, and its inputs of one integer, which are symbols too.
+    sizes: dict  # Of the symbols, of labelled axes such as v1_0, and of inputs of one integer.
     feeds: dict
     values: dict
+    keeps_names: bool
 
 
 def completed_runs(model, trials):
     try:
-        session = runtime_session(model)
+        session = Session(model)
     except Exception:  # Its own checks refuse the model.
         return []
     inputs, outputs = signature(model), [info.name for info in model.graph.output]
-    used = {dim for _, dims, _ in inputs for dim in dims}
-    distinct = {tuple(item for item in sizes.items() if item[0] in used): 0 for sizes in trials}
-    runs = []
-    for sizes in map(dict, distinct):
-        feeds = {
-            name: feed(name, tuple(sizes.get(dim, dim) for dim in dims), element_type)
-            for name, dims, element_type in inputs
-        }
+    axes = labelled_axes(inputs)
+    labels = " ".join(str(dim) for _, dims, _ in inputs for dim in dims).split()
+    seen, runs = set(), []
+    for trial in trials:
+        stated = {axis: evaluate(label, trial) for axis, label in axes.items()}
+        sizes = stated | {key: n for key, n in trial.items() if key in labels or key in axes}
+        if (key := tuple(sorted(sizes.items()))) in seen:
+            continue
+        seen.add(key)
+        feeds = {}
+        for name, dims, element_type in inputs:
+            shape = (sizes.get(f"{name}_{i}", sizes.get(dim, dim)) for i, dim in enumerate(dims))
+            feeds[name] = feed(name, tuple(shape), element_type)
         integers = {
             name: x.item() for name, x in feeds.items() if x.size == 1 and x.dtype.kind == "i"
         }
         with contextlib.suppress(Exception):
             values = dict(zip(outputs, session.run(outputs, feeds)))
-            runs.append(Run(sizes | integers, feeds, values))
+            runs.append(Run(sizes | integers, feeds, values, stated.items() <= sizes.items()))
     return runs

@@ -57,15 +57,15 @@ def kind_of(fault):
     return re.findall(r"\b[a-z]{2,}\b", fault or "none")[:4]
 
 
-def shrink(model, trials, choice=0):
+def shrink(model, trials, choice=0, has_weights=False):
     """A smaller model that shows the same kind of fault."""
-    fault = find_fault(model, trials, choice)[0]
+    fault = find_fault(model, trials, choice, has_weights)[0]
     if not fault:  # It does not come back, so it may be memory that the runtime left unwritten.
         return model
     kind = kind_of(fault)
     for index in reversed(range(len(model.graph.node))):
         for candidate in smaller_models(model, index):
-            if kind_of(find_fault(candidate, trials, choice)[0]) == kind:
+            if kind_of(find_fault(candidate, trials, choice, has_weights)[0]) == kind:
                 model = candidate
                 break
     return model

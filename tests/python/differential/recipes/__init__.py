@@ -1,9 +1,22 @@
 """Ways to add a few nodes to a graph. Each returns the names of the values that it adds."""
 
-from . import classical, control, elementwise, images, indexing, layers, layout, sequences, sizes
+from . import (
+    chains,
+    classical,
+    control,
+    elementwise,
+    images,
+    indexing,
+    layers,
+    layout,
+    sequences,
+    sizes,
+    weights,
+)
 from .registry import grow
 
 __all__ = [
+    "chains",
     "classical",
     "control",
     "elementwise",
@@ -14,4 +27,5 @@ __all__ = [
     "layout",
     "sequences",
     "sizes",
+    "weights",
 ]

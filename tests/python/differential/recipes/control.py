@@ -18,6 +18,8 @@ def result_of(body, dtype):
     """The last tensor of this type after a few steps, under a name of the body's own."""
     grow(body, body.between(1, 3))
     found = [value for value in body.values if getattr(value.data, "dtype", None) == dtype]
+    if not found:
+        raise Unsuitable
     return body.op("Identity", found[-1]), found[-1].data
 
 
@@ -77,8 +79,6 @@ def loop(g):
     )
     trips = g.scalar(g.op("Min", g.integer(0, 6), [9], since=12))
     enters = g.op("Reshape", condition(g), []) if g.chance(0.2) else None
-    if g.depth and is_collecting:  # What it gives after no trip is unspecified, and unseen here.
-        trips, enters = g.op("Max", trips, 1), None
     return g.op("Loop", trips, enters, start, body=graph, outputs=len(outputs) - 1)
 
 

@@ -1,11 +1,14 @@
-"""The list of recipes, in which each stands as often as its weight says."""
+"""The lists of recipes, in which each stands as often as it should be chosen."""
 
-RECIPES = []
+RECIPES = {False: [], True: []}  # By whether the graph has weights.
 
 
-def recipe(weight):
+def recipe(share, weighted=None):
+    """`weighted` is its share in graphs with weights, if that is another."""
+
     def register(function):
-        RECIPES.extend([function] * weight)
+        RECIPES[False].extend([function] * share)
+        RECIPES[True].extend([function] * (share if weighted is None else weighted))
         return function
 
     return register
@@ -13,4 +16,5 @@ def recipe(weight):
 
 def grow(g, steps):
     """Applies random recipes, and gives the values that they add."""
-    return [value for _ in range(steps) for value in g.step(g.random.choice(RECIPES))]
+    recipes = RECIPES[g.root.has_weights]
+    return [value for _ in range(steps) for value in g.step(g.random.choice(recipes))]
