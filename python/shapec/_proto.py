@@ -32,6 +32,27 @@ def _copy_fields(source: Any, target: Any, skipped: str) -> None:
             getattr(target, field.name).MergeFrom(value)
 
 
+def _field_header(number: int, size: int) -> bytes:
+    header = bytearray([number << 3 | 2])
+    while size >= 0x80:
+        header.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*header, size])
+
+
+def serialized(model: ModelProto) -> bytes:
+    """A model's bytes with all its weights. Protobuf itself would stop at 2 GB."""
+    outer, graph = type(model)(), type(model.graph)()
+    _copy_fields(model, outer, skipped="graph")
+    _copy_fields(model.graph, graph, skipped="initializer")
+    pieces = [graph.SerializeToString()]
+    for tensor in model.graph.initializer:
+        data = tensor.SerializeToString()
+        pieces += [_field_header(graph.INITIALIZER_FIELD_NUMBER, len(data)), data]
+    header = _field_header(outer.GRAPH_FIELD_NUMBER, sum(map(len, pieces)))
+    return b"".join([outer.SerializeToString(), header, *pieces])
+
+
 class LightModel:
     """A model's bytes without its large weights: they would take time, and protobuf cannot
     serialize more than 2 GB."""

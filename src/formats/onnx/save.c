@@ -166,6 +166,8 @@ static void keep_in_data_file(Saver *saver, Place *place)
         saver->locations.items[*strmap_find(&saver->location_index, stored->location)];
     if (!str_equal(place->location, stored->location))
         place->kind = PLACE_RENAMED;
+    if (place->kind == PLACE_RENAMED || !str_equal(saver->folder, saver->file->folder))
+        onnx_require_data(place->tensor);
 }
 
 /* Whether the external tensors that are left are better off in a new file of their own. */

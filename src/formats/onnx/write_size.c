@@ -224,13 +224,11 @@ static Str label_of(const Annotations *annotations, Sizes size, Role role)
 
 DeclaredSize annotated_size(const Annotations *annotations, Sizes size, DeclaredSize old, Role role)
 {
-    bool is_named =
-        old.text.size && (role == ROLE_MODEL_INPUT ||
-                          (role == ROLE_MODEL_OUTPUT && !is_exporters_placeholder(old.text)));
     DeclaredSize number;
     if (is_number(annotations->proved->sym, size.proved, &number))
-        return is_named && !annotations->reported->is_narrowed ? old : number;
-    if (is_named)
+        return number;
+    if (old.text.size && (role == ROLE_MODEL_INPUT ||
+                          (role == ROLE_MODEL_OUTPUT && !is_exporters_placeholder(old.text))))
         return old;
     Str label = label_of(annotations, size, role);
     bool keeps_old = !label.size && role == ROLE_MODEL_OUTPUT && !annotations->has_new_inputs;

@@ -1,0 +1,207 @@
+"""A written ONNX model keeps its interface, loads where the original did, and gives its results."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import helper, numpy_helper
+
+from support import make_feeds, parse_model, run
+
+COMMANDS = pytest.mark.parametrize("command", ["infer", "specialize", "simplify"])
+
+
+def written(command, model, folder, *options):
+    data = model if isinstance(model, bytes) else model.SerializeToString()
+    (folder / "in.onnx").write_bytes(data)
+    run(command, folder / "in.onnx", "-o", folder / "out.onnx", *options)
+    return onnx.load(folder / "out.onnx")
+
+
+def sizes(*infos):
+    return {
+        info.name: [
+            dim.dim_param or (dim.dim_value if dim.HasField("dim_value") else None)
+            for dim in info.type.tensor_type.shape.dim
+        ]
+        for info in infos
+    }
+
+
+def results(model, feeds):
+    """With and without the optimizer, which folds Shape nodes from the annotations."""
+    found = []
+    for level in ("ORT_DISABLE_ALL", "ORT_ENABLE_BASIC"):
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        found.append([(x.shape, x.tolist()) for x in session.run(None, feeds)])
+    return found
+
+
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+@COMMANDS
+def test_no_number_rests_on_a_name(command, tmp_path):
+    model = parse_model("""g (float[n] a, float["n + 1"] b) => (int64[1] y) {
+        s = Shape(a)  t = Shape(b)  d = Sub(t, s)
+        extra = ConstantOfShape(d)  y = Shape(extra) }""")
+    feeds = {"a": ones(2), "b": ones(5)}
+    assert results(written(command, model, tmp_path), feeds) == results(model, feeds)
+
+
+def test_axes_share_a_label_only_where_the_graph_relates_them(tmp_path):
+    model = parse_model("""g (float[n] a, float[n] mask, float[n] other) => (y, z) {
+        p = Neg(a)  q = Neg(mask)  r = Neg(other)  y = Add(p, q)  z = Abs(r) }""")
+    graph = written("infer", model, tmp_path).graph
+    assert sizes(*graph.value_info) == {"p": ["n"], "q": ["n"], "r": ["other_0"]}
+    assert sizes(*graph.output) == {"y": ["n"], "z": ["n"]}
+    assert graph.input == model.graph.input
+
+
+@COMMANDS
+def test_only_options_narrow_an_input(command, tmp_path):
+    model = parse_model(
+        "g (float[?, ?] past, float[n, 3] x) => (y) { y = Concat<axis=0>(past, x) }"
+    )
+    result = written(command, model, tmp_path)
+    assert sizes(*result.graph.input) == {"past": ["past_0", "past_1"], "x": ["n", 3]}
+    pinned = written(command, model, tmp_path, "--dim", "n=2")
+    assert sizes(*pinned.graph.input) == {"past": ["past_0", "past_1"], "x": [2, 3]}
+
+
+@COMMANDS
+def test_output_axes_keep_their_names(command, tmp_path):
+    model = parse_model("""g (float[n] x) =>
+        (float[total] a, float[Concatb_dim_0] b, int64[1, ?] c, int64[1, unk__7] d) {
+        a = Concat<axis=0>(x, x)  b = Concat<axis=0>(x, x, x)  c = NonZero(x)  d = Neg(c) }""")
+    found = sizes(*written(command, model, tmp_path).graph.output)
+    assert (found["a"], found["b"]) == (["total"], ["3*n"])
+    assert {found["c"][1], found["d"][1]} <= {None, "unk__7"}
+    assert sizes(*written(command, model, tmp_path, "--dim", "n=2").graph.output)["a"] == [4]
+
+
+@COMMANDS
+def test_a_default_that_an_option_rules_out_is_dropped(command, tmp_path):
+    model = parse_model("g (float[n] x, float[m] w) => (y) <float[1] w = {2}> { y = Mul(x, w) }")
+    result = written(command, model, tmp_path, "--dim", "m=3")
+    feeds = {"x": ones(3), "w": ones(3)}
+    assert not result.graph.initializer
+    assert results(result, feeds) == results(model, feeds)
+    assert written(command, model, tmp_path, "--dim", "m=1").graph.initializer
+
+
+# The loader cannot see through this copy of x, and shapec can.
+HIDDEN = "s = Shape(x)  k = Div(s, s)  h = Tile(x, k)"
+WIDTH = f"{HIDDEN}  t = Shape(h)  width = Gather(t, one)"
+FRAGILE = {
+    "Concat": (17, "float[0, 4] e = {}", f"{HIDDEN}  y = Concat<axis=0>(h, e)"),
+    "If": (
+        10,
+        "float limit = {0}",
+        f"""{HIDDEN}  m = ReduceMax<keepdims=0>(x)  c = Greater(m, limit)
+        y = If(c) <then_branch = a () => (p) {{ p = Neg(h) }},
+                   else_branch = b () => (q) {{ q = Concat<axis=1>(h, h) }}>""",
+    ),
+    "a branch that no run takes": (
+        17,
+        "int64[1] one = {1}",
+        f"""{WIDTH}  c = Equal(width, one)
+        y = If(c) <then_branch = a () => (p) {{ p = Squeeze(h, one) }},
+                   else_branch = b () => (q) {{ q = Neg(h) }}>""",
+    ),
+    "OneHot": (
+        10,
+        "int64[1] one = {1}, int64[1] depth = {5}, float[2] values = {0, 1}",
+        f"{WIDTH}  i = Sub(width, depth)  y = OneHot(i, depth, values)",
+    ),
+    "Reshape": (
+        17,
+        "int64[1] one = {1}, int64[1] zero = {0}, int64[2] less = {3, 4}",
+        f"{WIDTH}  e = Slice(h, zero, zero)  i = Sub(width, less)  y = Reshape<allowzero=1>(e, i)",
+    ),
+    "ConvTranspose": (
+        17,
+        "int64[1] one = {1}, float[1, 1, 3] w = {1, 2, 3}, float[6] c = {1, 2, 3, 4, 5, 6}",
+        f"""{HIDDEN}  image = Unsqueeze(h, one)
+        z = ConvTranspose<auto_pad="SAME_UPPER", strides=[2], output_padding=[1]>(image, w)
+        y = Add(z, c)""",
+    ),
+    "Loop": (
+        17,
+        "int64 two = {2}, int64 zero = {0}",
+        f"""{HIDDEN}  n = Gather(s, zero)  trips = Sub(n, two)
+        y = Loop(trips, "") <body = b (int64 i, bool go) => (bool on, float[?, ?] item) {{
+            on = Identity(go)  item = Neg(h) }}>""",
+    ),
+}
+
+
+@COMMANDS
+@pytest.mark.parametrize("options", [(), ("--dim", "n=2")])
+@pytest.mark.parametrize("case", FRAGILE)
+def test_the_loader_learns_nothing_that_trips_it(command, case, options, tmp_path):
+    opset, constants, body = FRAGILE[case]
+    model = parse_model(f"g (float[n, 3] x) => (y) <{constants}> {{ {body} }}", opset)
+    feeds = make_feeds(model, {"n": 2})
+    assert results(written(command, model, tmp_path, *options), feeds) == results(model, feeds)
+
+
+def test_an_input_that_must_stay_open_is_reported(tmp_path):
+    opset, constants, body = FRAGILE["OneHot"]
+    model = parse_model(f"g (float[n, 3] x) => (y) <{constants}> {{ {body} }}", opset)
+    done = run("specialize", model, "-o", tmp_path / "out.onnx", "--dim", "n=2")
+    assert "OneHot" in done.stderr
+    assert "declares that input as before" in done.stderr
+
+
+def test_repeated_messages_are_merged(tmp_path):
+    model = parse_model("g (float[n] x) => (y) { y = Add(x, w) }")
+    more = onnx.ModelProto()
+    more.graph.initializer.append(numpy_helper.from_array(ones(4, 1), "w"))
+    result = written("infer", model.SerializeToString() + more.SerializeToString(), tmp_path)
+    assert sizes(*result.graph.output) == {"y": [4, "n"]}
+    assert (len(result.graph.node), result.graph.initializer) == (1, more.graph.initializer)
+
+
+def test_notes_name_only_what_is_left(tmp_path):
+    model = parse_model("""<ir_version: 11, opset_import: ["": 21]>
+        g (float[n] x) => (y, z) <float scale = {0.5}> {
+        t = Identity(x)  y = Relu(t)  z = Neg(x) }""")
+    for name in "yz":
+        note = model.graph.quantization_annotation.add(tensor_name=name)
+        note.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="scale")
+    model.configuration.add(name="c", num_devices=2)
+    configuration = model.graph.node[1].device_configurations.add(configuration_id="c")
+    configuration.sharding_spec.add(tensor_name="t", device=[0, 1])
+
+    graph = written("specialize", model, tmp_path).graph
+    assert graph.quantization_annotation == model.graph.quantization_annotation
+    assert [tensor.name for tensor in graph.initializer] == ["scale"]
+    relu = next(node for node in graph.node if node.op_type == "Relu")
+    assert relu.device_configurations[0].sharding_spec[0].tensor_name == relu.input[0] == "x"
+
+
+def test_no_import_is_added_that_a_node_went_without(tmp_path):
+    model = parse_model("""<ir_version: 10, opset_import: ["com.microsoft": 1]>
+        g (float[n] x) => (float[?] y, float[?] z) { y = Gelu(x)  z = Gelu(x) }""")
+    feeds = {"x": ones(2)}
+    assert results(written("specialize", model, tmp_path), feeds) == results(model, feeds)
+
+
+def test_a_subgraph_keeps_the_notes_of_its_signature(tmp_path):
+    branch = helper.make_graph(
+        [helper.make_node("Neg", ["x"], ["p"]), helper.make_node("Identity", ["p"], ["q"])],
+        "branch",
+        [],
+        [helper.make_tensor_value_info("q", onnx.TensorProto.FLOAT, None, "the result")],
+    )
+    model = parse_model("g (float[n] x, bool c) => (y) { y = If(c) }")
+    model.graph.node[0].attribute.extend(
+        helper.make_attribute(name, branch) for name in ("then_branch", "else_branch")
+    )
+    (node,) = written("specialize", model, tmp_path).graph.node
+    assert [side.g.output[0].doc_string for side in node.attribute] == ["the result"] * 2
