@@ -24,6 +24,12 @@ void symbol_set_bounds(Sym *sym, SymbolId id, Expr lower, Expr upper)
         symbol->bound_depth = (uint32_t)depth;
 }
 
+bool symbol_is_within_upper(Sym *sym, const Symbol *symbol)
+{
+    int64_t lower = symbol->lower == EXPR_UNKNOWN ? INT64_MIN : sym_range(sym, symbol->lower).max;
+    return lower != INT64_MAX && lower <= sym_range(sym, symbol->upper).min;
+}
+
 Expr sym_add_bounded(Sym *sym, SymbolKind kind, Expr lower, Expr upper)
 {
     Interval least = range_without_facts(sym, lower);

@@ -18,6 +18,8 @@ bool symbol_congruences_imply(Sym *sym, Expr fact);
 
 /* Gives a new symbol its bounds. */
 void symbol_set_bounds(Sym *sym, SymbolId id, Expr lower, Expr upper);
+/* Whether its lower bound plainly does not exceed its upper one, which then holds. */
+bool symbol_is_within_upper(Sym *sym, const Symbol *symbol);
 
 /* For changing what is known of a form until the scope ends. */
 Knowledge *knowledge_edit(Sym *sym, Expr expr);

@@ -131,10 +131,7 @@ static void define_bounded(Problem *problem, const Symbol *symbol)
     if (symbol->upper == EXPR_UNKNOWN)
         return;
     declare_size(problem, symbol->upper);
-    int64_t lower_max =
-        symbol->lower == EXPR_UNKNOWN ? INT64_MIN : sym_range(sym, symbol->lower).max;
-    if (lower_max != INT64_MAX && lower_max <= sym_range(sym, symbol->upper).min &&
-        kind_of(sym, symbol->upper) != FORM_CONSTANT)
+    if (symbol_is_within_upper(sym, symbol) && kind_of(sym, symbol->upper) != FORM_CONSTANT)
         problem_add_range(problem, symbol->upper, -1, symbol->expr, INTERVAL_SIZE);
 }
 
@@ -195,7 +192,7 @@ void problem_init(Problem *problem, const Question *question)
     problem->sym = question->sym;
     problem->scratch = &sym_context(question->sym)->scratch;
     problem->size = (ProblemSize){0};
-    problem->split_variables = 0;
+    problem->split_variables = problem->split_claims = 0;
     for (size_t i = 0; i < question->claim_count; i++) {
         problem->variable_limit = i == 0 ? MOST_VARIABLES_FOR_QUESTION : MOST_VARIABLES_FOR_FACTS;
         declare_condition(problem, question->claims[i].condition);

@@ -28,6 +28,7 @@ typedef struct {
     bool is_lemma[PROBLEM_MAX_ROWS];
     Claim open_claims[PROBLEM_MAX_CLAIMS]; /* Those with alternatives. */
     uint64_t split_variables; /* Those for which a case of their definition is chosen. */
+    uint64_t split_claims;    /* The open claims for which an alternative is chosen. */
 } Problem;
 
 void problem_init(Problem *problem, const Question *question);
@@ -58,5 +59,8 @@ bool product_is_broken(const Problem *problem, size_t variable);
 /* Multiplies rows by the bounds of factors. Without `may_add_variables`, keeps only the results
  * that the latest solution breaks. False if nothing was added. */
 bool product_add_lemmas(Problem *problem, bool may_add_variables);
+
+/* Whether the rows, read as polynomials, can be shown to have no solution. */
+bool problem_refute_by_elimination(const Problem *problem, int64_t *steps);
 
 #endif

@@ -1,6 +1,13 @@
 #include "sym/search/question.h"
 
-enum { MOST_FACTS_PER_SYMBOL = 20, MOST_LOOSE_FACTS = 3, MOST_FACT_WEIGHT = 400 };
+enum {
+    MOST_FACTS = 32, /* The other claims are kept for what chains say. */
+    MOST_FACTS_PER_SYMBOL = 20,
+    MOST_LOOSE_FACTS = 3,
+    MOST_FACT_WEIGHT = 400,
+    /* With more symbols, a problem may lack the variables for all links of a chain. */
+    MOST_SYMBOLS_WITHOUT_CHAINS = 24,
+};
 
 static bool has_symbol(const Question *question, SymbolId id)
 {
@@ -38,17 +45,37 @@ static bool is_loose(const Question *question, Expr fact)
            !has_symbol(question, id);
 }
 
-static void add_fact(Question *question, Expr fact)
+static bool has_fact(const Question *question, Expr fact)
 {
     for (size_t i = 1; i < question->claim_count; i++)
         if (question->claims[i].condition == fact)
-            return;
+            return true;
+    return false;
+}
+
+/* False if it does not fit. */
+static bool add_fact(Question *question, Expr fact)
+{
     uint32_t weight = question->fact_weight + expr_weight(question->sym, fact);
-    if (weight > MOST_FACT_WEIGHT || symbol_ranges_imply(question->sym, fact))
-        return;
+    if (weight > MOST_FACT_WEIGHT)
+        return false;
+    if (symbol_ranges_imply(question->sym, fact))
+        return true;
     question->fact_weight = weight;
     question->claims[question->claim_count++] = (Claim){fact, true};
     add_symbols(question, fact);
+    return true;
+}
+
+/* It goes before the other facts, because the last ones may find no room in a problem. */
+void question_add_consequence(Question *question, Expr condition)
+{
+    if (!kind_is_condition(kind_of(question->sym, condition)) ||
+        question->claim_count == QUESTION_MAX_CLAIMS || has_fact(question, condition))
+        return;
+    memmove(question->claims + 2, question->claims + 1,
+            (question->claim_count++ - 1) * sizeof(Claim));
+    question->claims[1] = (Claim){condition, true};
 }
 
 void question_init(Question *question, Sym *sym, Claim claim)
@@ -60,6 +87,7 @@ void question_init(Question *question, Sym *sym, Claim claim)
     question->fact_weight = 0;
     add_symbols(question, claim.condition);
     size_t loose_count = 0;
+    bool has_all = true;
     question->own_symbol_count = question->symbol_count;
     for (size_t i = 0; i < question->symbol_count; i++) {
         const Symbol *symbol = sym_symbol(sym, question->symbols[i]);
@@ -67,14 +95,17 @@ void question_init(Question *question, Sym *sym, Claim claim)
         add_symbols(question, symbol->upper);
         uint32_t use = knowledge_of(sym, form_of(sym, symbol->expr))->last_use;
         for (size_t taken = 0;
-             use && taken < MOST_FACTS_PER_SYMBOL && question->claim_count < QUESTION_MAX_CLAIMS;
-             taken++) {
+             use && taken < MOST_FACTS_PER_SYMBOL && question->claim_count < MOST_FACTS; taken++) {
             Expr fact = sym->uses.items[use - 1].fact;
-            if (!is_loose(question, fact) || loose_count++ < MOST_LOOSE_FACTS)
-                add_fact(question, fact);
+            if (!has_fact(question, fact))
+                has_all &= (!is_loose(question, fact) || loose_count++ < MOST_LOOSE_FACTS) &&
+                           add_fact(question, fact);
             use = sym->uses.items[use - 1].previous;
         }
+        has_all &= !use;
     }
+    if (!has_all || question->symbol_count > MOST_SYMBOLS_WITHOUT_CHAINS)
+        question_add_chains(question);
 }
 
 int64_t question_nearest_size(const Question *question, size_t place, int64_t wish)

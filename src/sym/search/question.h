@@ -6,7 +6,7 @@
 #include "sym/facts/learn.h"
 
 /* Further facts are left out, so a proof costs the same however many there are. */
-enum { QUESTION_MAX_CLAIMS = 32, QUESTION_MAX_SYMBOLS = 64 };
+enum { QUESTION_MAX_CLAIMS = 40, QUESTION_MAX_SYMBOLS = 64 };
 
 /* A condition, or its negation. */
 typedef struct {
@@ -25,6 +25,11 @@ typedef struct {
 } Question;
 
 void question_init(Question *question, Sym *sym, Claim claim);
+/* Adds what chains of comparisons say of the claim's symbols, however long the chains are. */
+void question_add_chains(Question *question);
+/* Adds a condition that the facts imply, over symbols that the question has. */
+void question_add_consequence(Question *question, Expr condition);
+
 /* The size nearest to `wish` that the symbol at a place may have, upward if possible. */
 int64_t question_nearest_size(const Question *question, size_t place, int64_t wish);
 

@@ -6,6 +6,7 @@
 enum {
     MOST_STEPS = 12000, /* Rows handled, in all. */
     WEIGHT_THAT_HALVES_STEPS = 24,
+    MOST_STEPS_FOR_ONE_ELIMINATION = 3000,
     STEPS_BEFORE_REPAIR = 150,
     STEPS_PER_SOLVE = 20,
     MOST_CASE_DEPTH = 60,
@@ -14,14 +15,18 @@ enum {
 
 /* What one line of cases may still spend on products. */
 typedef struct {
-    int depth, lemma_rounds, growths, twin_splits, open_splits;
+    int depth, lemma_rounds, growths, open_splits, forced_splits;
+    enum { TRY_BOTH, TRY_ELIMINATION, TRY_LEMMAS } method;
 } Allowance;
 
 typedef struct {
     const Question *question;
     Problem problem;
     int64_t steps;
-    int64_t repair_at; /* The steps left at which to try a repair; 0 once that is done. */
+    int64_t elimination_steps;
+    int64_t repair_at; /* The steps left at which to try a repair. Most proofs are over by then. */
+    bool has_tried_repair;
+    bool is_met; /* Sizes that meet the question have been found. */
 } Refuter;
 
 static bool refute(Refuter *refuter, Allowance left);
@@ -68,6 +73,15 @@ static bool refute_alternatives(Refuter *refuter, Claim claim, Allowance left)
             return false;
     }
     return true;
+}
+
+static bool refute_open_claim(Refuter *refuter, size_t at, Allowance left)
+{
+    uint64_t before = refuter->problem.split_claims;
+    refuter->problem.split_claims |= variable_bit(at);
+    bool is_refuted = refute_alternatives(refuter, refuter->problem.open_claims[at], left);
+    refuter->problem.split_claims = before;
+    return is_refuted;
 }
 
 static bool differs(const Problem *problem, size_t variable, Expr expr)
@@ -184,6 +198,15 @@ static bool refute_definition(Refuter *refuter, size_t variable, Allowance left)
     return is_refuted;
 }
 
+/* A repair is tried once, from the latest solution. */
+static bool is_repaired(Refuter *refuter)
+{
+    if (refuter->has_tried_repair)
+        return false;
+    refuter->has_tried_repair = true;
+    return refuter->is_met = question_repair(refuter->question);
+}
+
 /* Whether the solution's symbols meet the claim and the facts, whatever it says of the rest. */
 static bool is_counterexample(Refuter *refuter)
 {
@@ -192,13 +215,8 @@ static bool is_counterexample(Refuter *refuter)
     for (size_t v = 0; v < problem->size.variables; v++)
         if (expr_as_symbol(problem->sym, problem->variables[v], &id))
             problem->sym->trial_sizes.items[id] = problem->values[v];
-    if (question_is_met(refuter->question))
-        return true;
-    /* Most theorems are proved in fewer steps, and so do not pay for a repair. */
-    if (refuter->steps >= refuter->repair_at || !refuter->repair_at)
-        return false;
-    refuter->repair_at = 0;
-    return question_repair(refuter->question);
+    refuter->is_met = question_is_met(refuter->question);
+    return refuter->is_met || (refuter->steps < refuter->repair_at && is_repaired(refuter));
 }
 
 /* Among the factors of broken products, the one with the fewest values left, if more than one. */
@@ -226,44 +244,6 @@ static size_t narrowest_factor(const Problem *problem)
     return best;
 }
 
-/* Two products x*u and x*v. */
-typedef struct {
-    Expr rests[2];
-    int64_t gap; /* What u - v would have to be, in the latest solution. */
-} Twins;
-
-static bool are_broken_twins(const Problem *problem, size_t first, size_t second, Twins *twins)
-{
-    Sym *sym = problem->sym;
-    const Expr products[] = {problem->variables[first], problem->variables[second]};
-    Expr shared = monomial_gcd(sym, products[0], products[1]);
-    int64_t values[3];
-    if (kind_of(sym, products[1]) != FORM_PRODUCT || shared == EXPR_ONE ||
-        expr_has(sym, shared, HAS_QUOTIENT) || !problem_value(problem, shared, &values[2]) ||
-        values[2] <= 0)
-        return false;
-    for (size_t i = 0; i < 2; i++) {
-        twins->rests[i] = monomial_div(sym, products[i], shared);
-        if (!expr_has(sym, twins->rests[i], HAS_QUOTIENT) ||
-            !problem_value(problem, twins->rests[i], &values[i]))
-            return false;
-    }
-    Wide difference = (Wide)problem->values[first] - problem->values[second];
-    twins->gap = wide_clamp(wide_floor_div(difference, values[2]));
-    return difference != ((Wide)values[0] - values[1]) * values[2];
-}
-
-/* Two quotients by one divisor are often a fixed distance apart, though neither is bounded. */
-static bool find_twins(const Problem *problem, Twins *twins)
-{
-    for (size_t i = 0; i < problem->size.variables; i++)
-        for (size_t j = 0; j < i && kind_of(problem->sym, problem->variables[i]) == FORM_PRODUCT;
-             j++)
-            if (are_broken_twins(problem, i, j, twins))
-                return true;
-    return false;
-}
-
 /* A factor of a broken product that is defined by cases and not split yet, or NO_VARIABLE. Lemmas
  * need its case as a row, even where the solution keeps to it. */
 static size_t unsplit_choice(const Problem *problem)
@@ -280,7 +260,7 @@ static size_t unsplit_choice(const Problem *problem)
     return NO_VARIABLE;
 }
 
-static bool refute_products(Refuter *refuter, Allowance left)
+static bool refute_by_lemmas(Refuter *refuter, Allowance left)
 {
     Problem *problem = &refuter->problem;
     if (left.lemma_rounds > 0 && product_add_lemmas(problem, false)) {
@@ -293,9 +273,6 @@ static bool refute_products(Refuter *refuter, Allowance left)
         return refute_definition(refuter, variable, left);
     if (left.growths-- > 0 && product_add_lemmas(problem, true))
         return refute(refuter, left);
-    Twins twins;
-    if (left.twin_splits-- > 0 && find_twins(problem, &twins))
-        return refute_at_and_around(refuter, twins.rests[0], twins.rests[1], twins.gap, left);
 
     variable = narrowest_factor(problem);
     if (variable == NO_VARIABLE)
@@ -309,11 +286,52 @@ static bool refute_products(Refuter *refuter, Allowance left)
     return refute_at_and_around(refuter, problem->variables[variable], EXPR_ZERO, value, left);
 }
 
+/* Elimination sees only rows. So where it fails, each choice and open claim is split, though the
+ * latest solution keeps to them. */
+static bool refute_by_elimination(Refuter *refuter, Allowance left)
+{
+    Problem *problem = &refuter->problem;
+    for (size_t i = 0; i < problem->size.open_claims && left.forced_splits > 0; i++) {
+        bool is_own = problem->open_claims[i].condition == refuter->question->claims[0].condition;
+        if (is_own && !(problem->split_claims & variable_bit(i)))
+            return refute_open_claim(refuter, i, left);
+    }
+    int64_t given = int_min(refuter->elimination_steps, MOST_STEPS_FOR_ONE_ELIMINATION);
+    int64_t steps = given;
+    bool is_refuted = given > 0 && problem_refute_by_elimination(problem, &steps);
+    refuter->elimination_steps -= given - steps;
+    if (is_refuted || left.forced_splits-- <= 0 || refuter->elimination_steps <= 0)
+        return is_refuted;
+    for (size_t v = 0; v < problem->size.variables; v++)
+        if (kind_of(problem->sym, problem->variables[v]) >= FORM_MIN &&
+            !(problem->split_variables & variable_bit(v)))
+            return refute_definition(refuter, v, left);
+    for (size_t i = 0; i < problem->size.open_claims; i++)
+        if (!(problem->split_claims & variable_bit(i)))
+            return refute_open_claim(refuter, i, left);
+    return false;
+}
+
+/* The solution is right in all but its products. */
+static bool refute_products(Refuter *refuter, Allowance left)
+{
+    if (left.method != TRY_BOTH)
+        return (left.method == TRY_LEMMAS ? refute_by_lemmas : refute_by_elimination)(refuter,
+                                                                                      left);
+    if (is_repaired(refuter))
+        return false;
+    left.method = TRY_ELIMINATION;
+    if (refute_by_elimination(refuter, left))
+        return true;
+    left.method = TRY_LEMMAS;
+    return refute(refuter, left);
+}
+
 static bool refute(Refuter *refuter, Allowance left)
 {
     Problem *problem = &refuter->problem;
     refuter->steps -= STEPS_PER_SOLVE;
-    if (refuter->steps <= 0 || left.depth-- == 0)
+    if (refuter->is_met || refuter->steps <= 0 || left.depth-- == 0)
         return false;
     if (!linear_solve(problem->scratch, problem->rows, problem->size.rows, problem->values,
                       &refuter->steps))
@@ -323,7 +341,7 @@ static bool refute(Refuter *refuter, Allowance left)
     /* The newest first: it may be the very alternative that is to mend an older one. */
     for (size_t i = problem->size.open_claims; i-- > 0;)
         if (problem_breaks(problem, problem->open_claims[i]))
-            return refute_alternatives(refuter, problem->open_claims[i], left);
+            return refute_open_claim(refuter, i, left);
     for (size_t v = 0; v < problem->size.variables; v++)
         if (atom_is_broken(problem, v))
             return refute_definition(refuter, v, left);
@@ -350,12 +368,14 @@ bool question_refute(const Question *question)
     Refuter refuter;
     refuter.steps = budget_of(question);
     refuter.repair_at = refuter.steps - STEPS_BEFORE_REPAIR;
+    refuter.elimination_steps = refuter.steps;
+    refuter.has_tried_repair = refuter.is_met = false;
     refuter.question = question;
     problem_init(&refuter.problem, question);
     Allowance allowance = {.depth = MOST_CASE_DEPTH,
                            .lemma_rounds = LEMMA_ROUNDS,
                            .growths = 2,
-                           .twin_splits = 3,
+                           .forced_splits = 6,
                            .open_splits = 3};
     bool is_impossible = refute(&refuter, allowance);
     arena_release(scratch, mark);
