@@ -11,6 +11,12 @@
 SHAPEC_API shapec_status shapec_prove(shapec_context *context, const char *condition,
                                       const shapec_options *options, shapec_truth *truth);
 
+/* The same answer as text or JSON. Where the condition can go either way, it also has sizes for
+ * each side. */
+SHAPEC_API shapec_status shapec_prove_view(shapec_context *context, const char *condition,
+                                           const shapec_options *options, unsigned flags,
+                                           shapec_string *view);
+
 /* Answers a file of questions, one JSON object on each line (docs/prover.md). */
 SHAPEC_API shapec_status shapec_prove_file_view(shapec_context *context, const char *path,
                                                 unsigned flags, shapec_string *view);

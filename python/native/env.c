@@ -64,23 +64,9 @@ BINDING(env_add)
                                                                           : NULL;                  \
     }
 
-QUERY(env_simplify, shapec_expr, PyLong_FromUnsignedLong)
 QUERY(env_statically_known, bool, PyBool_FromLong)
 QUERY(env_guard, shapec_truth, truth_of)
 QUERY(env_guard_size_oblivious, shapec_truth, truth_of)
-
-BINDING(env_range)
-{
-    Handle *env;
-    shapec_expr expr;
-    if (!PyArg_ParseTuple(arguments, "O&I", as_env, &env, &expr))
-        return NULL;
-    HOLD(env);
-    int64_t min, max;
-    if (!succeeded(env, shapec_env_range(env->pointer, expr, &min, &max)))
-        return NULL;
-    return Py_BuildValue("LL", (long long)min, (long long)max);
-}
 
 BINDING(env_check)
 {
@@ -159,11 +145,9 @@ BINDING(env_guards_hold)
 PyMethodDef env_functions[] = {
     FUNCTION(env_new),
     FUNCTION(env_add),
-    FUNCTION(env_simplify),
     FUNCTION(env_statically_known),
     FUNCTION(env_guard),
     FUNCTION(env_guard_size_oblivious),
-    FUNCTION(env_range),
     FUNCTION(env_check),
     FUNCTION(env_reshape),
     FUNCTION(env_scope),

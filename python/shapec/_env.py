@@ -55,11 +55,11 @@ class ShapeEnv:
 
     def simplify(self, size: Operand) -> Size | int:
         """The simplest equal size under all that is known."""
-        return self._algebra.size(_core.env_simplify(self._handle, self._expr(size)))
+        return self._algebra.size(_core.expr_simplify(self._algebra.handle, self._expr(size)))
 
     def range(self, size: Operand) -> tuple[int | None, int | None]:
         """The tightest limits that can be proved, ends included. None is no limit."""
-        low, high = _core.env_range(self._handle, self._expr(size))
+        low, high = _core.expr_range(self._algebra.handle, self._expr(size))
         return None if low == NO_MIN else low, None if high == NO_MAX else high
 
     def statically_known(self, condition: Claim) -> bool:

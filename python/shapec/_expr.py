@@ -13,6 +13,7 @@ from ._text import printable
 
 Sizes: TypeAlias = "Mapping[str, SupportsIndex]"
 Operand: TypeAlias = "Size | SupportsIndex | str"
+Values: TypeAlias = "Mapping[str, Operand]"
 Claim: TypeAlias = "Condition | bool | str"
 
 _UNKNOWN = 0
@@ -28,6 +29,7 @@ class Algebra:
 
     def __init__(self, handle: _core.Handle) -> None:
         self.handle = handle
+        self._hashed: dict[int, int] = {}  # Sizes that no proof showed equal, with their hashes.
 
     def expr_of(self, operand: Operand | Claim) -> int:
         """An expression from another algebra is carried over by its symbols' names."""
@@ -46,6 +48,20 @@ class Algebra:
 
     def apply(self, op: int, left: Operand | Claim, right: Operand | Claim) -> int:
         return _core.expr_apply(self.handle, op, self.expr_of(left), self.expr_of(right))
+
+    def hash_of(self, expr: int) -> int:
+        """One hash for all sizes that the facts make equal: that of their value if they have only
+        one, and otherwise that of the text of the first one hashed."""
+        simple = _core.expr_simplify(self.handle, expr)
+        low, high = _core.expr_range(self.handle, simple)
+        if low == high:
+            return hash(low)
+        for other, known in self._hashed.copy().items():
+            equal = _core.expr_apply(self.handle, _core.OP_EQ, simple, other)
+            if other == simple or _core.condition_prove(self.handle, equal):
+                return known
+        text = _core.expr_text(self.handle, simple, False)
+        return self._hashed.setdefault(simple, hash(text))
 
     def decide(self, condition: Condition) -> bool:
         """What `bool(condition)` is."""
@@ -75,6 +91,40 @@ class _Expression:
 
     def __deepcopy__(self, memo: object) -> _Expression:
         return self  # It never changes, and its handle cannot be copied.
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """The names of the symbols in it, in the order in which they were made."""
+        handle = self._algebra.handle
+        return tuple(
+            _core.expr_text(handle, symbol, False)
+            for symbol in _core.expr_symbols(handle, self._expr)
+        )
+
+    @property
+    def operator(self) -> str:
+        """Its outermost operation: `+ * // % min max isqrt if == != <= >= and or`, or else
+        `symbol` or `constant`. It is that of the normal form, where `a - b` is `a + -1*b`."""
+        return _core.expr_parts(self._algebra.handle, self._expr)[0]
+
+    @property
+    def operands(self) -> tuple[Size | Condition | int, ...]:
+        """The operands of `operator`. Those of `if` are the condition and the two values."""
+        algebra = self._algebra
+        name, parts = _core.expr_parts(algebra.handle, self._expr)
+        conditions = {"and": len(parts), "or": len(parts), "if": 1}.get(name, 0)
+        return tuple(
+            Condition(algebra, part) if i < conditions else algebra.size(part)
+            for i, part in enumerate(parts)
+        )
+
+    def _substitute(self, values: Values | None, more: Values) -> int:
+        algebra, given = self._algebra, {**(values or {}), **more}
+        exprs = tuple(map(algebra.expr_of, (*given, *given.values())))
+        result = _core.expr_substitute(algebra.handle, self._expr, exprs)
+        if result == _UNKNOWN != self._expr:
+            raise UsageError(f"{self} overflows or divides by zero at these values")
+        return result
 
     def _evaluate(self, sizes: Sizes | None, more: Sizes) -> int:
         return _core.expr_evaluate(self._algebra.handle, self._expr, bindings(sizes, more))
@@ -138,7 +188,7 @@ class Size(_Expression):
     __ge__ = _comparison(_core.OP_GE)
 
     def __hash__(self) -> int:
-        return hash(str(self))
+        return self._algebra.hash_of(self._expr)
 
     def __bool__(self) -> bool:
         return bool(Condition(self._algebra, self._algebra.apply(_core.OP_NE, self, 0)))
@@ -166,6 +216,14 @@ class Size(_Expression):
     def max(self, other: Operand) -> Size | int:
         """The larger of two sizes, as a formula."""
         return self._algebra.size(self._algebra.apply(_core.OP_MAX, self, other))
+
+    def isqrt(self) -> Size | int:
+        """Its square root, rounded down. That of a negative size is 0."""
+        return self._algebra.size(_core.expr_isqrt(self._algebra.handle, self._expr))
+
+    def substitute(self, values: Values | None = None, /, **more: Operand) -> Size | int:
+        """The size with symbols replaced, all at once: `size.substitute(past=0, seq="2*n")`."""
+        return self._algebra.size(self._substitute(values, more))
 
     def evaluate(self, sizes: Sizes | None = None, /, **more: SupportsIndex) -> int:
         """Its value at concrete sizes: `size.evaluate(batch=2)`. A missing one is a UsageError."""
@@ -210,6 +268,16 @@ class Condition(_Expression):
         """True if the known facts imply it, False if they rule it out, and otherwise None."""
         return _core.condition_prove(self._algebra.handle, self._expr)
 
+    def example(self) -> dict[str, int] | None:
+        """Small sizes that meet the condition and the known facts, or None if none are found.
+        `(~condition).example()` gives the other side."""
+        pairs = _core.condition_example(self._algebra.handle, self._expr)
+        return None if pairs is None else dict(pairs)
+
+    def substitute(self, values: Values | None = None, /, **more: Operand) -> Condition:
+        """The condition with symbols replaced, all at once."""
+        return Condition(self._algebra, self._substitute(values, more), self._default)
+
     def evaluate(self, sizes: Sizes | None = None, /, **more: SupportsIndex) -> bool:
         """Whether it holds at concrete sizes: `condition.evaluate(seq=600)`."""
         return bool(self._evaluate(sizes, more))
@@ -228,6 +296,18 @@ class Shape(tuple[Size | int, ...]):
         if isinstance(index, slice):
             return Shape(super().__getitem__(index))
         return super().__getitem__(index)
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """The names of the symbols in its sizes, each once."""
+        names = (name for dim in self if isinstance(dim, Size) for name in dim.symbols)
+        return tuple(dict.fromkeys(names))
+
+    def substitute(self, values: Values | None = None, /, **more: Operand) -> Shape:
+        """The shape with symbols replaced, all at once: `shape.substitute(batch=1)`."""
+        return Shape(
+            dim if isinstance(dim, int) else dim.substitute(values, **more) for dim in self
+        )
 
     def evaluate(self, sizes: Sizes | None = None, /, **more: SupportsIndex) -> tuple[int, ...]:
         """The shape at concrete sizes: `shape.evaluate(batch=2, seq=7)`."""

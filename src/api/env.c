@@ -55,17 +55,12 @@ shapec_status shapec_env_add_data(shapec_env *env, const char *name, int64_t min
 
 shapec_status shapec_env_simplify(shapec_env *env, shapec_expr expr, shapec_expr *result)
 {
-    API_BEGIN(env->handle.context);
-    *result = sym_simplify(env->env.sym, expr);
-    return API_END();
+    return shapec_expr_simplify(&env->algebra, expr, result);
 }
 
 shapec_status shapec_env_range(shapec_env *env, shapec_expr expr, int64_t *min, int64_t *max)
 {
-    API_BEGIN(env->handle.context);
-    *min = sym_minimum(env->env.sym, expr);
-    *max = sym_maximum(env->env.sym, expr);
-    return API_END();
+    return shapec_expr_range(&env->algebra, expr, min, max);
 }
 
 shapec_status shapec_env_statically_known(shapec_env *env, shapec_expr condition, bool *known)

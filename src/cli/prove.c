@@ -1,7 +1,5 @@
 #include "cli/command.h"
 
-#include <stdio.h>
-
 static const Option queries_option = {"queries", 0, "FILE",
                                       "Answer a file of questions, one on each line", NULL};
 
@@ -24,12 +22,10 @@ static ExitStatus run_prove(Invocation *invocation)
         return prove_file(invocation, cli_given(invocation, &queries_option));
     if (!invocation->operand_count)
         return cli_usage_error(invocation, "give a condition, or --queries FILE");
-    shapec_truth truth;
-    CLI_CALL(invocation, shapec_prove(invocation->context, invocation->operands[0],
-                                      invocation->options, &truth));
-    static const char *const words[] = {
-        [SHAPEC_UNDECIDED] = "unknown", [SHAPEC_TRUE] = "true", [SHAPEC_FALSE] = "false"};
-    printf(cli_given(invocation, &json_option) ? "{\"answers\":[\"%s\"]}\n" : "%s\n", words[truth]);
+    shapec_string view;
+    CLI_CALL(invocation, shapec_prove_view(invocation->context, invocation->operands[0],
+                                           invocation->options, cli_view_flags(invocation), &view));
+    cli_print(view);
     return EXIT_DONE;
 }
 
@@ -39,8 +35,8 @@ const Command prove_command = {
     .summary = "Decide a condition on sizes",
     .description =
         "Prints true if the condition holds at all sizes that meet the facts, false if it\n"
-        "holds at none, and otherwise unknown. Each name is an integer that is at least\n"
-        "0, unless --dim gives it another minimum.\n",
+        "holds at none, and otherwise unknown, with sizes for each side. Each name is an\n"
+        "integer that is at least 0, unless --dim gives it another minimum.\n",
     .examples = "  shapec prove '8*((n + 7) // 8) >= n'\n"
                 "  shapec prove 'n // (n // 4) == 4' --dim n=4.. --assume 'n % 4 == 0'\n"
                 "  shapec prove --queries questions.jsonl --json\n",

@@ -63,15 +63,6 @@ static _Noreturn void fail_check(const Env *env, Expr condition, const char *pro
     fail(sym_context(env->sym), ERROR_CONFLICT, "`%.*s` %s", STR_ARG(text), problem);
 }
 
-/* The conjuncts of a condition that is not constant. The view may point at `*condition`. */
-static ExprVec conjuncts_of(const Sym *sym, Expr *condition)
-{
-    const Form *form = form_of(sym, *condition);
-    if (form->kind == FORM_AND)
-        return (ExprVec){(Expr *)form->operands, form->count, 0};
-    return (ExprVec){condition, 1, 0};
-}
-
 void env_check(Env *env, Expr condition)
 {
     Sym *sym = env->sym;
@@ -80,18 +71,19 @@ void env_check(Env *env, Expr condition)
     Expr simple = condition_minimized(sym, sym_simplify(sym, expr_truth(sym, condition)));
     if (simple == EXPR_TRUE)
         return;
-    ExprVec parts = conjuncts_of(sym, &simple);
-    for (size_t i = 0; i < parts.count && simple != EXPR_FALSE; i++)
-        if (truth_in_examples(env, parts.items[i]) == PROOF_FALSE)
-            fail_check(env, parts.items[i], "is false for the example values");
+    size_t count;
+    const Expr *parts = expr_conjuncts(sym, &simple, &count);
+    for (size_t i = 0; i < count && simple != EXPR_FALSE; i++)
+        if (truth_in_examples(env, parts[i]) == PROOF_FALSE)
+            fail_check(env, parts[i], "is false for the example values");
 
-    VEC_RESERVE(env->arena, &env->guards, env->guards.count + parts.count);
-    VEC_RESERVE(env->arena, &env->asserts, env->asserts.count + parts.count);
+    VEC_RESERVE(env->arena, &env->guards, env->guards.count + count);
+    VEC_RESERVE(env->arena, &env->asserts, env->asserts.count + count);
     if (!sym_assume(sym, simple))
         fail_check(env, condition, "contradicts what is known");
-    for (size_t i = 0; i < parts.count; i++) {
-        ExprVec *list = expr_has(sym, parts.items[i], HAS_DERIVED) ? &env->asserts : &env->guards;
-        list->items[list->count++] = parts.items[i];
+    for (size_t i = 0; i < count; i++) {
+        ExprVec *list = expr_has(sym, parts[i], HAS_DERIVED) ? &env->asserts : &env->guards;
+        list->items[list->count++] = parts[i];
     }
 }
 

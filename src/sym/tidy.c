@@ -1,4 +1,5 @@
 #include "sym/tidy.h"
+#include "sym/facts/family.h"
 #include "sym/search/decide.h"
 #include "sym/summary.h"
 
@@ -29,41 +30,6 @@ static void add_conjuncts(Tidier *tidier, TidyCondition item)
         item.condition = simple;
     VEC_PUSH(tidier->arena, &tidier->list, item);
     tidier->is_contradictory = !sym_assume(sym, simple);
-}
-
-/* Symbols that some condition, fact or bound relates form a family. Each symbol has a parent in
- * its family, and one is its own. */
-static SymbolId family_of(SymbolId *parents, SymbolId id)
-{
-    while (parents[id] != id)
-        id = parents[id] = parents[parents[id]];
-    return id;
-}
-
-static void join_families(const Sym *sym, SymbolId *parents, SymbolId id, Expr expr)
-{
-    const Form *form = form_of(sym, expr);
-    for (size_t i = 0; i < form->count; i++)
-        join_families(sym, parents, id, form->operands[i]);
-    if (form->kind == FORM_SYMBOL) {
-        SymbolId family = family_of(parents, id);
-        parents[family_of(parents, (SymbolId)form->constant)] = family;
-    }
-}
-
-static SymbolId *find_families(const Sym *sym, Arena *arena, TidyConditions list)
-{
-    SymbolId *parents = NEW_ARRAY(arena, SymbolId, sym->symbols.count);
-    for (SymbolId id = 0; id < sym->symbols.count; id++) {
-        parents[id] = id;
-        join_families(sym, parents, id, sym->symbols.items[id].lower);
-        join_families(sym, parents, id, sym->symbols.items[id].upper);
-    }
-    for (size_t i = 0; i < sym->uses.count + list.count; i++) {
-        Expr fact = i < list.count ? list.items[i].condition : sym->uses.items[i - list.count].fact;
-        join_families(sym, parents, newest_symbol(sym, fact), fact);
-    }
-    return parents;
 }
 
 static void simplify_item(Sym *sym, TidyCondition *item)
@@ -138,15 +104,17 @@ static size_t simplify_family(Sym *sym, TidyCondition *items, size_t count)
 /* Conditions of different families say nothing of each other. */
 static TidyConditions simplify_families(Sym *sym, Arena *arena, TidyConditions list)
 {
-    SymbolId *parents = find_families(sym, arena, list);
+    Families families = families_find(sym, arena);
+    for (size_t i = 0; i < list.count; i++)
+        families_join(families, list.items[i].condition);
     uint32_t *ends = NEW_ARRAY(arena, uint32_t, sym->symbols.count + 1);
     for (size_t i = 0; i < list.count; i++)
-        ends[family_of(parents, newest_symbol(sym, list.items[i].condition)) + 1]++;
+        ends[family_of(families, newest_symbol(sym, list.items[i].condition)) + 1]++;
     for (SymbolId id = 0; id < sym->symbols.count; id++)
         ends[id + 1] += ends[id];
     TidyCondition *sorted = NEW_ARRAY(arena, TidyCondition, list.count);
     for (size_t i = 0; i < list.count; i++)
-        sorted[ends[family_of(parents, newest_symbol(sym, list.items[i].condition))]++] =
+        sorted[ends[family_of(families, newest_symbol(sym, list.items[i].condition))]++] =
             list.items[i];
 
     list.count = 0;

@@ -1,6 +1,8 @@
 """`shapec prove`."""
 
+import itertools
 import json
+import random
 
 import pytest
 
@@ -17,13 +19,55 @@ from support import run, run_json
         (["n >= 0", "--dim", "n=..5"], "true"),
         (["n >= 0", "--dim", "n=-5..5"], "unknown"),
         (["a < c", "--assume", "a < b", "--assume", "b <= c"], "true"),
+        (["a % (b*c) % b == a % b"], "true"),
+        (["a % b == 0", "--assume", "a % (b*c) == 0"], "true"),
+        (["b == 0 or a // b > a"], "unknown"),
         (["n // 0 == 1"], "unknown"),
         (["n*9223372036854775807*2 < 0"], "unknown"),
     ],
 )
 def test_condition(arguments, answer):
-    assert run("prove", *arguments).stdout == answer + "\n"
+    assert run("prove", *arguments).stdout.splitlines()[0] == answer
     assert run_json("prove", *arguments)["answers"] == [answer]
+
+
+def test_a_condition_that_can_go_either_way_gets_sizes_for_each_side():
+    arguments = ["prove", "h % 32 == 0", "--dim", "h=100..", "--assume", "w == 2*h"]
+    assert run(*arguments).stdout.splitlines() == [
+        "unknown",
+        "  true at h=128, w=256",
+        "  false at h=100, w=200",
+    ]
+    assert run_json(*arguments)["examples"] == {
+        "true": {"h": 128, "w": 256},
+        "false": {"h": 100, "w": 200},
+    }
+    assert run_json("prove", "n >= 0")["examples"] == {}
+
+
+@pytest.mark.parametrize(
+    ("link", "claim", "answer"),
+    [
+        ("{0} <= {1}", "x0 <= x400", "true"),
+        ("{0} <= {1}", "x0 < x400", "unknown"),
+        ("{0} <= {1}", "x0 // 8 > x400 // 8", "false"),
+        ("{0} <= {1}", "min(x7, x300) == x7", "true"),
+        ("{0} < {1}", "x400 >= x100 + 300", "true"),
+        ("{0} < {1}", "x400 >= x100 + 301", "unknown"),
+        ("{0} > {1}", "x0 >= 400", "true"),
+        ("{0} + y <= {1}", "x0 <= x400", "true"),
+        ("{0} == {1} + 2", "x0 == x400 + 800", "true"),
+        ("{0} + 2 == {1}", "x0 + 800 == x400", "true"),
+    ],
+)
+def test_long_chains(tmp_path, link, claim, answer):
+    names = [f"x{i}" for i in range(401)]
+    facts = [link.format(*pair) for pair in itertools.pairwise(names)]
+    random.Random(0).shuffle(facts)
+    symbols = {name: [0, None] for name in (*names, "y")}
+    path = tmp_path / "questions.jsonl"
+    path.write_text(json.dumps({"symbols": symbols, "assume": facts, "query": claim}))
+    assert run_json("prove", "--queries", path)["answers"] == [answer]
 
 
 def test_a_malformed_condition_gets_a_caret():

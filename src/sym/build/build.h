@@ -36,6 +36,9 @@ Expr expr_not(Sym *sym, Expr a);
 Expr expr_and(Sym *sym, Expr a, Expr b);
 Expr expr_or(Sym *sym, Expr a, Expr b);
 
+/* The condition that evaluating `expr` divides by no zero. */
+Expr expr_is_defined(Sym *sym, Expr expr);
+
 /* Whether the condition is one inequality; if so, it means `margin >= 0`. */
 bool expr_as_at_least_zero(Sym *sym, Expr condition, Expr *margin);
 

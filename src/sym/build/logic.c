@@ -225,3 +225,22 @@ Expr expr_not(Sym *sym, Expr a)
         opposites[i] = expr_not(sym, form->operands[i]);
     return expr_junction(sym, opposite_kind(form->kind), opposites, form->count);
 }
+
+Expr expr_is_defined(Sym *sym, Expr expr)
+{
+    const Form *form = form_of(sym, expr);
+    Expr defined = EXPR_TRUE;
+    Expr is_skipped = EXPR_FALSE; /* The condition that evaluation does not reach the operand. */
+    for (size_t i = 0; i < form->count && (form->flags & HAS_QUOTIENT); i++) {
+        Expr operand = form->operands[i];
+        defined = expr_and(sym, defined, expr_or(sym, is_skipped, expr_is_defined(sym, operand)));
+        if (form->kind == FORM_SELECT)
+            is_skipped = i == 0 ? expr_not(sym, operand) : form->operands[0];
+        else if (form->kind == FORM_AND || form->kind == FORM_OR)
+            is_skipped =
+                expr_or(sym, is_skipped, form->kind == FORM_OR ? operand : expr_not(sym, operand));
+    }
+    if (form->kind == FORM_QUOTIENT || form->kind == FORM_REMAINDER)
+        return expr_and(sym, defined, expr_ne(sym, form->operands[1], EXPR_ZERO));
+    return defined;
+}

@@ -229,6 +229,28 @@ bool expr_as_select(const Sym *sym, Expr expr, Expr *condition, Expr *then, Expr
     return true;
 }
 
+static const Expr *junction_operands(const Form *form, FormKind kind, const Expr *alone,
+                                     size_t *count)
+{
+    *count = form->kind == kind ? form->count : 1;
+    return form->kind == kind ? form->operands : alone;
+}
+
+const Expr *expr_conjuncts(const Sym *sym, const Expr *condition, size_t *count)
+{
+    return junction_operands(form_of(sym, *condition), FORM_AND, condition, count);
+}
+
+const Expr *expr_disjuncts(const Sym *sym, const Expr *condition, size_t *count)
+{
+    return junction_operands(form_of(sym, *condition), FORM_OR, condition, count);
+}
+
+bool expr_is_condition(const Sym *sym, Expr expr)
+{
+    return kind_is_condition(kind_of(sym, expr));
+}
+
 uint32_t expr_weight(const Sym *sym, Expr expr)
 {
     return form_of(sym, expr)->weight;

@@ -68,6 +68,10 @@ bool expr_as_const(const Sym *sym, Expr expr, int64_t *value);
 bool expr_as_symbol(const Sym *sym, Expr expr, SymbolId *id);
 /* Whether the whole expression is one select; if so, gives its condition and both arms. */
 bool expr_as_select(const Sym *sym, Expr expr, Expr *condition, Expr *then, Expr *otherwise);
+/* The operands of an `and`, or else the condition alone. The result may point at `*condition`. */
+const Expr *expr_conjuncts(const Sym *sym, const Expr *condition, size_t *count);
+const Expr *expr_disjuncts(const Sym *sym, const Expr *condition, size_t *count); /* Of an `or`. */
+bool expr_is_condition(const Sym *sym, Expr expr); /* A comparison, an `and` or an `or`. */
 
 /* These take constant time. */
 bool expr_is_total(const Sym *sym, Expr expr);   /* No divisor in it can be 0. */

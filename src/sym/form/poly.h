@@ -60,7 +60,7 @@ Expr expr_common_factor(Sym *sym, Expr expr);
 
 /* `factor*(numerator % divisor)` among the terms of a polynomial. */
 typedef struct {
-    Expr numerator;
+    Expr numerator, division; /* The second is the atom for `numerator // divisor`. */
     int64_t divisor, factor;
 } Remainder;
 

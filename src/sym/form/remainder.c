@@ -60,7 +60,8 @@ static bool take_pair(Poly *poly, bool as_half, Remainder *pair)
         const Form *form = form_of(poly->sym, division);
         if (form->kind != FORM_DIV || (as_half && form->constant % 2 != 0))
             continue;
-        *pair = (Remainder){.numerator = form->operands[0], .divisor = form->constant};
+        *pair = (Remainder){
+            .numerator = form->operands[0], .division = division, .divisor = form->constant};
         bool is_found = is_paired(poly, i, as_half, pair);
         for (size_t j = 0; j < poly->count && !is_found; j++) {
             pair->numerator =

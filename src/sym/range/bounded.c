@@ -24,6 +24,18 @@ void symbol_set_bounds(Sym *sym, SymbolId id, Expr lower, Expr upper)
         symbol->bound_depth = (uint32_t)depth;
 }
 
+bool symbol_meets_bounds(const Sym *sym, SymbolId id, const int64_t *sizes)
+{
+    const Symbol *symbol = &sym->symbols.items[id];
+    int64_t lower = INT64_MIN;
+    int64_t upper = INT64_MAX;
+    if (symbol->lower != EXPR_UNKNOWN)
+        expr_evaluate(sym, symbol->lower, sizes, &lower);
+    if (symbol->upper != EXPR_UNKNOWN)
+        expr_evaluate(sym, symbol->upper, sizes, &upper);
+    return sizes[id] >= lower && sizes[id] <= int_max(lower, upper);
+}
+
 bool symbol_is_within_upper(Sym *sym, const Symbol *symbol)
 {
     int64_t lower = symbol->lower == EXPR_UNKNOWN ? INT64_MIN : sym_range(sym, symbol->lower).max;

@@ -18,6 +18,8 @@ bool symbol_congruences_imply(Sym *sym, Expr fact);
 
 /* Gives a new symbol its bounds. */
 void symbol_set_bounds(Sym *sym, SymbolId id, Expr lower, Expr upper);
+/* Whether its size lies between its bounds. `sizes` is indexed by SymbolId. */
+bool symbol_meets_bounds(const Sym *sym, SymbolId id, const int64_t *sizes);
 /* Whether its lower bound plainly does not exceed its upper one, which then holds. */
 bool symbol_is_within_upper(Sym *sym, const Symbol *symbol);
 

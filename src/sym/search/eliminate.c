@@ -195,6 +195,9 @@ static void project(const Inequalities *from, size_t atom, Inequalities *to)
     Polynomial rows[INEQUALITIES_MAX_ROWS + 2];
     Bound bounds[INEQUALITIES_MAX_ROWS + 2];
     size_t given = take_rows(from, atom, to, rows);
+    for (size_t i = to->divisor_count; i-- > 0;)
+        if (polynomial_degree(to->divisors[i], atom))
+            to->divisors[i] = to->divisors[--to->divisor_count];
     for (size_t i = 0; i < given; i++)
         bounds[i] = bound_of(from, rows[i], atom);
     /* Lowering a higher power may leave the atom in the result, which then joins the bounds. */
@@ -321,9 +324,9 @@ static void add_problem_row(Eliminator *eliminator, Inequalities *system, Row ro
             continue;
         TermSum sum;
         term_sum_init(&sum);
-        EACH_VARIABLE (v, row.variables)
-            add_monomial(eliminator, &sum, eliminator->problem->variables[v],
-                         sign * row.coefficients[v]);
+        EACH_VARIABLE(v, row.variables)
+        add_monomial(eliminator, &sum, eliminator->problem->variables[v],
+                     sign * row.coefficients[v]);
         term_sum_add(&sum, (Term){0, -sign * ends[i]});
         inequalities_add(system, &sum);
     }

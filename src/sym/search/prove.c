@@ -96,6 +96,11 @@ bool sym_assume(Sym *sym, Expr condition)
     return true;
 }
 
+bool sym_assume_as_written(Sym *sym, Expr condition)
+{
+    return sym_assume(sym, expr_is_defined(sym, condition)) && sym_assume(sym, condition);
+}
+
 static bool is_at_most(Sym *sym, Expr expr, Wide limit)
 {
     return sym_holds(sym, expr_compare(sym, FORM_LE, expr, limit));

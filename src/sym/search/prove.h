@@ -7,6 +7,8 @@
 /* False, with the facts unchanged, if the condition is found to contradict them.
  * Assuming EXPR_UNKNOWN changes nothing. */
 bool sym_assume(Sym *sym, Expr condition);
+/* The same for a fact that a person states, which also means that its divisors are not 0. */
+bool sym_assume_as_written(Sym *sym, Expr condition);
 
 /* Each question has its own budget of steps, so the answer depends only on the condition and the
  * facts. Answers are remembered until the facts change. */
@@ -16,6 +18,16 @@ Proof sym_prove(Sym *sym, Expr condition);
 bool sym_holds(Sym *sym, Expr condition);
 /* The other half: whether the answer is PROOF_FALSE. */
 bool sym_refutes(Sym *sym, Expr condition);
+
+typedef struct {
+    SymbolIdVec
+        symbols;    /* Those of the condition, and those that facts or bounds relate to them. */
+    int64_t *sizes; /* By SymbolId. */
+} Example;
+
+/* Looks for small sizes that meet the condition and the facts. They are checked by evaluation, so
+ * an example is always right, but one may be missed. This costs far more than a proof. */
+bool sym_find_example(Sym *sym, Expr condition, Arena *arena, Example *example);
 
 /* The tightest limits that the prover can show, or the extreme integer where it shows none. Each
  * costs one proof where sym_range is tight already, and up to 60 where it is not. */

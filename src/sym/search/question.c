@@ -127,19 +127,11 @@ bool claim_is_met(const Sym *sym, Claim claim)
 bool question_is_met(const Question *question)
 {
     const Sym *sym = question->sym;
-    const int64_t *sizes = sym->trial_sizes.items;
-    int64_t value;
     for (size_t i = 0; i < question->claim_count; i++)
         if (!claim_is_met(sym, question->claims[i]))
             return false;
-    for (size_t i = 0; i < question->symbol_count; i++) {
-        const Symbol *symbol = sym_symbol(sym, question->symbols[i]);
-        int64_t size = sizes[question->symbols[i]];
-        int64_t lower = INT64_MIN;
-        if (expr_evaluate(sym, symbol->lower, sizes, &lower) && size < lower)
+    for (size_t i = 0; i < question->symbol_count; i++)
+        if (!symbol_meets_bounds(sym, question->symbols[i], sym->trial_sizes.items))
             return false;
-        if (expr_evaluate(sym, symbol->upper, sizes, &value) && size > int_max(lower, value))
-            return false;
-    }
     return true;
 }

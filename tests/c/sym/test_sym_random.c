@@ -8,7 +8,9 @@
 #include "sym/print.h"
 #include "sym/search/question.h"
 
-enum { SYMBOLS = 5, MOST_FACTS = 2, DEFAULT_CONDITIONS = 6000 };
+#include <inttypes.h>
+
+enum { SYMBOLS = 5, MOST_FACTS = 2, DEFAULT_CONDITIONS = 2000 };
 
 #define UNDEFINED INT64_MIN
 
@@ -209,7 +211,7 @@ static Sym *new_sym(Arena *arena, Facts facts)
     for (size_t i = 0; i < SYMBOLS; i++)
         sym_add_symbol(sym, SYMBOL_INPUT, str_of(symbols[i].name), symbols[i].range);
     for (size_t i = 0; i < facts.count; i++)
-        if (!sym_assume(sym, parse(sym, arena, facts.facts[i])))
+        if (!sym_assume_as_written(sym, parse(sym, arena, facts.facts[i])))
             return NULL;
     return sym;
 }
@@ -257,8 +259,28 @@ static bool search_excludes(Sym *sym, Expr condition, bool truth)
     return question_refute(&question);
 }
 
+/* Whether an example is found. It must then be right. */
+static bool has_example(Sym *sym, Arena *arena, Facts facts, const Tree *tree, bool truth)
+{
+    Expr condition = parse(sym, arena, tree);
+    Example example;
+    if (!sym_find_example(sym, truth ? condition : expr_not(sym, condition), arena, &example))
+        return false;
+    /* Symbols that cancel, or that the facts do not relate to the condition, have no size in it. */
+    unsigned given = 0;
+    for (uint32_t i = 0; i < example.symbols.count; i++)
+        given |= 1U << example.symbols.items[i];
+    for (size_t i = 0; i <= facts.count; i++) {
+        const Tree *part = i < facts.count ? facts.facts[i] : tree;
+        int64_t value = value_of(part, example.sizes);
+        if (!(part->symbols & ~given) && value != UNDEFINED)
+            assert_int_equal(value, i < facts.count || truth);
+    }
+    return true;
+}
+
 typedef struct {
-    uint64_t decided, missed, wrong;
+    uint64_t decided, missed, wrong, open, without_examples;
 } Tally;
 
 static void check_condition(Random *random, Tally *tally)
@@ -268,6 +290,8 @@ static void check_condition(Random *random, Tally *tally)
     const Tree *tree = random_condition(random, 2 + (below(random, 3) == 0));
     Sym *sym = new_sym(arena, facts);
     Expr condition = sym ? parse(sym, arena, tree) : EXPR_UNKNOWN;
+    if (sym)
+        sym_assume(sym, expr_is_defined(sym, condition));
     Proof proof = sym ? sym_prove(sym, condition) : PROOF_UNKNOWN;
     bool is_constant = false;
     for (int truth = 0; truth < 2; truth++) {
@@ -281,7 +305,17 @@ static void check_condition(Random *random, Tally *tally)
     }
     bool is_decided = !sym || proof != PROOF_UNKNOWN;
     tally->decided += is_decided;
-    tally->missed += is_constant && !is_decided;
+    if (is_decided || below(random, 4))
+        return;
+    /* One in four of the others is tried for examples, which costs more. */
+    tally->open++;
+    if (!has_example(sym, arena, facts, tree, true) ||
+        !has_example(sym, arena, facts, tree, false)) {
+        tally->missed += is_constant;
+        tally->without_examples += !is_constant;
+        if (getenv("SHAPEC_TEST_VERBOSE"))
+            print_question(arena, is_constant ? "missed" : "no example", facts, tree);
+    }
 }
 
 static uint64_t setting(const char *name, uint64_t usual)
@@ -305,10 +339,12 @@ static void test_answers_agree_with_brute_force(void **state)
         arena_free(&arena);
     }
     context_destroy(&context);
-    print_message("%llu conditions: %llu decided, %llu missed, %llu wrong\n",
-                  (unsigned long long)count, (unsigned long long)tally.decided,
-                  (unsigned long long)tally.missed, (unsigned long long)tally.wrong);
+    print_message("%" PRIu64 " conditions: %" PRIu64 " decided, %" PRIu64 " wrong. Of %" PRIu64
+                  " others, %" PRIu64 " look like theorems and %" PRIu64 " lack an example.\n",
+                  count, tally.decided, tally.wrong, tally.open, tally.missed,
+                  tally.without_examples);
     assert_int_equal(tally.wrong, 0);
+    assert_in_range(tally.without_examples, 0, tally.open / 100);
     assert_true(tally.decided > count / 5);
 }
 
