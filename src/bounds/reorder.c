@@ -125,6 +125,7 @@ const Analysis *reorder_nodes(Arena *arena, const Bounds *bounds)
     reordered->graph = arena_copy(arena, graph, sizeof *graph);
     Node **nodes = arena_copy(arena, graph->nodes.items, graph->nodes.count * sizeof(Node *));
     reordered->graph->nodes = (NodeVec){nodes, graph->nodes.count, graph->nodes.count};
+    reordered->is_rewritten = true;
     analysis->model = reordered;
 
     ArenaMark mark = arena_mark(scratch);
