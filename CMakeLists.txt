@@ -14,37 +14,53 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(cmake/Dependencies.cmake)
+
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 add_compile_options(-Wno-missing-field-initializers) # Rows of tables leave their defaults out.
+# A fused multiplication and addition rounds once, so ARM would fold constants to other bits.
+add_compile_options(-ffp-contract=off)
 add_compile_definitions(SHAPEC_VERSION="${PROJECT_VERSION}")
+if(WIN32)
+  set(other_system posix)
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1 _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+  add_link_options(LINKER:--stack,8388608) # As on Linux, where the limits on nesting were set.
+else()
+  set(other_system windows)
+endif()
 if(SHAPEC_SANITIZE)
   add_compile_options(-fsanitize=${SHAPEC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SHAPEC_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SHAPEC_DEPENDENCIES REQUIRED IMPORTED_TARGET yajl libzip)
-pkg_check_modules(XXHASH REQUIRED libxxhash) # Only its header is used.
-set(system_libraries PkgConfig::SHAPEC_DEPENDENCIES m)
-
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|system/process)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|system/process)/[^/]*$|/${other_system}\\.c$")
 add_library(shapec_core STATIC ${core_sources})
-target_include_directories(shapec_core PUBLIC src include PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_include_directories(shapec_core PUBLIC src include)
+target_include_directories(shapec_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(shapec_core PUBLIC ${system_libraries})
 
 include(cmake/Embed.cmake)
 embed_folder(shapec_core embedded_rules rules *.shape)
 embed_folder(shapec_core embedded_assets src/report/assets *)
 
-include(cmake/Libraries.cmake)
+# Installing the libraries needs GNU's linker tools, and the system's yajl and libzip.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT has_bundled_libraries)
+  include(cmake/Libraries.cmake)
+else()
+  set(core_library shapec_core)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/system/process/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/main.c$")
+list(FILTER cli_sources EXCLUDE REGEX "/(main|${other_system})\\.c$")
 add_library(shapec_cli STATIC ${cli_sources})
 target_link_libraries(shapec_cli PUBLIC ${core_library})
 add_executable(shapec src/cli/main.c)
 target_link_libraries(shapec PRIVATE shapec_cli)
+
+if(EMSCRIPTEN)
+  include(cmake/Web.cmake)
+endif()
 
 if(SHAPEC_PYTHON)
   include(cmake/Python.cmake)
@@ -83,6 +99,8 @@ if(SHAPEC_BENCH)
   endforeach()
 endif()
 
-if(NOT SKBUILD)
+if(TARGET shapec_shared AND NOT SKBUILD)
   include(cmake/Install.cmake)
+elseif(NOT SKBUILD)
+  install(TARGETS shapec)
 endif()

@@ -11,7 +11,11 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#if defined(__MINGW32__) && !defined(__clang__) /* There "printf" means Microsoft's dialect. */
+#define PRINTF_LIKE(at, first) __attribute__((format(gnu_printf, at, first)))
+#else
 #define PRINTF_LIKE(at, first) __attribute__((format(printf, at, first)))
+#endif
 
 typedef enum {
     ERROR_NONE,

@@ -5,7 +5,7 @@ enum { READ_STEP = 1 << 16 };
 typedef struct Mapping {
     struct Mapping *next, **link; /* `link` is what points at this one. */
     const Arena *owner;
-    Str bytes;
+    MappedRange range;
     FileStatus status;
     char path[]; /* Absolute, if that can be found. */
 } Mapping;
@@ -25,9 +25,9 @@ static void close_file(void *file)
 static void unmap(void *data)
 {
     Mapping *mapping = data;
-    if (!mapping->bytes.data)
+    if (!mapping->range.bytes)
         return;
-    system_unmap(mapping->bytes.data, mapping->bytes.size);
+    system_unmap(mapping->range);
     *mapping->link = mapping->next;
     if (mapping->next)
         mapping->next->link = mapping->link;
@@ -48,16 +48,15 @@ static Str map(Arena *arena, const char *path, int file, FileStatus status, uint
     memcpy(mapping->path, name, name_size);
     mapping->owner = arena;
     mapping->status = status;
-    mapping->bytes =
-        (Str){system_map(file, offset - lead, lead + (size_t)size), lead + (size_t)size};
-    if (!mapping->bytes.data)
+    mapping->range = system_map(file, offset - lead, lead + (size_t)size);
+    if (!mapping->range.bytes)
         file_fail(context, path, "read");
     mapping->link = &context->mappings;
     mapping->next = context->mappings;
     if (mapping->next)
         mapping->next->link = &mapping->next;
     context->mappings = mapping;
-    return str_slice(mapping->bytes, lead, mapping->bytes.size);
+    return (Str){mapping->range.bytes + lead, (size_t)size};
 }
 
 static Str read_stream(Arena *arena, const char *path, int file)
@@ -119,7 +118,7 @@ bool file_is_same(const char *a, const char *b)
 static const Mapping *mapping_at(const Context *context, const void *address)
 {
     const Mapping *mapping = context->mappings;
-    while (mapping && (uintptr_t)address - (uintptr_t)mapping->bytes.data >= mapping->bytes.size)
+    while (mapping && (uintptr_t)address - (uintptr_t)mapping->range.bytes >= mapping->range.size)
         mapping = mapping->next;
     return mapping;
 }

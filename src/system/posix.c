@@ -1,4 +1,3 @@
-#ifndef _WIN32
 #define _GNU_SOURCE /* O_TMPFILE, MADV_HUGEPAGE */
 #define _FILE_OFFSET_BITS 64
 #include "system/system.h"
@@ -155,7 +154,7 @@ bool system_draft_begin(Draft *draft, const char *target, const unsigned *permis
 {
     mode_t mode = permissions ? (mode_t)*permissions : 0666;
     *draft = (Draft){.file = -1};
-#ifdef O_TMPFILE
+#ifdef __linux__
     /* Only Linux has files without a name, and not on every file system. */
     char folder[SYSTEM_PATH_SIZE];
     if (path_beside(folder, target, ".") && access("/proc/self/fd", X_OK) == 0)
@@ -182,14 +181,14 @@ bool system_draft_commit(Draft *draft, const char *target)
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigprocmask(SIG_BLOCK, &all, &before);
     bool is_done =
         (draft->name[0] || name_draft(draft, target, 0)) && rename(draft->name, target) == 0;
     int cause = errno;
     if (is_done)
         draft->name[0] = '\0';
     system_draft_abandon(draft);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return is_done;
 }
@@ -204,15 +203,15 @@ void system_draft_abandon(Draft *draft)
     draft->name[0] = '\0';
 }
 
-const char *system_map(int file, uint64_t offset, size_t size)
+MappedRange system_map(int file, uint64_t offset, size_t size)
 {
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, (off_t)offset);
-    return bytes == MAP_FAILED ? NULL : bytes;
+    return (MappedRange){bytes == MAP_FAILED ? NULL : bytes, size};
 }
 
-void system_unmap(const char *bytes, size_t size)
+void system_unmap(MappedRange range)
 {
-    munmap((void *)bytes, size);
+    munmap((void *)range.bytes, range.size);
 }
 
 void system_prefer_huge_pages(void *block, size_t size)
@@ -232,4 +231,3 @@ double system_seconds(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
-#endif

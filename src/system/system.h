@@ -69,8 +69,14 @@ void system_draft_abandon(Draft *draft); /* Harmless after a commit. */
 
 enum { SYSTEM_MAP_ALIGNMENT = 1 << 16 }; /* What a mapping's offset must be a multiple of. */
 
-const char *system_map(int file, uint64_t offset, size_t size); /* For reading. */
-void system_unmap(const char *bytes, size_t size);
+typedef struct {
+    const char *bytes; /* NULL if mapping failed. */
+    size_t size;
+    void *holder; /* What the system needs to keep beside it. */
+} MappedRange;
+
+MappedRange system_map(int file, uint64_t offset, size_t size); /* For reading. */
+void system_unmap(MappedRange range);
 void system_prefer_huge_pages(void *block, size_t size);
 
 double system_seconds(void); /* Of a clock that never goes back. */

@@ -1,13 +1,12 @@
-#define _GNU_SOURCE /* strtod_l */
 #include "infer/inputs/input_value.h"
 
+#include "base/number.h"
 #include "infer/element/element.h"
 #include "infer/rule/shape.h"
 #include "infer/rule/state.h"
 #include "sym/parse.h"
 
-#include <locale.h>
-#include <stdlib.h>
+#include <math.h>
 
 typedef struct {
     Rule *rule;
@@ -20,16 +19,16 @@ static _Noreturn void refuse(const Given *given, Str place, const char *problem)
     input_spec_fail(given->rule->walk->context, given->spec, place, problem);
 }
 
-static bool read_float(const Given *given, Str text, double *value)
+static bool read_float(Str text, double *value)
 {
-    const char *terminated = arena_str(given->rule->scratch, text).data;
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (!plain)
-        arena_fail(given->rule->scratch);
-    char *end;
-    *value = strtod_l(terminated, &end, plain);
-    freelocale(plain);
-    return text.size && end == terminated + text.size;
+    bool is_negative = str_starts_with(text, STR("-"));
+    Str word = str_slice(text, is_negative || str_starts_with(text, STR("+")), text.size);
+    bool is_nan = str_equal_ignoring_case(word, STR("nan"));
+    if (!is_nan && !str_equal_ignoring_case(word, STR("inf")) &&
+        !str_equal_ignoring_case(word, STR("infinity")))
+        return number_parse_float(text, value);
+    *value = is_nan ? NAN : is_negative ? -INFINITY : INFINITY;
+    return true;
 }
 
 /* What a value is, where nothing declares it. */
@@ -39,7 +38,7 @@ static DType dtype_of_text(const Given *given, Str text)
     if (str_equal_ignoring_case(text, STR("true")) || str_equal_ignoring_case(text, STR("false")))
         return DTYPE_BOOL;
     bool is_integer = expr_is_parsable(given->rule->sym, text);
-    return !is_integer && read_float(given, text, &value) ? DTYPE_FLOAT64 : DTYPE_INT64;
+    return !is_integer && read_float(text, &value) ? DTYPE_FLOAT64 : DTYPE_INT64;
 }
 
 static Expr integer_symbol(void *user, Str name)
@@ -60,7 +59,7 @@ static Element element_of(Given *given, Str text, DType dtype)
         return EXPR_FALSE;
     }
     if (dtype_family(dtype) == FAMILY_FLOAT) {
-        if (!read_float(given, text, &real))
+        if (!read_float(text, &real))
             refuse(given, text, "expected a number");
         return element_cast(rule, element_of_float(rule->pool, real), DTYPE_FLOAT64, dtype);
     }

@@ -1,4 +1,3 @@
-#ifndef _WIN32
 #define _DEFAULT_SOURCE
 #include "system/process/process.h"
 
@@ -82,4 +81,3 @@ void process_resume_termination(void)
     if (pending_signal)
         (void)raise(pending_signal);
 }
-#endif
