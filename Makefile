@@ -2,7 +2,8 @@
 # make demo          analyses a small generated model
 # make test          runs the tests
 # make coverage      runs them, and counts the lines of src/ that they reach
-# make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on
+# make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on;
+#                    with SIMPLIFY=1 they have weights, and go through `simplify`
 # make pytorch       checks the ATen rules and whole models against PyTorch, from SEED on
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
@@ -66,7 +67,7 @@ differential: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(call build,$(WITH_PYTHON))
 	PYTHONPATH=tests/python:$(BUILD)/python "$(VENV_PYTHON)" -m differential \
-		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential
+		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential $(if $(SIMPLIFY),--simplify)
 
 # The seeds are the command lines that the tests run. A finding stops it, and is left in build-fuzz.
 fuzz: .venv/tests.installed

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("onnx", "onnxruntime", "passes"):
+        if name in ("onnx", "onnxruntime", "onnxsim", "onnxslim", "passes", "torch"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
