@@ -3,6 +3,8 @@
  */
 #include "formats/onnx/onnx.h"
 
+#include "base/integer.h"
+
 static const Abstract *known_value(const Analysis *analysis, ValueId id)
 {
     static const Abstract unknown = {ABSTRACT_UNKNOWN, .shape.rank = RANK_UNKNOWN};
@@ -33,6 +35,21 @@ static int64_t fixed_size(const Analysis *analysis, Shape shape, int axis)
     bool is_fixed = axis >= 0 && axis < shape.rank && shape.sizes[axis] != EXPR_UNKNOWN &&
                     expr_as_const(analysis->sym, shape.sizes[axis], &size);
     return is_fixed ? size : -1;
+}
+
+/* An item of a list of integers, within 32 bits so that a product of two cannot overflow. */
+static int64_t small_item(const Node *node, const char *name, int index, int64_t fallback)
+{
+    const Literal *list = attribute_of(node, name, LITERAL_INTS);
+    return list && (uint32_t)index < list->count
+               ? int_max(int_min(list->integers[index], INT32_MAX), INT32_MIN)
+               : fallback;
+}
+
+static bool pads_to_same(const Node *node)
+{
+    const Literal *mode = attribute_of(node, "auto_pad", LITERAL_STRING);
+    return mode && str_starts_with(mode->string, STR("SAME"));
 }
 
 static bool is_empty(Shape shape)
@@ -85,14 +102,10 @@ static bool has_mismatched_parts(const Analysis *analysis, const Node *node)
 static bool has_unusual_output_size(const Analysis *analysis, const Node *node)
 {
     Shape image = input_of(analysis, node, 0)->shape;
-    const Literal *sizes = attribute_of(node, "output_shape", LITERAL_INTS);
-    const Literal *padding = attribute_of(node, "output_padding", LITERAL_INTS);
-    const Literal *mode = attribute_of(node, "auto_pad", LITERAL_STRING);
-    bool is_same = mode && str_starts_with(mode->string, STR("SAME"));
-    for (uint32_t i = 0; (int)i + 2 < image.rank; i++) {
-        int64_t size = fixed_size(analysis, image, (int)i + 2);
-        if ((sizes && i < sizes->count && sizes->integers[i] < size) ||
-            (is_same && padding && i < padding->count && padding->integers[i] && size >= 0))
+    for (int i = 0; i + 2 < image.rank; i++) {
+        int64_t size = fixed_size(analysis, image, i + 2);
+        if (small_item(node, "output_shape", i, size) < size ||
+            (size >= 0 && pads_to_same(node) && small_item(node, "output_padding", i, 0)))
             return true;
     }
     return false;
@@ -117,6 +130,33 @@ static bool has_unlike_branches(const Analysis *analysis, const Node *node)
             if (fixed_size(analysis, a, axis) != fixed_size(analysis, b, axis))
                 return true;
         if (a.rank != b.rank)
+            return true;
+    }
+    return false;
+}
+
+/* The loader keeps a last window that starts in the padding until opset 22, and lets SAME_UPPER and
+ * SAME_LOWER allow for the dilation. */
+static bool has_other_window_count(const Analysis *analysis, const Node *node)
+{
+    Shape image = input_of(analysis, node, 0)->shape;
+    const Literal *rounds_up = attribute_of(node, "ceil_mode", LITERAL_INT);
+    bool keeps_last = rounds_up && rounds_up->integer && node->op->version < 22;
+    int count = image.rank - 2;
+    for (int i = 0; i < count; i++) {
+        int64_t size = fixed_size(analysis, image, i + 2);
+        int64_t found = fixed_size(analysis, result_of(analysis, node), i + 2);
+        int64_t stride = small_item(node, "strides", i, 1);
+        if (size < 0 || size > INT32_MAX || found < 0 || stride < 1)
+            continue;
+        int64_t span =
+            (small_item(node, "kernel_shape", i, 1) - 1) * small_item(node, "dilations", i, 1) + 1;
+        int64_t room =
+            size + small_item(node, "pads", i, 0) + small_item(node, "pads", count + i, 0) - span;
+        int64_t inferred = pads_to_same(node) ? (size + stride - 1) / stride
+                           : keeps_last       ? (room > 0 ? room + stride - 1 : room) / stride + 1
+                                              : found;
+        if (inferred != found)
             return true;
     }
     return false;
@@ -177,9 +217,12 @@ LoaderTest onnx_loader_test(const Op *op)
         LoaderTest test;
     } tests[] = {
         {"", "Attention", has_fixed_cache_only},
+        {"", "AveragePool", has_other_window_count},
         {"", "Concat", has_mismatched_parts},
         {"", "ConvTranspose", has_unusual_output_size},
         {"", "If", has_unlike_branches},
+        {"", "LpPool", has_other_window_count},
+        {"", "MaxPool", has_other_window_count},
         {"", "OneHot", has_negative_index},
         {"", "Reshape", has_empty_target},
         {"", "Resize", has_sizes_of_unknown_length},

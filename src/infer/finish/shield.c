@@ -8,6 +8,8 @@
 #include "infer/walk/new_nodes.h"
 #include "sym/facts.h"
 
+enum { LONGEST_CONDITION = 8 }; /* In nodes, from a tensor's sizes to a test of them. */
+
 typedef struct {
     Walk *walk;
     Analysis *analysis;
@@ -15,6 +17,7 @@ typedef struct {
     Tristate *is_fragile; /* By the Block id of a function's body. */
     bool *is_read;        /* By ValueId. */
     bool *is_forgotten;   /* By Block id. */
+    uint32_t *measures;   /* By ValueId: how many nodes give its sizes as numbers. */
 } Shield;
 
 static void forget_block(Shield *shield, const Block *block);
@@ -77,6 +80,86 @@ static bool would_fail(Shield *shield, const Block *block)
     return fails;
 }
 
+/* Whether the node gives the sizes of a tensor, as Shape does, and they are all numbers. */
+static bool is_fixed_measure(const Analysis *analysis, const Node *node)
+{
+    bool is_unary = node->input_count == 1 && node->output_count == 1;
+    const Abstract *input = is_unary ? analysis->values[node->inputs[0]] : NULL;
+    const Abstract *sizes = is_unary ? analysis->values[node->outputs[0]] : NULL;
+    bool is_fixed = input && sizes && sizes->contents && sizes->dtype == DTYPE_INT64 &&
+                    sizes->shape.rank == 1 && sizes->count == (uint32_t)input->shape.rank;
+    for (int axis = 0; is_fixed && axis < input->shape.rank; axis++)
+        is_fixed = sizes->contents[axis] == input->shape.sizes[axis] &&
+                   expr_as_const(analysis->sym, sizes->contents[axis], &(int64_t){0});
+    return is_fixed;
+}
+
+static void count_measures(Shield *shield, const Block *block)
+{
+    for (uint32_t i = 0; i < block->nodes.count; i++) {
+        const Node *node = block->nodes.items[i];
+        if (is_fixed_measure(shield->analysis, node))
+            shield->measures[node->inputs[0]]++;
+        for (uint32_t j = 0; j < node->attribute_count; j++)
+            if (node_block_at(node, j))
+                count_measures(shield, node_block_at(node, j));
+    }
+}
+
+static bool comes_from_measure(const Analysis *analysis, ValueId id, ValueId measured, int depth)
+{
+    const Node *node = model_value(analysis->model, id)->producer;
+    if (!node || !depth)
+        return false;
+    if (is_fixed_measure(analysis, node))
+        return node->inputs[0] == measured;
+    for (uint32_t i = 0; i < node->input_count && i < 2; i++)
+        if (comes_from_measure(analysis, node->inputs[i], measured, depth - 1))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const Shield *shield;
+    const Node *owner;
+    ValueId first_own;
+    bool has_measured;
+} BranchReads;
+
+static void note_measured(void *argument, ValueId id)
+{
+    BranchReads *reads = argument;
+    const Analysis *analysis = reads->shield->analysis;
+    uint32_t count = reads->shield->measures[id];
+    if (count && id < reads->first_own && model_value(analysis->model, id)->producer)
+        reads->has_measured |= count > 1 || !comes_from_measure(analysis, reads->owner->inputs[0],
+                                                                id, LONGEST_CONDITION);
+}
+
+/* The optimizer puts a decided branch in its node's place, and forgets for a while what the branch
+ * reads. If it then folds the sizes of such a value, it drops the value's producer as unused. The
+ * sizes that the condition is made of were folded before that. */
+static bool would_lose_an_input(Shield *shield, const Node *owner, const Block *branch)
+{
+    const Model *model = shield->analysis->model;
+    if (!shield->measures) {
+        shield->measures =
+            NEW_ARRAY(&shield->walk->context->scratch, uint32_t, model->values.count);
+        count_measures(shield, model->graph);
+    }
+    /* The values of a branch are numbered after the outer ones that it reads. */
+    ValueId first_own = UINT32_MAX;
+    for (uint32_t i = 0; i < branch->nodes.count; i++) {
+        const Node *node = branch->nodes.items[i];
+        if (node->output_count && node->outputs[0] != NO_VALUE && node->outputs[0] < first_own)
+            first_own = node->outputs[0];
+    }
+    BranchReads reads = {shield, owner, first_own, false};
+    for (uint32_t i = 0; i < branch->nodes.count; i++)
+        node_visit_reads(branch->nodes.items[i], note_measured, &reads);
+    return reads.has_measured;
+}
+
 static bool is_fragile(Shield *shield, const Node *node);
 
 static bool has_fragile_node(Shield *shield, const Block *block)
@@ -96,7 +179,14 @@ static bool is_fragile_block(Shield *shield, const Node *owner, const Block *blo
     if (!analysis_rule(shield->analysis, owner) ||
         (is_branch && analysis_is_for_rewriting(analysis)))
         return false; /* A pass prunes such a branch. */
-    return !analysis->options->avoids_assumptions || would_fail(shield, block);
+    if (!analysis->options->avoids_assumptions || would_fail(shield, block))
+        return true;
+    for (uint32_t i = 0; is_branch && owner->input_count && i < owner->attribute_count; i++) {
+        const Block *taken = node_block_at(owner, i);
+        if (taken && taken != block && would_lose_an_input(shield, owner, taken))
+            return true;
+    }
+    return false;
 }
 
 static bool is_fragile(Shield *shield, const Node *node)

@@ -72,10 +72,8 @@ def feed(name, shape, element_type):
     """A stretch of one random array, since seeding a generator takes longer than most runs."""
     start = zlib.crc32(f"{name}{shape}".encode()) % (1 << 16)
     elements = random_elements(element_type)[start:]
-    count = math.prod(shape)
-    return (elements[:count] if count <= len(elements) else np.resize(elements, count)).reshape(
-        shape
-    )
+    # It is a copy, since the order of a sum depends on the alignment.
+    return np.resize(elements[: math.prod(shape)], shape)
 
 
 class Run(NamedTuple):

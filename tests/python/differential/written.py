@@ -1,5 +1,6 @@
 """Holds a model that shapec wrote against the original."""
 
+import ctypes
 import re
 
 import numpy as np
@@ -8,6 +9,8 @@ import onnx
 from . import ask
 from .rounding import are_close, is_ill_conditioned
 from .runtime import Session
+
+M_PERTURB = -6  # From glibc's malloc.h.
 
 
 def are_equal(a, b):
@@ -33,11 +36,17 @@ def check_interface(model, written, dims):
         assert not re.search(r"\b(u\d+|_\d+|v\d+_\d)\b", labels), f"an output has sizes {labels}"
 
 
-def leaves_memory_unwritten(model, trial):
-    """ConcatFromSequence may, where it joins an empty item with a filled one."""
-    lists = (value for value in trial.values.values() if isinstance(value, list))
-    is_mixed = any(len({item.size > 0 for item in items}) > 1 for items in lists)
-    return is_mixed and "ConcatFromSequence" in onnx.printer.to_text(model)
+def reads_unwritten_memory(model, names, feeds):
+    """Concat leaves a gap, for one, where it joins an empty tensor of other sizes with a full one.
+    The results then change with the byte that the C library fills new memory with."""
+    set_option, found = ctypes.CDLL(None).mallopt, []
+    try:
+        for byte in (0x40, 0xBF, 0xFF):
+            set_option(M_PERTURB, byte)
+            found.append(attempt(Session(model).run, names, feeds))
+    finally:
+        set_option(M_PERTURB, 0)
+    return not all(isinstance(other, list) and are_equal(found[0], other) for other in found)
 
 
 def attempt(function, *arguments):
@@ -77,7 +86,7 @@ def check_written(function, model, runs, covered, is_optimized, is_exact=True, *
 
         # With fewer outputs the runtime rounds float16 less often, and its optimizer has faults.
         original = attempt(lambda: Session(model, is_optimized).run(names, trial.feeds))  # noqa: B023
-        if isinstance(original, Exception) or leaves_memory_unwritten(model, trial):
+        if isinstance(original, Exception) or reads_unwritten_memory(model, names, trial.feeds):
             continue
         if is_optimized and not are_close(expected, original):
             continue
