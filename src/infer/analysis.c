@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "infer/finish/finish.h"
+#include "infer/inputs/constraints.h"
 
 /* Walks the whole model, and leaves what it learnt in scope. */
 static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
@@ -60,6 +61,20 @@ static void assume_labels(Walk *walk)
         fail_again(walk->context);
     if (error != ERROR_NONE)
         walk_assume_labels(walk, NULL);
+}
+
+/* Only a walk without the file's guards shows which of them an operator needs. */
+static void blame_guards(void *argument)
+{
+    Walk *walk = argument;
+    InferOptions options = *walk->options;
+    options.ignores_constraints = true;
+    options.finds_doubts = options.counts_work = false;
+    Arena arena;
+    Cleanup cleanup;
+    arena_init_guarded(&arena, walk->context, &cleanup);
+    walk_blame_guards(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    cleanup_pop(walk->context);
 }
 
 /* Whether the option only pins or renames the sizes of a declared type. */
@@ -127,6 +142,9 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     Arena *scratch = &arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
     Walk *walk = walk_model(arena, model, dialect, options);
+    if (!options->shapes_only && walk_has_guards(walk) &&
+        attempt(arena->context, blame_guards, walk) == ERROR_MEMORY)
+        fail_again(arena->context);
     finish_walk(walk);
     if (!options->separates_axes && walk_has_related_labels(walk)) {
         walk->analysis->is_conditional = true;

@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include "ir/provenance.h"
+
 #include "base/hash.h"
 
 Model *model_new(Arena *arena, Str path, Str source)
@@ -149,6 +151,7 @@ void node_print(Text *text, const Model *model, const Node *node)
     text_format(text, "node \"%.*s\" (", STR_ARG(label));
     op_print(text, node->op);
     text_char(text, ')');
+    provenance_print(text, node_provenance(model, node));
 }
 
 void node_error_begin(const Model *model, const Node *node, ErrorKind kind)

@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "base/vec.h"
 #include "ir/literal.h"
+#include "sym/expr.h"
 
 typedef uint32_t ValueId;
 typedef VEC(ValueId) ValueIdVec;
@@ -85,8 +86,9 @@ struct Function {
 
 /* A condition that the file itself puts on its input symbols. */
 typedef struct {
-    Str condition; /* In the syntax of sym/parse.h. */
-    Str origin;    /* Reported in place of a node. */
+    Str expression; /* In the syntax of sym/parse.h. Empty for one that has no such form. */
+    Interval range; /* Of its value: 1..1 for a condition, and otherwise open at one end. */
+    Str origin;     /* Reported in place of a node. */
 } Constraint;
 
 struct Provenance;
@@ -167,7 +169,7 @@ void node_visit_reads(const Node *node, void (*visit)(void *user, ValueId id), v
 Str node_label(const Model *model, const Node *node);
 void op_print(Text *text,
               const Op *op); /* "Conv", "com.microsoft::Attention", "aten::add.Tensor" */
-/* `node "head" (MatMul)` */
+/* `node "head" (MatMul)`, and its module and source line if the file has them. */
 void node_print(Text *text, const Model *model, const Node *node);
 /* Fails with the file, the node and the message. */
 _Noreturn void node_fail(const Model *model, const Node *node, ErrorKind kind, const char *format,

@@ -1,3 +1,4 @@
+#include "ir/provenance.h"
 #include "report/listing.h"
 #include "report/summary.h"
 
@@ -29,6 +30,15 @@ void summary_write_node(Json *json, const Analysis *analysis, const Node *node)
     op_print(&op, node->op);
     json_string(json, "node", node_label(analysis->model, node));
     json_string(json, "operator", text_view(&op));
+    Provenance provenance = node_provenance(analysis->model, node);
+    if (provenance.module.size)
+        json_string(json, "module", provenance.module);
+    if (provenance.file.size)
+        json_string(json, "source",
+                    arena_format(json->out->arena, "%.*s:%.*s", (int)provenance.file.size,
+                                 provenance.file.data, STR_ARG(provenance.line)));
+    if (provenance.code.size)
+        json_string(json, "code", provenance.code);
 }
 
 void summary_write_condition(Json *json, const Analysis *analysis, const Condition *condition)

@@ -1,3 +1,4 @@
+#include "ir/provenance.h"
 #include "report/listing.h"
 #include "report/summary.h"
 #include "sym/print.h"
@@ -70,7 +71,10 @@ void summary_list_conditions(View *view, const Analysis *analysis, const char *t
     for (uint32_t i = 0; i < view_rows_to_show(view, conditions->count); i++) {
         const Condition *condition = &conditions->items[i];
         grid_add(&grid, STYLE_PLAIN, condition_cell(view, analysis, condition));
-        grid_add(&grid, STYLE_FAINT, listing_condition_node(analysis, condition));
+        Text place = {.arena = view->arena};
+        text_str(&place, listing_condition_node(analysis, condition));
+        provenance_print(&place, node_provenance(analysis->model, condition->node));
+        grid_add(&grid, STYLE_FAINT, text_view(&place));
     }
     grid_write_section(&grid, title, conditions->count);
 }

@@ -163,6 +163,39 @@ def test_the_top_folder_may_have_any_name(tmp_path, top):
 def test_several_programs_need_a_choice(archive):
     path = archive(program(X, RELU), **{"top/models/decoder.json": program({"x": meta(7)}, RELU)})
     assert '"model", "decoder"' in infer_error(path, status=2)
+    assert infer(path, "--program", "decoder").shape("y") == [7]
+    assert '"model", "decoder"' in infer_error(path, "--program", "encoder", status=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["x=[3,5]"], 'fixed axis 1 of "x" at 4, so it cannot be 5'),
+        (["x=[3]"], 'fixed the rank of "x" at 2'),
+        (["x=[3,4]", "z=[5]"], 'tied axis 0 of "z" to s0'),
+        (["x=[3,4]", "w=[6]"], "at 7, so it cannot be 6"),
+    ],
+)
+def test_a_size_that_the_export_fixed_is_not_replaced(archive, options, words):
+    path = archive(program(X | {"z": meta("s0"), "w": meta("2*s0 + 1")}, RELU))
+    assert words in infer_error(path, *[f"--input={option}" for option in options])
+
+
+def test_a_name_for_a_fixed_size_is_required_to_have_it(archive):
+    report = infer(archive(program(X, RELU)), "--input", "x=[n,width]")
+    assert (report.shape("y"), report.requires) == (["n", 4], ["width == 4"])
+    assert 'the export fixes axis 1 of "x" at 4' in report["warnings"][0]
+
+
+def test_the_range_of_a_derived_size_holds_for_a_given_one(archive):
+    path = archive(program({"x": meta("2*s0 + 1")}, RELU, ranges={"s0": (3, 10)}))
+    assert infer(path, "--input", "x=[21]").shape("y") == [21]
+    assert "s0 <= 10" in infer_error(path, "--input", "x=[23]")
+
+
+def test_a_true_division_needs_a_divisor(archive):
+    nodes = [ROWS, node("_operator.truediv", [{"as_sym_float": {"as_name": "q"}}], a=16, b="#n")]
+    assert infer(archive(program(X, nodes, ["x"]))).requires == ["s0 >= 1"]
 
 
 def test_sizes_outside_the_ranges_are_refused(archive):

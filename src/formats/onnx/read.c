@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "formats/onnx/external.h"
+#include "formats/onnx/provenance.h"
 #include "formats/onnx/reader.h"
 
 enum { FIELD_COUNT = MODEL_FUNCTION + 1 };
@@ -415,6 +416,7 @@ Model *onnx_read(Arena *arena, Str path, Str bytes)
     OnnxFile *file = NEW(arena, OnnxFile);
     file->proto = (ProtoFile){arena->context, model->path, bytes, .kind = "an ONNX model"};
     model->format_data = file;
+    model->provenance_of = onnx_provenance;
 
     Arena temporary;
     Cleanup cleanup;

@@ -15,15 +15,6 @@ struct Argument {
     Argument *children;
 };
 
-/* The JSON that a string holds. NULL if it holds other text, as a user's own container's may. */
-static const Json *embedded_json(Reader *reader, const Json *string)
-{
-    if (!string || string->kind != JSON_STRING)
-        return NULL;
-    JsonFile file = {reader->temporary, {reader->json.source.name, string->text}, NULL};
-    return json_try_parse(&file);
-}
-
 static const Json *item_at(const Json *list, uint32_t index)
 {
     return list && list->kind == JSON_ARRAY && index < list->count ? &list->items[index] : NULL;
@@ -47,7 +38,7 @@ static const Json *keys_of(Reader *reader, const Json *module, const Json *spec)
     if (json_find(context, "dict_context"))
         return json_find(context, "dict_context");
     /* A dataclass has two lists: the fields that are present, and those that are None. */
-    const Json *keys = embedded_json(reader, context), *first = item_at(keys, 0);
+    const Json *keys = pt2_embedded_json(reader, context), *first = item_at(keys, 0);
     return first && first->kind == JSON_ARRAY ? first : keys;
 }
 
@@ -69,7 +60,7 @@ Arguments pt2_read_arguments(Reader *reader, const Json *module)
 {
     const Json *signature =
         json_find(item_at(json_find(module, "module_call_graph"), 0), "signature");
-    const Json *spec = item_at(embedded_json(reader, json_find(signature, "in_spec")), 1);
+    const Json *spec = item_at(pt2_embedded_json(reader, json_find(signature, "in_spec")), 1);
     uint32_t leaves = 0;
     Argument call = read_tree(reader, module, spec, &leaves);
     if (call.child_count != 2 || leaves != reader->user_inputs.count)

@@ -55,13 +55,45 @@ static ValueId constant_value(Reader *reader, Literal literal)
     return id;
 }
 
-static Node *keyword_node(Model *model, const Op *op, size_t input_count, size_t output_count,
-                          const Str *keywords)
+/* A node of the file. Those that the reader makes up are plain. */
+typedef struct {
+    KeywordNode head;
+    Provenance provenance;
+} ExportedNode;
+
+Provenance pt2_provenance(const Model *model, const Node *node)
 {
-    KeywordNode *head = NEW(model->arena, KeywordNode);
-    *head = (KeywordNode){*node_new(model, op, input_count, output_count), keywords};
-    head->node.flags = NODE_HAS_KEYWORDS;
-    return &head->node;
+    (void)model;
+    return node->flags & NODE_HAS_KEYWORDS ? ((const ExportedNode *)node)->provenance
+                                           : (Provenance){0};
+}
+
+static Str string_in(const Json *object, const char *key)
+{
+    const Json *member = json_find(object, key);
+    return member && member->kind == JSON_STRING ? member->text : (Str){0};
+}
+
+/* The stack reads "key,path,class;key,path,class", from the outermost module in. */
+static Str innermost_module(Str stack)
+{
+    size_t start = stack.size;
+    while (start && stack.data[start - 1] != ';')
+        start--;
+    Str entry = str_slice(stack, start, stack.size);
+    entry = str_slice(entry, str_find(entry, ',') + 1, entry.size);
+    Str path = str_slice(entry, 0, str_find(entry, ','));
+    return str_starts_with(path, STR("_empty_nn_module_stack")) ? (Str){0} : path;
+}
+
+static Provenance read_provenance(Reader *reader, const Json *metadata)
+{
+    Provenance found = provenance_of_stack_trace(string_in(metadata, "stack_trace"));
+    found.module = innermost_module(string_in(metadata, "nn_module_stack"));
+    Str *parts[] = {&found.module, &found.file, &found.line, &found.code};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        *parts[i] = parts[i]->size ? kept_word(reader, *parts[i]) : (Str){0};
+    return found;
 }
 
 static Node *prim_node(Model *model, Str name, size_t input_count, size_t output_count)
@@ -176,7 +208,11 @@ static void read_node(Scope *scope, const Json *record)
         results = json_variant(file, results->items);
 
     Str *keywords = NEW_ARRAY(model->arena, Str, inputs->count);
-    Node *node = keyword_node(model, op, inputs->count, results->count, keywords);
+    ExportedNode *exported = NEW(model->arena, ExportedNode);
+    exported->head = (KeywordNode){*node_new(model, op, inputs->count, results->count), keywords};
+    exported->provenance = read_provenance(reader, json_find(record, "metadata"));
+    Node *node = &exported->head.node;
+    node->flags = NODE_HAS_KEYWORDS;
     const Json *name = json_find(record, "name");
     if (name)
         node->name = arena_str(model->arena, json_as(file, name, JSON_STRING)->text);

@@ -13,10 +13,18 @@ bool pt2_open_json(Reader *reader, const char *entry, JsonFile *file)
     return archive_read(reader->archive, reader->temporary, entry, &file->source.text);
 }
 
-/* Most of a program's text is stack traces, strides and example values. */
+const Json *pt2_embedded_json(Reader *reader, const Json *string)
+{
+    if (!string || string->kind != JSON_STRING)
+        return NULL;
+    JsonFile file = {reader->temporary, {reader->json.source.name, string->text}, NULL};
+    return json_try_parse(&file);
+}
+
+/* Much of a program's text is strides and example values. */
 static bool is_unused(Str parent, Str key)
 {
-    bool is_listed = str_is(key, "metadata") || str_is(key, "strides") || str_is(key, "hint") ||
+    bool is_listed = str_is(key, "torch_fn") || str_is(key, "strides") || str_is(key, "hint") ||
                      str_is(key, "storage_offset") || str_is(key, "kind");
     return is_listed && !str_ends_with(parent, STR("_values"));
 }
@@ -120,6 +128,8 @@ Model *pt2_read_program(Arena *arena, Str path, Str bytes, Str name)
 {
     Context *context = arena->context;
     Model *model = model_new(arena, path, bytes);
+    model->enforces_input_shapes = true;
+    model->provenance_of = pt2_provenance;
     Arena temporary;
     Cleanup cleanup;
     arena_init_guarded(&temporary, context, &cleanup);
@@ -130,6 +140,7 @@ Model *pt2_read_program(Arena *arena, Str path, Str bytes, Str name)
     const Json *program = parse_program(&reader, name);
     check_version(&reader.json, program);
     const Json *module = json_get(&reader.json, program, "graph_module", JSON_OBJECT);
+    pt2_read_dim_names(&reader, module);
     Scope scope = {.reader = &reader, .block = model->graph};
     pt2_read_graph(&scope, json_get(&reader.json, module, "graph", JSON_OBJECT));
     pt2_name_constant_results(&scope);

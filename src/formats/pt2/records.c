@@ -23,12 +23,55 @@ DType pt2_dtype(int64_t number)
 
 Device pt2_device(const JsonFile *file, const Json *device)
 {
-    Str name = json_get(file, device, "type", JSON_STRING)->text;
+    Device found = device_from_name(json_get(file, device, "type", JSON_STRING)->text);
     const Json *index = json_find(device, "index");
-    if (index)
-        name = arena_format(file->arena, "%.*s:%lld", STR_ARG(name),
-                            (long long)json_as_int(file, index));
-    return device_from_name(name);
+    int64_t number = index ? json_as_int(file, index) : -1;
+    if (found.type == DEVICE_UNKNOWN || number < -1 || number >= UINT8_MAX)
+        return (Device){0};
+    return (Device){found.type, (uint8_t)(number + 1)};
+}
+
+/* PyTorch calls its own symbols s0, u1 and the like. */
+static bool is_numbered(Str name)
+{
+    int64_t number;
+    return (str_take_prefix(&name, "s") || str_take_prefix(&name, "u")) &&
+           str_to_int(name, &number);
+}
+
+void pt2_read_dim_names(Reader *reader, const Json *module)
+{
+    const Json *custom =
+        pt2_embedded_json(reader, json_find(json_find(module, "metadata"), "custom"));
+    const Json *names = json_find(custom, "dim_names");
+    StrMap taken = {0};
+    for (uint32_t i = 0; names && names->kind == JSON_OBJECT && i < names->count; i++) {
+        /* A name that two symbols shared would make them one. */
+        const Json *name = &names->items[i];
+        if (name->kind != JSON_STRING || !sympy_is_name(name->text) || is_numbered(name->text) ||
+            !is_numbered(name->key) || strmap_find(&taken, name->text))
+            continue;
+        strmap_put(reader->temporary, &taken, name->text, 0);
+        strmap_put(reader->temporary, &reader->dim_index, name->key, i);
+    }
+    reader->dim_names = names;
+}
+
+Str pt2_size_text(Reader *reader, Str recorded)
+{
+    const uint32_t *known = strmap_find(&reader->size_index, recorded);
+    if (known)
+        return reader->sizes.items[*known];
+    Text renamed = {.arena = reader->temporary};
+    for (Str rest = sympy_translate(reader->temporary, recorded); rest.size;) {
+        Str token = sympy_take_token(&rest);
+        const uint32_t *dim = strmap_find(&reader->dim_index, token);
+        text_str(&renamed, dim ? reader->dim_names->items[*dim].text : token);
+    }
+    Str text = arena_str(reader->model->arena, text_view(&renamed));
+    strmap_put(reader->temporary, &reader->size_index, recorded, reader->sizes.count);
+    VEC_PUSH(reader->temporary, &reader->sizes, text);
+    return text;
 }
 
 static DeclaredSize read_size(Reader *reader, const Json *size)
@@ -40,13 +83,7 @@ static DeclaredSize read_size(Reader *reader, const Json *size)
         return (DeclaredSize){.size = json_as_int(&reader->json, variant)};
 
     Str text = json_get(&reader->json, variant, "expr_str", JSON_STRING)->text;
-    const uint32_t *known = strmap_find(&reader->size_index, text);
-    if (known)
-        return (DeclaredSize){-1, reader->sizes.items[*known]};
-    Str translation = sympy_translate(reader->model->arena, text);
-    strmap_put(reader->temporary, &reader->size_index, text, reader->sizes.count);
-    VEC_PUSH(reader->temporary, &reader->sizes, translation);
-    return (DeclaredSize){-1, translation};
+    return (DeclaredSize){-1, pt2_size_text(reader, text)};
 }
 
 static Type read_tensor(Reader *reader, const Json *record, const Value *value)

@@ -159,3 +159,22 @@ Str sympy_translate(Arena *arena, Str text)
     bool is_valid = translate_infix(&translator) && !str_trim(translator.rest).size;
     return is_valid ? text_view(&translator.out) : (Str){0};
 }
+
+Str sympy_take_token(Str *text)
+{
+    size_t size = 1;
+    while (char_is_word(text->data[0]) && size < text->size && char_is_word(text->data[size]))
+        size++;
+    Str token = str_slice(*text, 0, size);
+    *text = str_slice(*text, size, text->size);
+    return token;
+}
+
+bool sympy_is_name(Str text)
+{
+    static const char *const keywords[] = {"min", "max", "abs", "isqrt", "and",
+                                           "or",  "not", "if",  "else",  NULL};
+    Str rest = text;
+    return text.size && char_is_word(text.data[0]) && !char_is_digit(text.data[0]) &&
+           sympy_take_token(&rest).size == text.size && !str_is_among(text, keywords);
+}

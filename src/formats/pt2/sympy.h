@@ -8,4 +8,9 @@
  * text for what has no integer meaning. */
 Str sympy_translate(Arena *arena, Str text);
 
+/* Takes a name, a number or else one byte off a text that is not empty. */
+Str sympy_take_token(Str *text);
+/* Whether the text can name a symbol in such an expression. */
+bool sympy_is_name(Str text);
+
 #endif

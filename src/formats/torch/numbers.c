@@ -81,6 +81,15 @@ static void infer_binary(Rule *rule)
     torch_set_number(rule, 0, number_binary(rule, op, operand(rule, 0), operand(rule, 1)));
 }
 
+/* Python's raises where TorchScript's `div` gives infinity. */
+static void infer_true_division(Rule *rule)
+{
+    Number zero = {DTYPE_INT64, EXPR_ZERO};
+    rule_require(rule, number_binary(rule, BINARY_NE, operand(rule, 1), zero).element,
+                 "the divisor must not be zero");
+    infer_binary(rule);
+}
+
 static void infer_divmod(Rule *rule)
 {
     Number a = operand(rule, 0), b = operand(rule, 1);
@@ -211,7 +220,7 @@ const OpRule torch_number_rules[] = {
     ROW("sub", 2, infer_binary, BINARY_SUB),
     ROW("mul", 2, infer_binary, BINARY_MUL),
     ROW("div", 2, infer_binary, BINARY_DIV),
-    ROW("truediv", 2, infer_binary, BINARY_DIV),
+    ROW("truediv", 2, infer_true_division, BINARY_DIV),
     ROW("floordiv", 2, infer_binary, BINARY_FLOOR_DIV),
     ROW("remainder", 2, infer_binary, BINARY_MOD),
     ROW("mod", 2, infer_binary, BINARY_MOD),

@@ -70,12 +70,14 @@ function symbolField(symbol) {
   return element("label", "", name, ...fields);
 }
 
-function conditionItem({ condition, node, reason }) {
+function conditionItem({ condition, node, reason, module, source, code }) {
   const holds = sizes.evaluate(condition);
   const text = condition === "True" ? (reason ?? node) : condition;
   const item = element("li", holds === null ? "" : holds ? "holds" : "broken");
   item.append(element("div", "code", text), element("div", "note", wrappable(node)));
-  item.title = reason ?? "";
+  const place = [module, source].filter(Boolean).join(" at ");
+  if (place) item.append(element("div", "note", wrappable(place)));
+  item.title = [reason, code].filter(Boolean).join("\n");
   return item;
 }
 
