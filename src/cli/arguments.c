@@ -78,6 +78,11 @@ static void start_reading(const Invocation *invocation, Tables *tables)
     optind = 0;
 }
 
+static int next_code(const Invocation *invocation, const Tables *tables)
+{
+    return getopt_long(invocation->argc, invocation->argv, tables->letters, tables->longs, NULL);
+}
+
 static ExitStatus reject_option(const Invocation *invocation, int code, const char *word)
 {
     int index = index_of_code(invocation, optopt);
@@ -105,23 +110,35 @@ static ExitStatus add_operand(Invocation *invocation, const char *word)
     return EXIT_DONE;
 }
 
-ExitStatus arguments_read(Invocation *invocation, int argc, char **argv)
+ExitStatus arguments_read(Invocation *invocation)
 {
     Tables tables;
     start_reading(invocation, &tables);
     int code;
-    for (int word = 1; (code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1;
-         word = optind) {
+    for (int word = 1; (code = next_code(invocation, &tables)) != -1; word = optind) {
         if (code == '?' || code == ':')
-            return reject_option(invocation, code, argv[word]);
+            return reject_option(invocation, code, invocation->argv[word]);
         if (code == OPERAND_CODE)
             CLI_TRY(add_operand(invocation, optarg));
         else
             invocation->given[index_of_code(invocation, code)] = optarg ? optarg : "";
     }
-    for (int i = optind; i < argc; i++) /* After "--". */
-        CLI_TRY(add_operand(invocation, argv[i]));
+    for (int i = optind; i < invocation->argc; i++) /* After "--". */
+        CLI_TRY(add_operand(invocation, invocation->argv[i]));
     return EXIT_DONE;
+}
+
+size_t cli_given_each(const Invocation *invocation, const Option *option, const char **arguments,
+                      size_t capacity)
+{
+    Tables tables;
+    start_reading(invocation, &tables);
+    int wanted = code_of(invocation, index_of_name(invocation, option->name));
+    size_t count = 0;
+    for (int code; (code = next_code(invocation, &tables)) != -1; count += code == wanted)
+        if (code == wanted && count < capacity)
+            arguments[count] = optarg;
+    return count;
 }
 
 ExitStatus arguments_check(const Invocation *invocation)
@@ -143,12 +160,12 @@ ExitStatus arguments_check(const Invocation *invocation)
     return EXIT_DONE;
 }
 
-ExitStatus arguments_apply(Invocation *invocation, int argc, char **argv)
+ExitStatus arguments_apply(Invocation *invocation)
 {
     Tables tables;
     start_reading(invocation, &tables);
     int code;
-    while ((code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1) {
+    while ((code = next_code(invocation, &tables)) != -1) {
         const Option *option =
             code == OPERAND_CODE ? NULL : own_option(invocation, index_of_code(invocation, code));
         if (option && option->apply)

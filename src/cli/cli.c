@@ -67,23 +67,23 @@ shapec_context *cli_work_with(shapec_context *context)
     return before;
 }
 
-static ExitStatus run_command(Invocation *invocation, int argc, char **argv)
+static ExitStatus run_command(Invocation *invocation)
 {
     CLI_TRY(arguments_check(invocation));
     CLI_CALL(invocation, shapec_context_new(NULL, NULL, &invocation->context));
     cli_catch_mapping_faults();
     cli_work_with(invocation->context);
     CLI_CALL(invocation, shapec_options_new(invocation->context, &invocation->options));
-    CLI_TRY(arguments_apply(invocation, argc, argv));
+    CLI_TRY(arguments_apply(invocation));
     return invocation->command->run(invocation);
 }
 
-static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
+static ExitStatus dispatch(Invocation *invocation)
 {
     arguments_expect(invocation, OPTIONS(&version_option));
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         arguments_expect(invocation, commands[i]->options);
-    CLI_TRY(arguments_read(invocation, argc, argv));
+    CLI_TRY(arguments_read(invocation));
     if (cli_given(invocation, &version_option)) {
         printf("shapec %s\n", shapec_version());
         return EXIT_DONE;
@@ -97,15 +97,15 @@ static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
     }
     CLI_TRY(choose_command(invocation));
     if (!wants_help)
-        return run_command(invocation, argc, argv);
+        return run_command(invocation);
     help_print_command(invocation->command);
     return EXIT_DONE;
 }
 
 int cli_run(int argc, char **argv)
 {
-    Invocation invocation = {0};
-    ExitStatus status = dispatch(&invocation, argc, argv);
+    Invocation invocation = {.argc = argc, .argv = argv};
+    ExitStatus status = dispatch(&invocation);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));
         status = EXIT_USAGE;

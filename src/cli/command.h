@@ -65,12 +65,18 @@ struct Invocation {
     const Option *known[MOST_OPTIONS];
     const char *given[MOST_OPTIONS];
     int known_count;
+    int argc;
+    char **argv;
     shapec_model *model;       /* After cli_open. */
     shapec_analysis *analysis; /* After cli_analyze. */
 };
 
 /* The option's last argument. It is "" for a switch, and NULL if the option was not given. */
 const char *cli_given(const Invocation *invocation, const Option *option);
+/* The arguments of each of its uses, in order, as far as `capacity` allows. Returns their number.
+ */
+size_t cli_given_each(const Invocation *invocation, const Option *option, const char **arguments,
+                      size_t capacity);
 
 /* Each of these that returns an ExitStatus has reported its failure. */
 
