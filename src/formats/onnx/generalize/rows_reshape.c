@@ -1,0 +1,216 @@
+/* Places the batch in the output of a node that only reshapes.
+ *
+ * A reshape keeps the elements in order, so the runs of rows before the batch stay as many. For a
+ * larger batch that leaves one place. A batch of 1 fits wherever two axes meet, and what the later
+ * nodes do with each of those places decides. */
+#include "formats/onnx/generalize/rows.h"
+
+typedef struct {
+    Rows *rows;
+    const Node *node;
+    const RowValue *from;
+    RowValue *to;
+    VEC(Place) places; /* The likeliest first. */
+} Choices;
+
+static bool is_own(const Choices *choices, Place place)
+{
+    return has_own_axis(choices->rows, choices->to->shape, place);
+}
+
+static void offer(Choices *choices, Place place)
+{
+    for (uint32_t i = 0; i < choices->places.count; i++)
+        if (choices->places.items[i].axis == place.axis)
+            return;
+    VEC_PUSH(choices->rows->arena, &choices->places, place);
+}
+
+/* False if the batch cannot be on this axis with the elements in their order. */
+static bool place_on(const Choices *choices, int axis, Place *place)
+{
+    Sym *sym = choices->rows->sym;
+    Shape shape = choices->to->shape;
+    Expr runs = runs_before(choices->rows, choices->from->shape, choices->from->place);
+    Expr outer = exact_quotient(sym, runs, expr_product(sym, shape.sizes, (size_t)axis));
+    Expr taken = expr_mul(sym, outer, expr_const(sym, choices->rows->count));
+    *place = (Place){axis, exact_quotient(sym, shape.sizes[axis], taken)};
+    return place->inner != EXPR_UNKNOWN;
+}
+
+static void offer_axis(Choices *choices, int axis, bool must_be_own)
+{
+    Place place;
+    if (axis >= 0 && axis < choices->to->shape.rank && place_on(choices, axis, &place) &&
+        (!must_be_own || is_own(choices, place)))
+        offer(choices, place);
+}
+
+static bool lists_axis(const IntList *axes, int rank, int axis)
+{
+    for (int i = 0; i < axes->count; i++)
+        if (axis_from_front(axes->items[i], rank) == axis)
+            return true;
+    return false;
+}
+
+/* Where the node itself says that the batch's axis goes. -1 if it does not. */
+static int stated_axis(const Choices *choices)
+{
+    const Rows *rows = choices->rows;
+    const Node *node = choices->node;
+    Shape from = choices->from->shape, to = choices->to->shape;
+    int axis = choices->from->place.axis;
+    if (node_is(node, "Reshape")) {
+        uint64_t counts = rows->values[node_input(node, 1)].counts_rows;
+        const Abstract *target = rewrite_known(rows->rewrite, node_input(node, 1));
+        if (counts && !(counts & (counts - 1)))
+            return __builtin_ctzll(counts);
+        bool copies = axis >= 0 && target->contents && (uint32_t)axis < target->count &&
+                      target->contents[axis] == EXPR_ZERO;
+        return copies ? axis : -1;
+    }
+    if (axis == AXIS_SQUEEZED)
+        return -1;
+    if (node_is(node, "Flatten")) {
+        int64_t cut = node_int(node, "axis", 1);
+        return axis >= (cut < 0 ? cut + from.rank : cut);
+    }
+    IntList axes = node_list(rows->rewrite, node, "axes", 1);
+    if (node_is(node, "Unsqueeze")) {
+        for (int at = 0, seen = 0; at < to.rank; at++)
+            if (!lists_axis(&axes, to.rank, at) && seen++ == axis)
+                return at;
+        return -1;
+    }
+    for (int at = 0, kept = 0; at <= axis; at++) {
+        bool goes = axes.count ? lists_axis(&axes, from.rank, at) : from.sizes[at] == EXPR_ONE;
+        if (at == axis && !goes)
+            return kept;
+        kept += !goes;
+    }
+    return -1;
+}
+
+/* The axis whose size a Reshape leaves to the runtime, or -1. */
+static int open_axis(const Choices *choices)
+{
+    const Abstract *target = rewrite_known(choices->rows->rewrite, node_input(choices->node, 1));
+    for (uint32_t i = 0; node_is(choices->node, "Reshape") && target->contents && i < target->count;
+         i++)
+        if (target->contents[i] == expr_const(choices->rows->sym, -1))
+            return (int)i;
+    return -1;
+}
+
+static void offer_all(Choices *choices)
+{
+    const Rows *rows = choices->rows;
+    const RowValue *from = choices->from;
+    Shape to = choices->to->shape;
+    bool was_own = has_own_axis(rows, from->shape, from->place);
+    bool is_first = runs_before(rows, from->shape, from->place) == EXPR_ONE;
+    int stated = stated_axis(choices);
+    /* Gemm's rows may be unsqueezed to bring the batch back, where a Reshape once did that. */
+    bool may_split_off = !was_own && node_is(choices->node, "Unsqueeze");
+    if (!may_split_off)
+        offer_axis(choices, stated, false);
+    if (choices->places.count && (was_own || !node_is(choices->node, "Squeeze")))
+        return;
+
+    if (was_own)
+        offer_axis(choices, from->place.axis, true);
+    for (int axis = 0; axis < to.rank; axis++)
+        offer_axis(choices, axis, true);
+    for (int axis = 0; rows->transposes_at_reshapes && axis < to.rank; axis++)
+        if (to.sizes[axis] == EXPR_ONE)
+            offer(choices, (Place){axis, EXPR_ONE});
+    bool was_squeezed = from->place.axis == AXIS_SQUEEZED;
+    bool may_be_squeezed = rows->count == 1 && is_first && to.rank < LIMIT_RANK &&
+                           (was_squeezed || (was_own && to.rank < from->shape.rank));
+    if (may_be_squeezed && (was_squeezed || node_is(choices->node, "Squeeze")))
+        offer(choices, (Place){AXIS_SQUEEZED, EXPR_ONE});
+    offer_axis(choices, stated, false);
+    offer_axis(choices, open_axis(choices), false);
+    bool was_last = !was_own && from->place.inner == EXPR_ONE;
+    for (int i = 0; i < to.rank; i++)
+        offer_axis(choices, was_last ? i : to.rank - 1 - i, false);
+    if (may_be_squeezed)
+        offer(choices, (Place){AXIS_SQUEEZED, EXPR_ONE});
+}
+
+static bool is_same_place(const Rows *rows, Place a, Place b)
+{
+    return a.axis == b.axis && exact_quotient(rows->sym, a.inner, b.inner) == EXPR_ONE;
+}
+
+/* Whether a later choice would serve too, and lay the rows out differently for the caller. */
+static bool has_rival(Choices *choices, uint32_t chosen)
+{
+    Rows *rows = choices->rows;
+    Place place = choices->places.items[chosen];
+    if (rows->count > 1 || is_own(choices, place) || place.axis == stated_axis(choices) ||
+        place.axis == open_axis(choices))
+        return false;
+    for (uint32_t i = chosen + 1; i < choices->places.count; i++)
+        if (!is_own(choices, choices->places.items[i]) &&
+            try_place(rows, choices->node->outputs[0], choices->places.items[i]) == OBSTACLE_NONE)
+            return true;
+    return false;
+}
+
+/* An earlier reshape may have decided the output's place. Then only that one is accepted, but the
+ * obstacles to those that would have been preferred still count. */
+static ObstacleKind try_choice(Choices *choices, uint32_t index)
+{
+    Rows *rows = choices->rows;
+    Place place = choices->places.items[index];
+    if (choices->to->is_placed && is_same_place(rows, place, choices->to->place))
+        return OBSTACLE_NONE;
+    const Node *guess = is_own(choices, place) ? NULL : choices->from->guess;
+    if (!choices->to->is_placed && has_rival(choices, index))
+        guess = choices->node;
+    ObstacleKind obstacle = try_place(rows, choices->node->outputs[0], place);
+    if (obstacle != OBSTACLE_NONE || choices->to->is_placed)
+        return obstacle != OBSTACLE_NONE ? obstacle : OBSTACLE_MISFIT;
+    accept_trial(rows, guess);
+    return OBSTACLE_NONE;
+}
+
+void place_after_reshape(Rows *rows, const Node *node)
+{
+    Choices choices = {rows, node, &rows->values[node->inputs[0]],
+                       .to = &rows->values[node->outputs[0]]};
+    if (shape_has_rank(choices.from->shape) && shape_has_rank(choices.to->shape))
+        offer_all(&choices);
+    /* A node that works along an axis of 1 was written for an axis that can be longer. If that may
+     * be the batch, no less likely place may explain it away. */
+    bool must_be_own = false, may_be_squeezed = true;
+    for (uint32_t i = 0; i < choices.places.count; i++) {
+        Place place = choices.places.items[i];
+        bool is_squeezed = place.axis == AXIS_SQUEEZED;
+        if ((must_be_own && !is_own(&choices, place)) || (is_squeezed && !may_be_squeezed))
+            continue;
+        ObstacleKind obstacle = try_choice(&choices, i);
+        if (obstacle == OBSTACLE_NONE)
+            return;
+        if (obstacle == OBSTACLE_MISFIT)
+            continue;
+        may_be_squeezed = false;
+        must_be_own |= is_own(&choices, place);
+        if (obstacle == OBSTACLE_COMBINES && is_own(&choices, place))
+            break;
+    }
+    ObstacleKind worst = OBSTACLE_NONE;
+    for (uint32_t i = 0; i < choices.places.count && worst <= OBSTACLE_MISFIT; i++)
+        if (try_place(rows, node->outputs[0], choices.places.items[i]) > OBSTACLE_MISFIT)
+            worst = OBSTACLE_COMBINES;
+    if (worst == OBSTACLE_NONE && choices.places.count)
+        worst = try_place(rows, node->outputs[0], choices.places.items[0]);
+    if (worst != OBSTACLE_NONE && rows->obstacles.count)
+        refuse_for_obstacles(rows, worst);
+    else
+        job_refuse(rows->job, node, "reshapes %s to %s, which scatters the rows of the batch",
+                   job_shape_text(rows->job, rows->sym, choices.from->shape),
+                   job_shape_text(rows->job, rows->sym, choices.to->shape));
+}
