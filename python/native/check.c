@@ -17,6 +17,19 @@ BINDING(check)
 
 VIEW_BINDING(verdict)
 
+BINDING(verdict_profile_view)
+{
+    Handle *verdict;
+    unsigned flags;
+    if (!PyArg_ParseTuple(arguments, "O&I", as_verdict, &verdict, &flags))
+        return NULL;
+    HOLD(verdict);
+    shapec_string view;
+    return WORK(verdict, shapec_verdict_profile_view(verdict->pointer, flags, &view))
+               ? text_of(view)
+               : NULL;
+}
+
 BINDING(prove)
 {
     Handle *options;
@@ -30,4 +43,5 @@ BINDING(prove)
     return truth_of(truth);
 }
 
-PyMethodDef check_functions[] = {FUNCTION(check), FUNCTION(verdict_view), FUNCTION(prove), {0}};
+PyMethodDef check_functions[] = {
+    FUNCTION(check), FUNCTION(verdict_view), FUNCTION(verdict_profile_view), FUNCTION(prove), {0}};

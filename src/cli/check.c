@@ -1,12 +1,19 @@
 #include "cli/command.h"
 
-static ExitStatus show(const Invocation *invocation, const shapec_verdict *verdict)
+static const Option profile_option = {"profile", 0, NULL, "Print shapes for TensorRT and OpenVINO",
+                                      NULL};
+
+static ExitStatus show(const Invocation *invocation, shapec_verdict *verdict)
 {
-    shapec_string view;
-    CLI_CALL(invocation, shapec_verdict_view(verdict, cli_view_flags(invocation), &view));
-    cli_print(view);
     shapec_outcome outcome = shapec_verdict_outcome(verdict);
-    bool is_clean = outcome == SHAPEC_RUNS && !shapec_verdict_stale_count(verdict);
+    unsigned flags = cli_view_flags(invocation);
+    shapec_string view;
+    if (cli_given(invocation, &profile_option) && outcome != SHAPEC_FAILS)
+        CLI_CALL(invocation, shapec_verdict_profile_view(verdict, flags, &view));
+    else
+        CLI_CALL(invocation, shapec_verdict_view(verdict, flags, &view));
+    cli_print(view);
+    bool is_clean = shapec_verdict_settles_sizes(verdict) && !shapec_verdict_stale_count(verdict);
     bool passes = cli_given(invocation, &strict_option) ? is_clean : outcome != SHAPEC_FAILS;
     return passes ? EXIT_DONE : EXIT_REFUSED;
 }
@@ -28,14 +35,19 @@ const Command check_command = {
     .description =
         "Says whether the model runs at the sizes given with --dim. If not, names the\n"
         "first node that would fail, its condition, and the nearest sizes that run.\n"
-        "Also lists the shapes that the file declares wrongly.\n"
+        "For the symbols left open, lists sizes that are sure to run. Also lists the\n"
+        "shapes that the file declares wrongly.\n"
+        "\n"
+        "With --profile, prints the smallest, middle and largest input shapes that run\n"
+        "within the given ranges, as TensorRT and OpenVINO take them.\n"
         "\n"
         "Exits with status 1 if the sizes cannot run; with --strict, also if a condition\n"
-        "is left open or an annotation is stale.\n",
+        "on sizes is left open or an annotation is stale.\n",
     .examples = "  shapec check unet.onnx --dim height=60 --dim width=64\n"
-                "  shapec check decoder.onnx --dim past=0..900 --dim seq=1..128 --strict\n",
+                "  shapec check decoder.onnx --dim past=0..900 --dim seq=1..128 --strict\n"
+                "  shapec check bert.onnx --dim batch=1..8 --profile\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS(MODEL_OPTIONS, &all_option, &strict_option, &json_option),
+    .options = OPTIONS(MODEL_OPTIONS, &profile_option, &all_option, &strict_option, &json_option),
     .run = run_check,
 };

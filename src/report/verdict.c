@@ -2,6 +2,7 @@
 
 #include "report/listing.h"
 #include "report/summary.h"
+#include "report/verdict_promise.h"
 #include "sym/print.h"
 
 static bool is_changed(const Verdict *verdict, PinVec pins, uint32_t index)
@@ -138,7 +139,10 @@ static void write_text(View *view, const Verdict *verdict)
     write_headline(view, verdict);
     const Analysis *pinned = verdict->pinned;
     if (pinned) {
-        summary_list_conditions(view, pinned, "Only if", &pinned->requires);
+        promise_list_accepted(view, pinned, &verdict->promise);
+        promise_list_contents(view, pinned, &verdict->promise);
+        summary_list_conditions(view, pinned, "Only if", &verdict->promise.requires);
+        promise_list_doubts(view, pinned, &verdict->promise);
         summary_list_conditions(view, pinned, "Assumes", &pinned->assumes);
         summary_list_gaps(view, pinned, "Not checked past");
         summary_list_values(view, pinned, "Outputs", pinned->model->graph->outputs);
@@ -207,7 +211,7 @@ static void write_stale_json(Json *json, const Verdict *verdict)
     json_array_end(json);
 }
 
-static void write_json(View *view, const Verdict *verdict)
+static void write_json(View *view, const Verdict *verdict, const Profile *profile)
 {
     static const char *const outcomes[] = {
         [OUTCOME_RUNS] = "runs", [OUTCOME_DEPENDS] = "depends", [OUTCOME_FAILS] = "fails"};
@@ -222,20 +226,27 @@ static void write_json(View *view, const Verdict *verdict)
     for (uint32_t i = 0; i < verdict->nearest.count; i++)
         write_pins_json(&json, NULL, verdict, verdict->nearest.items[i]);
     json_array_end(&json);
-    summary_write_condition_list(&json, "requires", pinned, pinned ? &pinned->requires : &none);
+    summary_write_condition_list(&json, "requires", pinned, &verdict->promise.requires);
     summary_write_condition_list(&json, "assumes", pinned, pinned ? &pinned->assumes : &none);
     json_array(&json, "gaps");
     if (pinned)
         summary_write_gaps(&json, pinned);
     json_array_end(&json);
+    promise_write_json(&json, pinned, &verdict->promise);
     write_stale_json(&json, verdict);
+    if (profile)
+        profile_write_json(&json, pinned, profile);
     json_end(&json);
 }
 
-void verdict_write(View *view, const Verdict *verdict)
+void verdict_write(View *view, const Verdict *verdict, const Profile *profile)
 {
-    if (view->is_json)
-        write_json(view, verdict);
-    else
+    if (view->is_json) {
+        write_json(view, verdict, profile);
+    } else if (profile) {
+        profile_write_text(view, verdict->pinned, &verdict->promise, profile);
+        promise_list_contents(view, verdict->pinned, &verdict->promise);
+    } else {
         write_text(view, verdict);
+    }
 }

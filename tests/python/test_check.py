@@ -31,8 +31,11 @@ def check(text, *dims, status, options=()):
 def test_sizes_that_run():
     verdict = check(UNET, "n=1", "height=64", "width=32", status=0, options=["--strict"])
     assert (verdict["outcome"], verdict["failure"], verdict["requires"]) == ("runs", None, [])
-    shown = run("check", parse_model(UNET), "--dim", "height=64", "--dim", "width=8").stdout
-    assert shown.startswith("Runs at height=64, width=8\n") and "float32[n, 2, 64, 8]" in shown
+    dims = ("--dim", "n=..8", "--dim", "height=64", "--dim", "width=8")
+    shown = run("check", parse_model(UNET), *dims).stdout
+    assert (
+        shown.startswith("Runs at n=..8, height=64, width=8\n") and "float32[n, 2, 64, 8]" in shown
+    )
 
 
 def test_sizes_that_fail():
@@ -135,3 +138,20 @@ def test_stale_annotations(declared, differs):
     )
     shown = run("check", parse_model(text), "--strict", status=int(bool(differs))).stdout
     assert ("Stale annotations" in shown) == bool(differs)
+
+
+def test_an_input_with_a_device_keeps_the_failure():
+    verdict = check(UNET, status=1, options=["--input", "x=float32[1, 1, 60, 64]@cpu"])
+    assert verdict["failure"]["node"] == "join"
+    assert [sizes["height"] for sizes in verdict["nearest"]] == [56, 64]
+
+
+def test_many_pins():
+    count = 200
+    inputs = ", ".join(f"float[1, 1, s{i}, 4] x{i}" for i in range(count))
+    nodes = " ".join(f"y{i} = SpaceToDepth <blocksize = 4> (x{i})" for i in range(count))
+    text = f"g ({inputs}) => (y0) {{ {nodes} }}"
+    sizes = dict.fromkeys((f"s{i}" for i in range(count)), 8)
+    for wrong in ({"s150": 9}, {"s3": 9, "s150": 9}):
+        dims = (f"{name}={size}" for name, size in (sizes | wrong).items())
+        assert check(text, *dims, status=1)["nearest"] == [sizes, sizes | dict.fromkeys(wrong, 12)]

@@ -1,11 +1,9 @@
 #include "infer/diagnose/check.h"
 
 #include "base/integer.h"
-#include "infer/diagnose/gaps.h"
 #include "infer/diagnose/input_dims.h"
 #include "sym/copy.h"
 #include "sym/facts.h"
-#include "sym/parse.h"
 
 typedef struct {
     Analyzer analyzer;
@@ -39,20 +37,21 @@ typedef struct {
     Sym *sym;
 } Checker;
 
-static PinVec pins_of(Arena *arena, const Sym *sym, const InferOptions *options)
+static PinVec pins_of(Arena *arena, const Analysis *general, const InferOptions *options)
 {
+    const Sym *sym = general->sym;
     PinVec pins = {0};
+    uint32_t *places = NEW_ARRAY(arena, uint32_t, sym_symbol_count(sym)); /* Plus one. */
     for (size_t i = 0; i < options->dim_count; i++) {
         Pin pin = {.range = options->dims[i].range};
-        if (!expr_as_symbol(sym, sym_find_symbol(sym, options->dims[i].name), &pin.id) ||
+        if (!expr_as_symbol(sym, analysis_find_size(general, options->dims[i].name), &pin.id) ||
             sym_symbol(sym, pin.id)->kind != SYMBOL_INPUT)
             continue;
-        uint32_t at = 0;
-        while (at < pins.count && pins.items[at].id != pin.id)
-            at++;
-        if (at == pins.count)
+        if (!places[pin.id]) {
             VEC_PUSH(arena, &pins, pin);
-        Interval *range = &pins.items[at].range;
+            places[pin.id] = pins.count;
+        }
+        Interval *range = &pins.items[places[pin.id] - 1].range;
         *range = (Interval){int_max(range->min, pin.range.min), int_min(range->max, pin.range.max)};
     }
     return pins;
@@ -77,13 +76,19 @@ static bool breaks_an_assumption(const Checker *checker)
     return false;
 }
 
+static bool names_node(Arena *arena, Str message, const Model *model, const Node *node)
+{
+    if (!node || !message.size)
+        return false;
+    Text description = {.arena = arena};
+    node_print(&description, model, node);
+    return strstr(message.data, text_view(&description).data) != NULL;
+}
+
 static bool message_names(const Checker *checker, const Condition *condition)
 {
-    if (!condition->node || !checker->verdict->message.size)
-        return false;
-    Text description = {.arena = checker->arena};
-    node_print(&description, checker->verdict->general->model, condition->node);
-    return strstr(checker->verdict->message.data, text_view(&description).data) != NULL;
+    return names_node(checker->arena, checker->verdict->message, checker->analyzer.model,
+                      condition->node);
 }
 
 static const Condition *first_failure(const Checker *checker)
@@ -156,8 +161,9 @@ static void test_pins(Checker *checker)
 {
     Verdict *verdict = checker->verdict;
     Sym *sym = checker->sym = sym_copy_symbols(checker->arena, verdict->general->sym);
-    for (size_t i = 0; i < checker->options->assumption_count; i++)
-        sym_assume(sym, expr_parse(sym, checker->options->assumptions[i], NULL, NULL));
+    for (uint32_t i = 0; i < verdict->general->given_facts.count; i++)
+        sym_assume(sym,
+                   expr_copy(sym, verdict->general->sym, verdict->general->given_facts.items[i]));
     sym_push_scope(sym);
     if (pins_assume(sym, verdict->pins))
         find_failure(checker);
@@ -166,19 +172,12 @@ static void test_pins(Checker *checker)
         find_nearest(checker);
 }
 
-static Outcome outcome_of(Arena *arena, const Analysis *pinned)
-{
-    if (!pinned)
-        return OUTCOME_FAILS;
-    bool is_open = pinned->requires.count || gaps_find(arena, pinned).list.count;
-    return is_open ? OUTCOME_DEPENDS : OUTCOME_RUNS;
-}
-
 static Verdict *check_dims(Arena *arena, Analyzer analyzer, const InferOptions *options)
 {
     Verdict *verdict = NEW(arena, Verdict);
     InferOptions given = *options;
     given.shapes_only = false;
+    given.finds_doubts = true;
     verdict->general = verdict->pinned = try_analysis(arena, analyzer, &given);
     if (!verdict->pinned)
         verdict->message = arena_str(arena, str_of(arena->context->message));
@@ -188,12 +187,16 @@ static Verdict *check_dims(Arena *arena, Analyzer analyzer, const InferOptions *
         verdict->general = try_analysis(arena, analyzer, &unpinned);
     }
     if (verdict->general) {
-        verdict->pins = pins_of(arena, verdict->general->sym, &given);
+        verdict->pins = pins_of(arena, verdict->general, &given);
         if (verdict->pins.count)
             test_pins(&(Checker){arena, analyzer, &given, verdict, NULL});
         verdict->stale = stale_find(arena, verdict->general);
     }
-    verdict->outcome = outcome_of(arena, verdict->pinned);
+    if (verdict->pinned)
+        verdict->promise = promise_find(arena, verdict->pinned);
+    verdict->outcome = !verdict->pinned           ? OUTCOME_FAILS
+                       : verdict->promise.is_sure ? OUTCOME_RUNS
+                                                  : OUTCOME_DEPENDS;
     return verdict;
 }
 
@@ -219,5 +222,9 @@ Verdict *check_sizes(Arena *arena, Analyzer analyzer, const InferOptions *option
     Restatement restated = {arena, analyzer, *options, NULL};
     if (attempt(arena->context, check_restated, &restated) == ERROR_MEMORY)
         fail_again(arena->context);
-    return restated.verdict && restated.verdict->failure ? restated.verdict : verdict;
+    bool agrees =
+        restated.verdict && restated.verdict->failure &&
+        (!restated.verdict->failure->node ||
+         names_node(arena, verdict->message, analyzer.model, restated.verdict->failure->node));
+    return agrees ? restated.verdict : verdict;
 }

@@ -3,6 +3,7 @@
 #define SHAPEC_INFER_DIAGNOSE_CHECK_H
 
 #include "infer/diagnose/pins.h"
+#include "infer/diagnose/promise.h"
 #include "infer/diagnose/stale.h"
 
 /* Analyses one model, each time with a dialect of its own. */
@@ -13,7 +14,7 @@ typedef struct {
 } Analyzer;
 
 typedef enum {
-    OUTCOME_RUNS,    /* No condition is left. */
+    OUTCOME_RUNS,    /* For sure, if the inputs' elements lie within the promise's contents. */
     OUTCOME_DEPENDS, /* On other sizes, on data, or on what could not be derived. */
     OUTCOME_FAILS,
 } Outcome;
@@ -22,6 +23,7 @@ typedef struct {
     Outcome outcome;
     const Analysis *general; /* Without the pins. NULL if no size runs. */
     const Analysis *pinned;  /* NULL if these sizes fail. */
+    Promise promise;         /* In terms of `pinned`. */
     PinVec pins;             /* This and all that follows is in terms of `general`. */
 
     Str message;              /* What the analysis said when it failed. May be empty. */

@@ -62,6 +62,20 @@ Gaps gaps_find(Arena *arena, const Analysis *analysis)
     return finder.gaps;
 }
 
+/* Its first line, after the description of its node. */
+static Str without_node(const Analysis *analysis, const Warning *warning)
+{
+    Arena *scratch = &analysis->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Text prefix = {.arena = scratch};
+    node_print(&prefix, analysis->model, warning->node);
+    text_add(&prefix, ": ");
+    size_t start = str_starts_with(warning->text, text_view(&prefix)) ? prefix.size : 0;
+    arena_release(scratch, mark);
+    Str rest = str_slice(warning->text, start, warning->text.size);
+    return str_slice(rest, 0, str_find(rest, '\n'));
+}
+
 Str gap_reason(const Analysis *analysis, const Gap *gap)
 {
     if (!gap->node)
@@ -69,7 +83,7 @@ Str gap_reason(const Analysis *analysis, const Gap *gap)
     for (uint32_t i = 0; i < analysis->warnings.count; i++) {
         const Warning *warning = &analysis->warnings.items[i];
         if (warning->node && warning->node->op == gap->node->op)
-            return str_slice(warning->text, 0, str_find(warning->text, '\n'));
+            return without_node(analysis, warning);
     }
     if ((gap->node->flags & NODE_HAS_BLOCKS) || gap->node->op->function)
         return STR("a size inside it is unknown, or has no closed form");

@@ -24,7 +24,7 @@ static void limit_inputs_of(Rule *rule, Expr expr)
 {
     const Ledger *ledger = rule_ledger(rule);
     SymbolIdVec ids = {0};
-    ledger_collect_symbols(ledger, rule->sym, expr, rule->scratch, &ids);
+    symbols_collect_with_bounds(rule->sym, expr, rule->scratch, &ids);
     for (uint32_t i = 0; i < ids.count; i++) {
         ElementSymbol element = ledger_symbol(ledger, ids.items[i]);
         Interval range = sym_symbol(rule->sym, ids.items[i])->range;
@@ -81,11 +81,16 @@ static bool has_size_from(const Sym *sym, const Abstract *value, SymbolId first)
     return false;
 }
 
-static void doubt_if_empty(Rule *rule, const Abstract *value)
+void rule_doubt_if_empty(Rule *rule, const Abstract *tensor, int first_axis)
 {
-    for (int axis = 0; value->kind == ABSTRACT_TENSOR && axis < value->shape.rank; axis++)
-        rule_doubt_unless(rule, expr_gt(rule->sym, value->shape.sizes[axis], EXPR_ZERO),
-                          "the runtime may refuse an empty tensor");
+    if (!rule_finds_doubts(rule) || tensor->kind != ABSTRACT_TENSOR)
+        return;
+    for (int axis = first_axis; axis < tensor->shape.rank; axis++) {
+        Condition doubt = {expr_gt(rule->sym, tensor->shape.sizes[axis], EXPR_ZERO), rule->node,
+                           STR("the runtime may refuse an empty tensor")};
+        if (!sym_holds(rule->sym, doubt.holds))
+            ledger_add_doubt(rule->walk, doubt, true);
+    }
 }
 
 /* Formats let an empty vector stand for an argument that is left out. */
@@ -101,18 +106,37 @@ static void doubt_empty_tensors(Rule *rule)
         return;
     for (uint32_t i = 0; i < rule->input_count; i++)
         if (rule->inputs[i] && !is_placeholder(rule->inputs[i], i))
-            doubt_if_empty(rule, rule->inputs[i]);
+            rule_doubt_if_empty(rule, rule->inputs[i], 0);
     for (uint32_t i = 0; i < rule->output_count; i++)
         if (rule->node->outputs[i] != NO_VALUE && !is_placeholder(rule->outputs[i], i))
-            doubt_if_empty(rule, rule->outputs[i]);
+            rule_doubt_if_empty(rule, rule->outputs[i], 0);
+}
+
+/* The nodes inside have their own doubts. What remains is that a loop stacks unequal results. */
+static void doubt_uneven_results(Rule *rule, SymbolId first_new)
+{
+    for (uint32_t i = 0; i < rule->output_count; i++) {
+        const Abstract *output = rule->outputs[i];
+        if (output->kind == ABSTRACT_TENSOR &&
+            !analysis_is_derived(walk_analysis(rule->walk), output) &&
+            (has_unknown_rank(output) || has_size_from(rule->sym, output, first_new))) {
+            rule_doubt(rule, "a size inside it is unknown, or has no closed form");
+            return;
+        }
+    }
 }
 
 /* A rule states what every run needs, which need not be all that the kernel checks. Kernels differ
  * most on empty tensors, and a rule checks least where it could not follow the arguments. */
 void doubt_unstated_failures(Rule *rule, SymbolId first_new)
 {
-    if ((rule->node->flags & NODE_HAS_BLOCKS) || rule->node->op->function)
+    typical_link_elements(rule, first_new);
+    if (rule->node->op->function)
         return;
+    if (rule->node->flags & NODE_HAS_BLOCKS) {
+        doubt_uneven_results(rule, first_new);
+        return;
+    }
     for (uint32_t i = 0; i < rule->input_count; i++) {
         if (rule->inputs[i] && has_unknown_rank(rule->inputs[i]) &&
             rule->op->properties.storage != STORAGE_PACK) {

@@ -18,4 +18,8 @@ void rule_doubt_unless(Rule *rule, Expr is_safe, const char *reason);
 void rule_doubt_outside(Rule *rule, Expr element, Expr least, Expr greatest, Expr is_exempt,
                         const char *reason);
 
+/* It may fail if an axis of the input, from `first_axis` on, is empty. The driver says so of every
+ * axis, unless the operator's properties have `states_failures`. */
+void rule_doubt_if_empty(Rule *rule, const Abstract *tensor, int first_axis);
+
 #endif

@@ -143,7 +143,7 @@ static int64_t first_natural(const FloatImage *image, Interval sources)
 static Interval range_of_source(Rule *rule, Expr source)
 {
     SymbolIdVec ids = {0};
-    ledger_collect_symbols(rule_ledger(rule), rule->sym, source, rule->scratch, &ids);
+    symbols_collect_with_bounds(rule->sym, source, rule->scratch, &ids);
     for (uint32_t i = 0; i < ids.count; i++)
         if (ledger_symbol(rule_ledger(rule), ids.items[i]).input != NO_VALUE)
             return INTERVAL_ANY;

@@ -7,10 +7,6 @@
 
 enum { HEAVIEST_TYPICAL = 120 };
 
-/* An input's elements are taken to lie in this range, so that arithmetic on them does not wrap
- * around. A doubt that rests on it says so. */
-#define MODERATE ((Interval){INT32_MIN, INT32_MAX})
-
 static bool is_integral(DType dtype)
 {
     return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
@@ -75,10 +71,10 @@ void typical_bind_input(Rule *rule, ValueId input)
         return;
     Interval range = range_of_type(value->dtype);
     if (dtype_bits(value->dtype) > 32)
-        range = (Interval){range.min ? MODERATE.min : 0, MODERATE.max};
+        range = (Interval){range.min ? MODERATE_ELEMENTS.min : 0, MODERATE_ELEMENTS.max};
     Abstract bound = *value;
     bound.typical = symbol_within(rule, range, input);
-    walk_set_value(rule->walk, input, abstract_intern(rule->pool, &bound));
+    rule->walk->values[input] = abstract_intern(rule->pool, &bound);
 }
 
 ValueId typical_input(const Rule *rule, Expr typical)
@@ -94,6 +90,36 @@ Expr typical_between(Rule *rule, Expr least, Expr greatest)
         return EXPR_UNKNOWN;
     return least == greatest ? least
                              : typical_new_symbol(rule, least, greatest, (ElementSymbol){0});
+}
+
+Expr typical_spanning(Rule *rule, Expr least, Expr greatest)
+{
+    if (!rule_finds_doubts(rule) || !least || !greatest || least == greatest)
+        return EXPR_UNKNOWN;
+    return typical_new_symbol(rule, least, greatest, (ElementSymbol){.is_tight = true});
+}
+
+static Expr first_typical_symbol(Rule *rule, Expr typical, bool must_be_tight)
+{
+    SymbolIdVec ids = {0};
+    expr_collect_symbols(rule->sym, typical, rule->scratch, &ids);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        ElementSymbol element = ledger_symbol(rule_ledger(rule), ids.items[i]);
+        if (must_be_tight ? element.is_tight : element.is_typical)
+            return sym_symbol(rule->sym, ids.items[i])->expr;
+    }
+    return EXPR_UNKNOWN;
+}
+
+Expr typical_witness(Rule *rule, Expr typical, bool is_upper)
+{
+    SymbolId id;
+    Expr tight = typical ? first_typical_symbol(rule, typical, true) : EXPR_UNKNOWN;
+    if (!tight || !expr_as_symbol(rule->sym, tight, &id))
+        return EXPR_UNKNOWN;
+    Expr end = is_upper ? sym_symbol(rule->sym, id)->upper : sym_symbol(rule->sym, id)->lower;
+    Expr element = expr_substitute(rule->sym, typical, &tight, &end, 1);
+    return first_typical_symbol(rule, element, false) ? EXPR_UNKNOWN : element;
 }
 
 static bool has_data(const Sym *sym, Expr expr)
@@ -118,7 +144,7 @@ Expr typical_of(Rule *rule, const Abstract *tensor)
 }
 
 /* With a new symbol for each typical one, apart from the places that `positions` gives. */
-static Expr renamed(Rule *rule, Expr typical, int rank, const Expr *positions)
+static Expr renamed_by(Rule *rule, Expr typical, int rank, const Expr *positions, bool keeps_all)
 {
     Sym *sym = rule->sym;
     const Ledger *ledger = rule_ledger(rule);
@@ -137,6 +163,7 @@ static Expr renamed(Rule *rule, Expr typical, int rank, const Expr *positions)
         for (int back = 0; positions && back < rank && back < MOST_PLACES; back++)
             if (symbol.expr == ledger->places[back])
                 to[count] = positions[rank - 1 - back];
+        element.is_tight &= keeps_all;
         if (to[count] == EXPR_UNKNOWN)
             to[count] = typical_new_symbol(rule, symbol.lower, symbol.upper, element);
         from[count++] = symbol.expr;
@@ -144,22 +171,53 @@ static Expr renamed(Rule *rule, Expr typical, int rank, const Expr *positions)
     return count ? expr_substitute(sym, typical, from, to, count) : typical;
 }
 
-Expr typical_picked(Rule *rule, const Abstract *tensor, const Expr *positions)
+static Expr renamed(Rule *rule, Expr typical)
+{
+    return renamed_by(rule, typical, 0, NULL, false);
+}
+
+static Expr moved(Rule *rule, const Abstract *tensor, const Expr *positions, bool keeps_all)
 {
     if (!rule_finds_doubts(rule))
         return EXPR_UNKNOWN;
     if (is_integral(tensor->dtype)) {
         Expr typical = typical_of(rule, tensor);
-        return tensor->typical ? renamed(rule, typical, tensor->shape.rank, positions) : typical;
+        return tensor->typical ? renamed_by(rule, typical, tensor->shape.rank, positions, keeps_all)
+                               : typical;
     }
     Expr source = float_image_source(rule, tensor->typical);
-    return source ? float_image_over(rule, tensor->typical, renamed(rule, source, 0, NULL))
-                  : EXPR_UNKNOWN;
+    return source ? float_image_over(rule, tensor->typical, renamed(rule, source)) : EXPR_UNKNOWN;
+}
+
+Expr typical_picked(Rule *rule, const Abstract *tensor, const Expr *positions)
+{
+    return moved(rule, tensor, positions, false);
+}
+
+Expr typical_rearranged(Rule *rule, const Abstract *tensor, const Expr *positions)
+{
+    return tensor->typical ? moved(rule, tensor, positions, true) : EXPR_UNKNOWN;
 }
 
 Expr typical_moved(Rule *rule, const Abstract *tensor)
 {
     return typical_picked(rule, tensor, NULL);
+}
+
+void typical_link_elements(Rule *rule, SymbolId first_new)
+{
+    for (uint32_t i = 0; i < rule->output_count; i++) {
+        const Abstract *output = rule->outputs[i];
+        for (uint32_t j = 0;
+             output->typical && is_integral(output->dtype) && output->contents && j < output->count;
+             j++) {
+            SymbolId id;
+            if (expr_as_symbol(rule->sym, output->contents[j], &id) && id >= first_new &&
+                !ledger_symbol(rule_ledger(rule), id).instance)
+                describe(rule, output->contents[j],
+                         (ElementSymbol){.instance = renamed(rule, output->typical)});
+        }
+    }
 }
 
 Expr typical_place(Rule *rule, Shape shape, int axis)
@@ -180,12 +238,12 @@ Expr typical_place(Rule *rule, Shape shape, int axis)
 Expr typical_reshaped(Rule *rule, const Abstract *tensor, Shape shape)
 {
     if (!tensor->typical || tensor->shape.rank <= 0)
-        return tensor->typical ? typical_moved(rule, tensor) : EXPR_UNKNOWN;
+        return typical_rearranged(rule, tensor, NULL);
     Expr *positions = rule_exprs(rule, (size_t)tensor->shape.rank);
     for (int from = tensor->shape.rank - 1, to = shape.rank - 1;
          from >= 0 && to >= 0 && tensor->shape.sizes[from] == shape.sizes[to]; from--, to--)
         positions[from] = typical_place(rule, shape, to);
-    return typical_picked(rule, tensor, positions);
+    return typical_rearranged(rule, tensor, positions);
 }
 
 /* A long expression becomes one symbol, or a chain of operators would double it again and again. */
@@ -193,7 +251,7 @@ static Expr shortened(Rule *rule, Expr typical)
 {
     if (!typical || expr_weight(rule->sym, typical) <= HEAVIEST_TYPICAL)
         return typical;
-    return typical_between(rule, renamed(rule, typical, 0, NULL), renamed(rule, typical, 0, NULL));
+    return typical_between(rule, renamed(rule, typical), renamed(rule, typical));
 }
 
 Expr typical_either(Rule *rule, Expr a, Expr b)
@@ -230,7 +288,7 @@ static bool may_pass_64_bits(Rule *rule, Expr value)
     if (range.min != INT64_MIN && range.max != INT64_MAX)
         return false;
     SymbolIdVec ids = {0};
-    ledger_collect_symbols(rule_ledger(rule), sym, value, rule->scratch, &ids);
+    symbols_collect_with_bounds(sym, value, rule->scratch, &ids);
     bool has_size = false;
     for (uint32_t i = 0; i < ids.count; i++) {
         const Symbol *symbol = sym_symbol(sym, ids.items[i]);
@@ -283,11 +341,13 @@ Expr typical_unary(Rule *rule, UnaryOp op, const Abstract *a)
     return wrapped(rule, element_unary(rule, op, exact, element), a->dtype);
 }
 
-/* Comparing with so large a number could be decided by MODERATE alone, and leave no trace. */
+/* Comparing with so large a number could be decided by MODERATE_ELEMENTS alone, and leave no trace.
+ */
 static bool is_immoderate(const Sym *sym, Expr expr)
 {
     int64_t value;
-    return expr_as_const(sym, expr, &value) && (value <= MODERATE.min || value >= MODERATE.max);
+    return expr_as_const(sym, expr, &value) &&
+           (value <= MODERATE_ELEMENTS.min || value >= MODERATE_ELEMENTS.max);
 }
 
 static Expr divided(Rule *rule, BinaryOp op, Expr a, Expr b)
@@ -306,7 +366,7 @@ static Expr combined(Rule *rule, BinaryOp op, DType dtype, Expr a, Expr b)
     if (op >= BINARY_EQ && (is_immoderate(sym, a) || is_immoderate(sym, b)))
         return EXPR_UNKNOWN;
     if (op == BINARY_AND && dtype != DTYPE_BOOL && sym_range(sym, b).min >= 0)
-        return typical_between(rule, EXPR_ZERO, renamed(rule, b, 0, NULL));
+        return typical_between(rule, EXPR_ZERO, renamed(rule, b));
     Expr result = element_binary(rule, op, dtype == DTYPE_BOOL ? dtype : DTYPE_INT64, a, b);
     if (op > BINARY_POW)
         return shortened(rule, result);

@@ -12,6 +12,10 @@
 
 #include "infer/element/element.h"
 
+/* An input's elements are taken to lie in this range, so that arithmetic on them does not wrap
+ * around. A promise that rests on it says so. */
+#define MODERATE_ELEMENTS ((Interval){INT32_MIN, INT32_MAX})
+
 /* For an elementwise operator on the tensor, which may also be a scalar. */
 Expr typical_of(Rule *rule, const Abstract *tensor);
 /* For a result that takes its elements from anywhere in the tensor. */
@@ -19,14 +23,21 @@ Expr typical_moved(Rule *rule, const Abstract *tensor);
 /* The same, where `positions` says for each axis of the tensor which position an element comes
  * from: a number, something made of typical_place, or EXPR_UNKNOWN. */
 Expr typical_picked(Rule *rule, const Abstract *tensor, const Expr *positions);
-/* The same for a result of another shape whose elements keep their places in the last axes, as far
- * as those keep their sizes. */
+/* The same for a result that has every element of the tensor. `positions` may be NULL. */
+Expr typical_rearranged(Rule *rule, const Abstract *tensor, const Expr *positions);
+/* The same where the elements keep their places in the last axes, as far as those keep their sizes.
+ */
 Expr typical_reshaped(Rule *rule, const Abstract *tensor, Shape shape);
 /* An element's position along an axis. Unknown unless that is one of the last, and of fixed size.
  */
 Expr typical_place(Rule *rule, Shape shape, int axis);
 
 Expr typical_between(Rule *rule, Expr least, Expr greatest); /* Both must be known. */
+/* For a tensor that holds both ends, unless it is empty. */
+Expr typical_spanning(Rule *rule, Expr least, Expr greatest);
+/* An element that the tensor does hold unless it is empty: the one that stems from an end of such
+ * a span. It mentions no typical symbol, so it may go into a requirement. */
+Expr typical_witness(Rule *rule, Expr typical, bool is_upper);
 Expr typical_either(Rule *rule, Expr a, Expr b);
 /* A sum of at most `count` of the tensor's elements, and at least `fewest`. */
 Expr typical_sum(Rule *rule, const Abstract *tensor, Expr fewest, Expr count);

@@ -25,7 +25,7 @@ typedef struct {
 
 void contents_accumulate(Rule *rule, Abstract *draft, const Abstract *from, Accumulation how);
 
-/* A vector of start, start + step and so on. */
+/* The elements start, start + step and so on. */
 void contents_progression(Rule *rule, Abstract *draft, Element start, Element step);
 
 #endif

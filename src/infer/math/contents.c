@@ -1,6 +1,24 @@
 #include "infer/math/contents.h"
 
+#include "infer/element/doubt.h"
+#include "infer/element/typical.h"
 #include "infer/rule/shape.h"
+
+static bool has_extremes(DType dtype)
+{
+    return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
+}
+
+/* Elements that are all known need no typical one, unless they stand for data. */
+static bool wants_typical(const Rule *rule, const Abstract *draft, const Abstract *from)
+{
+    if (from->typical || !rule_finds_doubts(rule) || !has_extremes(from->dtype))
+        return from->typical != EXPR_UNKNOWN;
+    for (uint32_t i = 0; draft->contents && i < draft->count; i++)
+        if (draft->contents[i] == ELEMENT_UNKNOWN)
+            return true;
+    return !draft->contents && (from->contents || from->stored || from->least);
+}
 
 Element *contents_attach(Rule *rule, Abstract *draft)
 {
@@ -24,7 +42,7 @@ void contents_fill(Rule *rule, Abstract *draft, Element element)
     if (contents) {
         for (uint32_t i = 0; i < draft->count; i++)
             contents[i] = element;
-    } else if (dtype_family(draft->dtype) == FAMILY_INTEGER) {
+    } else if (has_extremes(draft->dtype)) {
         draft->least = draft->greatest = element;
     }
 }
@@ -42,8 +60,9 @@ const int64_t *contents_sizes(Rule *rule, Shape shape)
 
 void extremes_keep(Rule *rule, Abstract *draft, const Abstract *from)
 {
-    if (!draft->contents && dtype_family(from->dtype) == FAMILY_INTEGER)
+    if (!draft->contents && has_extremes(from->dtype))
         rule_extremes(rule, from, &draft->least, &draft->greatest);
+    draft->typical = typical_rearranged(rule, from, NULL);
 }
 
 void contents_keep(Rule *rule, Abstract *draft, const Abstract *from)
@@ -53,9 +72,10 @@ void contents_keep(Rule *rule, Abstract *draft, const Abstract *from)
         draft->count = from->count;
     } else if (from->stored && contents_sizes(rule, draft->shape)) {
         draft->stored = from->stored;
-    } else {
-        extremes_keep(rule, draft, from);
+    } else if (has_extremes(from->dtype)) {
+        rule_extremes(rule, from, &draft->least, &draft->greatest);
     }
+    draft->typical = typical_reshaped(rule, from, draft->shape);
 }
 
 /* Reads elements from either place that holds them. */
@@ -181,6 +201,22 @@ static void slice_progression(Rule *rule, Abstract *draft, const Abstract *from,
     draft->greatest = expr_select(sym, rises, last, first);
 }
 
+static Expr typical_slice(Rule *rule, const Abstract *draft, const Abstract *from, const Cut *cuts,
+                          size_t count)
+{
+    Sym *sym = rule->sym;
+    if (draft->shape.rank != from->shape.rank || from->shape.rank <= 0)
+        return typical_moved(rule, from);
+    Expr *positions = rule_exprs(rule, (size_t)from->shape.rank);
+    for (int axis = 0; axis < from->shape.rank; axis++)
+        positions[axis] = typical_place(rule, draft->shape, axis);
+    for (size_t i = 0; i < count; i++) {
+        Expr *position = &positions[cuts[i].axis];
+        *position = expr_add(sym, cuts[i].first, expr_mul(sym, cuts[i].step, *position));
+    }
+    return typical_picked(rule, from, positions);
+}
+
 void contents_slice(Rule *rule, Abstract *draft, const Abstract *from, const Cut *cuts,
                     size_t count)
 {
@@ -192,9 +228,14 @@ void contents_slice(Rule *rule, Abstract *draft, const Abstract *from, const Cut
         for (size_t i = 0; i < count; i++)
             slice_progression(rule, draft, from, &cuts[i]);
     }
+    if (draft->least && draft->greatest && draft->least != draft->greatest)
+        draft->typical = typical_spanning(rule, draft->least, draft->greatest);
+    else if (wants_typical(rule, draft, from))
+        draft->typical = typical_slice(rule, draft, from, cuts, count);
 }
 
-void contents_gather(Rule *rule, Abstract *draft, const Abstract *from, int axis, Ints indices)
+static void gather_elements(Rule *rule, Abstract *draft, const Abstract *from, int axis,
+                            Ints indices)
 {
     Pick *picks = contents_picks(rule, from);
     const int64_t *given = picks && indices.count > 0 ? rule_constants(rule, indices) : NULL;
@@ -209,6 +250,19 @@ void contents_gather(Rule *rule, Abstract *draft, const Abstract *from, int axis
     contents_pick(rule, draft, from, picks, ELEMENT_UNKNOWN);
 }
 
+void contents_gather(Rule *rule, Abstract *draft, const Abstract *from, int axis, Ints indices)
+{
+    gather_elements(rule, draft, from, axis, indices);
+    if (!wants_typical(rule, draft, from))
+        return;
+    Expr *positions = rule_exprs(rule, (size_t)from->shape.rank);
+    int64_t index;
+    if (indices.count == 1 && expr_as_const(rule->sym, indices.items[0], &index))
+        positions[axis] =
+            expr_add(rule->sym, indices.items[0], index < 0 ? from->shape.sizes[axis] : EXPR_ZERO);
+    draft->typical = typical_picked(rule, from, positions);
+}
+
 static int64_t sizes_product(const int64_t *sizes, int64_t from, int to)
 {
     int64_t product = 1;
@@ -220,11 +274,17 @@ static int64_t sizes_product(const int64_t *sizes, int64_t from, int to)
 void contents_transpose(Rule *rule, Abstract *draft, const Abstract *from, const int64_t *order)
 {
     Element *contents = from->contents ? contents_attach(rule, draft) : NULL;
-    if (!contents) {
-        extremes_keep(rule, draft, from);
-        return;
-    }
     int rank = from->shape.rank;
+    if (!contents)
+        extremes_keep(rule, draft, from);
+    if (from->typical && rank > 0) {
+        Expr *positions = rule_exprs(rule, (size_t)rank);
+        for (int axis = 0; axis < rank; axis++)
+            positions[order[axis]] = typical_place(rule, draft->shape, axis);
+        draft->typical = typical_rearranged(rule, from, positions);
+    }
+    if (!contents)
+        return;
     const int64_t *sizes = contents_sizes(rule, from->shape);
     for (uint32_t i = 0; i < draft->count; i++) {
         int64_t rest = i;
@@ -255,10 +315,45 @@ static void concat_extremes(Rule *rule, Abstract *draft, const Abstract *const *
     draft->greatest = greatest;
 }
 
+/* The parts stay apart along a short axis, so that each column of a table of indices has its own
+ * range. */
+static Expr typical_concat(Rule *rule, const Abstract *draft, const Abstract *const *parts,
+                           size_t count, int axis)
+{
+    enum { MOST_COLUMNS = 8 };
+    Sym *sym = rule->sym;
+    Expr place = count <= MOST_COLUMNS ? typical_place(rule, draft->shape, axis) : EXPR_UNKNOWN;
+    Expr start = EXPR_ZERO;
+    Expr typical = EXPR_UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        const Abstract *part = parts[i];
+        if (part->shape.rank != draft->shape.rank || part->dtype != draft->dtype)
+            return EXPR_UNKNOWN;
+        Expr *positions = rule_exprs(rule, (size_t)part->shape.rank);
+        for (int other = 0; other < part->shape.rank; other++)
+            positions[other] = other == axis ? expr_sub(sym, place, start)
+                                             : typical_place(rule, draft->shape, other);
+        Expr next = typical_picked(rule, part, positions);
+        if (i == 0)
+            typical = next;
+        else if (place)
+            typical = expr_select(sym, expr_lt(sym, place, start), typical, next);
+        else
+            typical = typical_either(rule, typical, next);
+        start = expr_add(sym, start, part->shape.sizes[axis]);
+    }
+    return typical;
+}
+
 void contents_concat(Rule *rule, Abstract *draft, const Abstract *const *parts, size_t count,
                      int axis)
 {
     Element *contents = contents_attach(rule, draft);
+    bool needs_typical = !contents;
+    for (size_t i = 0; i < count; i++)
+        needs_typical |= parts[i]->typical || !parts[i]->contents;
+    if (needs_typical && rule_finds_doubts(rule) && has_extremes(draft->dtype))
+        draft->typical = typical_concat(rule, draft, parts, count, axis);
     if (!contents && dtype_family(draft->dtype) == FAMILY_INTEGER)
         concat_extremes(rule, draft, parts, count);
     if (!contents || !draft->count)

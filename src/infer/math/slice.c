@@ -1,6 +1,10 @@
 #include "infer/math/slice.h"
 
+#include "infer/element/doubt.h"
+#include "infer/element/typical.h"
 #include "infer/rule/shape.h"
+
+#include <math.h>
 
 /* No axis is this long, so such an end means "all the way". Comparing with it could overflow. */
 #define FAR ((int64_t)1 << 60)
@@ -37,10 +41,38 @@ static Expr direction_of(Rule *rule, Expr step)
     return sym_simplify(sym, expr_gt(sym, step, EXPR_ZERO));
 }
 
+/* Runtimes count the steps of a range in doubles, which round such a number. */
+static bool is_huge(const Sym *sym, Expr expr)
+{
+    const int64_t exact = (int64_t)1 << 52;
+    int64_t value;
+    return expr_as_const(sym, expr, &value) && (value > exact || value < -exact);
+}
+
+/* Unknown unless every way to round it gives the exact count. */
+static Expr huge_range_length(Sym *sym, Expr start, Expr limit, Expr step)
+{
+    int64_t first;
+    int64_t end;
+    int64_t stride;
+    int64_t span;
+    if (!expr_as_const(sym, start, &first) || !expr_as_const(sym, limit, &end) ||
+        !expr_as_const(sym, step, &stride) || __builtin_sub_overflow(end, first, &span))
+        return EXPR_UNKNOWN;
+    double rounded = fmax(ceil((double)span / (double)stride), 0);
+    double rounded_early = fmax(ceil(((double)end - (double)first) / (double)stride), 0);
+    if (rounded != rounded_early || rounded > 0x1p52)
+        return EXPR_UNKNOWN;
+    int64_t exact = (span < 0) != (stride < 0) ? 0 : span / stride + (span % stride != 0);
+    return exact == (int64_t)rounded ? expr_const(sym, exact) : EXPR_UNKNOWN;
+}
+
 Expr range_length(Rule *rule, Expr start, Expr limit, Expr step)
 {
     Sym *sym = rule->sym;
     Expr ascends = direction_of(rule, step);
+    if (is_huge(sym, start) || is_huge(sym, limit))
+        return huge_range_length(sym, start, limit, step);
     if (ascends == EXPR_FALSE)
         return steps_within(sym, expr_sub(sym, start, limit), magnitude_of_negative(sym, step));
     return steps_within(sym, expr_sub(sym, limit, start), step);
@@ -129,16 +161,36 @@ SliceRange slice_range(Rule *rule, Expr size, Expr start, Expr end, Expr step, S
 }
 
 #define OUT_OF_RANGE "an index must lie within its axis"
+#define MAY_BE_OUT_OF_RANGE "an index may lie outside its axis"
 
 Expr index_normalize(Rule *rule, Expr index, Expr size)
 {
     Sym *sym = rule->sym;
-    if (is_raw_data(sym, index))
+    if (is_raw_data(sym, index)) {
+        rule_doubt_outside(rule, index, expr_neg(sym, size), expr_sub(sym, size, EXPR_ONE),
+                           EXPR_FALSE, MAY_BE_OUT_OF_RANGE);
         return EXPR_UNKNOWN;
+    }
     rule_require(rule, expr_lt(sym, index, size), OUT_OF_RANGE);
     rule_require(rule, expr_ge(sym, expr_add(sym, index, size), EXPR_ZERO), OUT_OF_RANGE);
     return expr_select(sym, sym_simplify(sym, expr_ge(sym, index, EXPR_ZERO)), index,
                        expr_add(sym, index, size));
+}
+
+/* The indices hold both `lowest` and `highest`. False if either says nothing. */
+static bool require_ends_within(Rule *rule, Expr lowest, Expr highest, Expr least, Expr size,
+                                const Abstract *indices, Expr when)
+{
+    Sym *sym = rule->sym;
+    bool has_lowest = least && !is_raw_data(sym, lowest);
+    bool has_highest = size && !is_raw_data(sym, highest);
+    Expr within = expr_and(sym, has_lowest ? expr_ge(sym, lowest, least) : EXPR_TRUE,
+                           has_highest ? expr_lt(sym, highest, size) : EXPR_TRUE);
+    if (within != EXPR_TRUE) {
+        Expr is_exempt = expr_or(sym, expr_not(sym, when), shape_is_empty(sym, indices->shape));
+        rule_require(rule, expr_or(sym, is_exempt, within), OUT_OF_RANGE);
+    }
+    return has_lowest && has_highest;
 }
 
 void indices_require_within(Rule *rule, const Abstract *indices, Expr least, Expr size, Expr when)
@@ -147,15 +199,17 @@ void indices_require_within(Rule *rule, const Abstract *indices, Expr least, Exp
     Expr lowest;
     Expr highest;
     rule_extremes(rule, indices, &lowest, &highest);
-    Expr within = EXPR_TRUE;
-    if (least && !is_raw_data(sym, lowest))
-        within = expr_ge(sym, lowest, least);
-    if (size && !is_raw_data(sym, highest))
-        within = expr_and(sym, within, expr_lt(sym, highest, size));
-    if (within == EXPR_TRUE)
+    bool is_settled = require_ends_within(rule, lowest, highest, least, size, indices, when);
+    if (is_settled || !rule_finds_doubts(rule))
         return;
+    Expr typical = typical_of(rule, indices);
+    for (int is_upper = 0; is_upper < 2; is_upper++) {
+        Expr witness = typical_witness(rule, typical, is_upper);
+        require_ends_within(rule, witness, witness, least, size, indices, when);
+    }
     Expr is_exempt = expr_or(sym, expr_not(sym, when), shape_is_empty(sym, indices->shape));
-    rule_require(rule, expr_or(sym, is_exempt, within), OUT_OF_RANGE);
+    rule_doubt_outside(rule, typical, least, expr_sub(sym, size, EXPR_ONE),
+                       is_exempt ? is_exempt : EXPR_FALSE, MAY_BE_OUT_OF_RANGE);
 }
 
 Expr split_piece(Sym *sym, Expr size, Expr piece, Expr index)

@@ -12,17 +12,14 @@ ElementSymbol ledger_symbol(const Ledger *ledger, SymbolId id)
     return id < ledger->symbols.count ? ledger->symbols.items[id] : (ElementSymbol){0};
 }
 
-void ledger_collect_symbols(const Ledger *ledger, const Sym *sym, Expr expr, Arena *arena,
-                            SymbolIdVec *ids)
+void symbols_collect_with_bounds(const Sym *sym, Expr expr, Arena *arena, SymbolIdVec *ids)
 {
     uint32_t next = ids->count;
     expr_collect_symbols(sym, expr, arena, ids);
     for (; next < ids->count; next++) {
         const Symbol *symbol = sym_symbol(sym, ids->items[next]);
-        if (ledger_symbol(ledger, ids->items[next]).is_typical) {
-            expr_collect_symbols(sym, symbol->lower, arena, ids);
-            expr_collect_symbols(sym, symbol->upper, arena, ids);
-        }
+        expr_collect_symbols(sym, symbol->lower, arena, ids);
+        expr_collect_symbols(sym, symbol->upper, arena, ids);
     }
 }
 
@@ -52,7 +49,7 @@ void ledger_guard(Walk *walk, LedgerMark mark, Expr condition)
     if (!ledger)
         return;
     for (uint32_t i = mark.doubts; i < ledger->doubts.count; i++) {
-        Condition *doubt = &ledger->doubts.items[i];
+        Condition *doubt = &ledger->doubts.items[i].condition;
         Expr guarded = expr_or(sym, expr_not(sym, condition), doubt->holds);
         doubt->holds = guarded == EXPR_UNKNOWN ? EXPR_FALSE : guarded;
     }
@@ -60,7 +57,7 @@ void ledger_guard(Walk *walk, LedgerMark mark, Expr condition)
         ledger->work.items[i].when = expr_and(sym, condition, ledger->work.items[i].when);
 }
 
-void ledger_doubt(Walk *walk, Condition condition)
+void ledger_add_doubt(Walk *walk, Condition condition, bool blames_data)
 {
     Ledger *ledger = walk->analysis->ledger;
     if (!ledger || !walk->options->finds_doubts)
@@ -68,5 +65,18 @@ void ledger_doubt(Walk *walk, Condition condition)
     if (condition.holds == EXPR_UNKNOWN)
         condition.holds = EXPR_FALSE;
     condition.reason = arena_str(walk->arena, condition.reason);
-    VEC_PUSH(walk->arena, &ledger->doubts, condition);
+    VEC_PUSH(walk->arena, &ledger->doubts, (Doubt){condition, blames_data});
+}
+
+static bool is_about_data(Walk *walk, const Node *node)
+{
+    Rule rule = walk_rule(walk, node);
+    return node && analysis_properties(walk->analysis, node->op).purity != PURITY_UNKNOWN &&
+           rule_may_read_data(&rule);
+}
+
+void ledger_doubt(Walk *walk, Condition condition)
+{
+    if (walk->options->finds_doubts)
+        ledger_add_doubt(walk, condition, is_about_data(walk, condition.node));
 }

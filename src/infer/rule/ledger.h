@@ -6,6 +6,11 @@
 
 #include "infer/rule/rule.h"
 
+typedef struct {
+    Condition condition; /* Its node may fail, unless it holds. */
+    bool is_about_data;  /* Or about an empty tensor: no choice of ordinary sizes settles it. */
+} Doubt;
+
 /* The doubts are settled only for inputs whose elements lie within such limits. */
 typedef struct {
     ValueId input;
@@ -24,13 +29,15 @@ typedef struct {
 typedef struct {
     ValueId input;   /* The input of which it is an element, or NO_VALUE. */
     bool is_typical; /* Its value differs from one position of a tensor to the next. */
+    bool is_tight;   /* Some position has its lower bound, and some its upper one. */
+    Expr instance;   /* For one element of a small tensor: the typical one that it equals. */
     uint32_t image;  /* For a float: a place in `images` plus one. */
 } ElementSymbol;
 
 enum { MOST_PLACES = 4 };
 
 typedef struct Ledger {
-    ConditionVec doubts; /* Each node may fail, unless `holds` does. */
+    VEC(Doubt) doubts;
     VEC(ElementLimit) limits;
     VEC(ElementSymbol) symbols; /* By SymbolId. Read it with ledger_symbol. */
     VEC(struct FloatImage) images;
@@ -41,9 +48,8 @@ typedef struct Ledger {
 } Ledger;
 
 ElementSymbol ledger_symbol(const Ledger *ledger, SymbolId id);
-/* Appends the symbols of `expr`, and those in the bounds of the typical ones. */
-void ledger_collect_symbols(const Ledger *ledger, const Sym *sym, Expr expr, Arena *arena,
-                            SymbolIdVec *ids);
+/* Appends the symbols of `expr`, and those in their bounds. */
+void symbols_collect_with_bounds(const Sym *sym, Expr expr, Arena *arena, SymbolIdVec *ids);
 
 /* For the driver. Each does nothing unless the options ask for doubts or work. */
 
@@ -67,8 +73,10 @@ void ledger_close_node(Rule *rule, LedgerMark mark);
 /* Parts of the above, in doubt.c, typical.c and work.c. */
 
 Ledger *rule_ledger(const Rule *rule);
+void ledger_add_doubt(Walk *walk, Condition condition, bool blames_data);
 void doubt_unstated_failures(Rule *rule, SymbolId first_new);
 void typical_bind_input(Rule *rule, ValueId input);
+void typical_link_elements(Rule *rule, SymbolId first_new);
 void work_close_node(Rule *rule, uint32_t mark);
 void work_sum_over_trips(Rule *rule, LedgerMark mark, Expr index, Expr trips);
 

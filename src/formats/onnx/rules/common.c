@@ -94,8 +94,12 @@ const int *onnx_listed_axes(Rule *rule, Ints axes, int count, int rank)
 const Expr *onnx_ints_of_length(Rule *rule, size_t input, int count, const char *what)
 {
     Ints ints = rule_ints(rule, input);
-    if (ints.count < 0)
+    if (ints.count < 0) {
+        Expr length = shape_count(rule->sym, rule_shape(rule, input));
+        rule_doubt_unless(rule, expr_eq(rule->sym, length, expr_const(rule->sym, count)),
+                          "a list may have the wrong length");
         return rule_exprs(rule, (size_t)count);
+    }
     if (ints.count != count)
         rule_refuse(rule, "it needs %d %s, but has %d", count, what, ints.count);
     return ints.items;
@@ -109,11 +113,15 @@ Expr onnx_number_as_integer(Rule *rule, size_t index)
 
 Expr onnx_size_or_data(Rule *rule, Expr size, Expr lower, Expr upper)
 {
-    return size == EXPR_UNKNOWN ? rule_data_size(rule, lower, upper) : size;
+    if (size != EXPR_UNKNOWN)
+        return size;
+    rule_doubt(rule, "a size comes from elements that are not known");
+    return rule_data_size(rule, lower, upper);
 }
 
 Shape onnx_data_shape(Rule *rule, int rank)
 {
+    rule_doubt(rule, "its axes come from elements that are not known");
     if (rank < 0)
         return SHAPE_UNKNOWN;
     Expr *sizes = shape_sizes(rule, rank);
@@ -144,6 +152,13 @@ void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape)
     Shape actual = rule_shape_of_rank(rule, input, shape.rank);
     for (int i = 0; i < shape.rank; i++)
         rule_require_equal(rule, what, &actual.sizes[i], &shape.sizes[i]);
+}
+
+void onnx_count_arithmetic(Rule *rule, Shape shape, int operations)
+{
+    if (rule_counts_work(rule))
+        rule_count_work(rule, EXPR_ZERO,
+                        expr_mul(rule->sym, shape_count(rule->sym, shape), EXPR_SMALL(operations)));
 }
 
 void onnx_infer_like_input(Rule *rule)

@@ -4,10 +4,17 @@
 
 #include "base/limits.h"
 #include "formats/onnx/rules/tables.h"
+#include "infer/element/doubt.h"
+#include "infer/element/typical.h"
 #include "infer/math/contents.h"
 #include "infer/rule/shape.h"
+#include "infer/rule/work.h"
 
 enum { NOT_EVALUATED = -1 }; /* In place of a BinaryOp: the elements are not followed. */
+
+/* For a row: the operator's work, and that its rule states every way in which it can fail. */
+#define EFFORT(kind) .properties.effort = EFFORT_##kind
+#define STATES_FAILURES .properties.states_failures = true
 
 /* An element type given by its number in an attribute. 0 means `otherwise`. */
 DType onnx_dtype_attribute(Rule *rule, const char *name, DType otherwise);
@@ -42,6 +49,9 @@ Shape onnx_shape_of(Rule *rule, Ints ints);
 
 /* Requires the input, if it is there, to have this shape. */
 void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape);
+
+/* Counts so many operations for each element of a shape. */
+void onnx_count_arithmetic(Rule *rule, Shape shape, int operations);
 
 /* A rule: the first output has the first input's shape, and the type `variant` or else its type. */
 void onnx_infer_like_input(Rule *rule);

@@ -10,6 +10,12 @@ static void infer_unary(Rule *rule)
     contents_unary(rule, output, (UnaryOp)rule->op->variant, input);
 }
 
+static void infer_log(Rule *rule)
+{
+    const Abstract *input = rule_tensor(rule, 0);
+    rule_set_tensor(rule, 0, input->dtype, input->shape)->typical = typical_logarithm(rule, input);
+}
+
 /* The draft for one step of an operator that takes several. */
 static Abstract combined(Rule *rule, int op, DType dtype, const Abstract *a, const Abstract *b)
 {
@@ -34,6 +40,8 @@ static void broadcast_inputs(Rule *rule, int op)
     for (size_t i = 1; i < rule->input_count; i++)
         result = combined(rule, op, dtype, &result, rule_tensor(rule, i));
     set_result(rule, &result);
+    if (rule->input_count > 2)
+        onnx_count_arithmetic(rule, result.shape, (int)rule->input_count - 1);
 }
 
 static void infer_broadcast(Rule *rule)
@@ -122,6 +130,8 @@ static void infer_clip(Rule *rule)
 static void cast_to(Rule *rule, DType dtype)
 {
     const Abstract *input = rule_tensor(rule, 0);
+    if (input->dtype == DTYPE_STRING && dtype != DTYPE_STRING)
+        rule_doubt(rule, "a string may not be a number");
     contents_cast(rule, rule_set_tensor(rule, 0, dtype, input->shape), input);
 }
 
@@ -159,8 +169,33 @@ static void infer_dropout(Rule *rule)
     rule_set_tensor(rule, 1, rule->op->variant ? DTYPE_BOOL : input->dtype, input->shape);
 }
 
+/* One scale serves the whole tensor, each position along the axis, or each block of positions. */
+static void doubt_scales(Rule *rule)
+{
+    Sym *sym = rule->sym;
+    Shape input = rule_shape(rule, 0);
+    Shape scales = rule_shape(rule, 1);
+    if (!rule_finds_doubts(rule) || !shape_has_rank(input) || !shape_has_rank(scales))
+        return;
+    int64_t axis = rule_int_attribute(rule, "axis", 1);
+    int64_t block = rule_int_attribute(rule, "block_size", 0);
+    axis += axis < 0 ? input.rank : 0;
+    bool has_axis = axis >= 0 && axis < input.rank && scales.rank == (block ? input.rank : 1);
+    Expr fits = has_axis ? EXPR_TRUE : EXPR_FALSE;
+    for (int i = 0; has_axis && i < scales.rank; i++) {
+        Expr size = input.sizes[block ? i : axis];
+        if (block && i == axis)
+            size = expr_ceil_div(sym, size, expr_const(sym, block));
+        fits = expr_and(sym, fits, expr_eq(sym, scales.sizes[i], size));
+    }
+    if (!block && scales.rank <= 1)
+        fits = expr_or(sym, fits, expr_eq(sym, shape_count(sym, scales), EXPR_ONE));
+    rule_doubt_unless(rule, fits, "the scales may not match the input");
+}
+
 static void infer_quantize(Rule *rule)
 {
+    doubt_scales(rule);
     DType dtype = rule_has_input(rule, 2) ? rule_dtype(rule, 2) : DTYPE_UINT8;
     rule_set_tensor(rule, 0, onnx_dtype_attribute(rule, "output_dtype", dtype),
                     rule_shape(rule, 0));
@@ -168,6 +203,7 @@ static void infer_quantize(Rule *rule)
 
 static void infer_dequantize(Rule *rule)
 {
+    doubt_scales(rule);
     rule_set_tensor(rule, 0, onnx_dtype_attribute(rule, "output_dtype", rule_dtype(rule, 1)),
                     rule_shape(rule, 0));
 }
@@ -203,7 +239,7 @@ static const OpRule rows[] = {
     LIKE_INPUT("Asinh", 9),
     LIKE_INPUT("Atan", 7),
     LIKE_INPUT("Atanh", 9),
-    {"BitCast", 26, {1, 1}, {1, 1}, .infer = infer_bit_cast},
+    {"BitCast", 26, {1, 1}, {1, 1}, infer_bit_cast, EFFORT(COPY), STATES_FAILURES},
     {"BitShift", 11, {2, 2}, {1, 1}, infer_bit_shift, OF_EACH},
     BINARY("BitwiseAnd", 18, BINARY_AND),
     LIKE_INPUT("BitwiseNot", 18),
@@ -218,13 +254,42 @@ static const OpRule rows[] = {
     {"Clip", 11, {1, 3}, {1, 1}, infer_clip, OF_FIRST},
     LIKE_INPUT("Cos", 7),
     LIKE_INPUT("Cosh", 9),
-    {"DequantizeLinear", 10, {2, 3}, {1, 1}, .infer = infer_dequantize},
+    {"DequantizeLinear", 10, {2, 3}, {1, 1}, infer_dequantize, EFFORT(PER_OUTPUT), STATES_FAILURES},
     ONE_WAY("Div", 0),
     BINARY("Div", 7, BINARY_DIV),
-    {"Dropout", 1, {1, 1}, {1, 2}, infer_dropout, .properties.purity = PURITY_RANDOM},
-    {"Dropout", 10, {1, 1}, {1, 2}, infer_dropout, DTYPE_BOOL, .properties.purity = PURITY_RANDOM},
-    {"Dropout", 12, {1, 3}, {1, 2}, infer_dropout, DTYPE_BOOL, .properties.purity = PURITY_RANDOM},
-    {"DynamicQuantizeLinear", 11, {1, 1}, {3, 3}, .infer = infer_dynamic_quantize},
+    {"Dropout",
+     1,
+     {1, 1},
+     {1, 2},
+     infer_dropout,
+     .properties.purity = PURITY_RANDOM,
+     EFFORT(PER_OUTPUT),
+     STATES_FAILURES},
+    {"Dropout",
+     10,
+     {1, 1},
+     {1, 2},
+     infer_dropout,
+     DTYPE_BOOL,
+     .properties.purity = PURITY_RANDOM,
+     EFFORT(PER_OUTPUT),
+     STATES_FAILURES},
+    {"Dropout",
+     12,
+     {1, 3},
+     {1, 2},
+     infer_dropout,
+     DTYPE_BOOL,
+     .properties.purity = PURITY_RANDOM,
+     EFFORT(PER_OUTPUT),
+     STATES_FAILURES},
+    {"DynamicQuantizeLinear",
+     11,
+     {1, 1},
+     {3, 3},
+     infer_dynamic_quantize,
+     EFFORT(PER_OUTPUT),
+     STATES_FAILURES},
     LIKE_INPUT("Elu", 1),
     ONE_WAY("Equal", DTYPE_BOOL),
     BINARY("Equal", 7, BINARY_EQ),
@@ -243,7 +308,7 @@ static const OpRule rows[] = {
     ONE_WAY("Less", DTYPE_BOOL),
     BINARY("Less", 7, BINARY_LT),
     BINARY("LessOrEqual", 12, BINARY_LE),
-    LIKE_INPUT("Log", 1),
+    {"Log", 1, {1, 1}, {1, 1}, infer_log, OF_FIRST},
     VARIADIC("Max", BINARY_MAX),
     VARIADIC("Mean", NOT_EVALUATED),
     VARIADIC("Min", BINARY_MIN),
@@ -259,7 +324,7 @@ static const OpRule rows[] = {
     BINARY("PRelu", 7, NOT_EVALUATED),
     ONE_WAY("Pow", 0),
     {"Pow", 7, {2, 2}, {1, 1}, infer_pow, OF_EACH},
-    {"QuantizeLinear", 10, {2, 3}, {1, 1}, .infer = infer_quantize},
+    {"QuantizeLinear", 10, {2, 3}, {1, 1}, infer_quantize, EFFORT(PER_OUTPUT), STATES_FAILURES},
     UNARY("Reciprocal", 1, UNARY_RECIPROCAL),
     {"Relu", 1, {1, 1}, {1, 1}, infer_relu, OF_FIRST},
     UNARY("Round", 11, UNARY_ROUND),

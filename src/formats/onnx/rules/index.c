@@ -49,6 +49,8 @@ static void infer_gather_elements(Rule *rule)
     Abstract *output = rule_set_tensor(rule, 0, data->dtype, element_indices_shape(rule));
     if (data->shape.rank == 1 && rule_tensor(rule, 1)->contents)
         contents_gather(rule, output, data, 0, rule_ints(rule, 1));
+    else
+        output->typical = typical_moved(rule, data);
 }
 
 /* How many axes each index of GatherND or ScatterND has, or -1 if that or a rank is unknown. */
@@ -67,17 +69,30 @@ static int index_depth(Rule *rule, int first_axis)
     return (int)depth;
 }
 
+/* The indices into one axis, as a tensor of their own. */
+static Abstract column_of(Rule *rule, const Abstract *indices, int column, int depth)
+{
+    Sym *sym = rule->sym;
+    int last = indices->shape.rank - 1;
+    Abstract result = {.kind = ABSTRACT_TENSOR, .dtype = indices->dtype};
+    result.shape = shape_part(indices->shape, 0, last);
+    Ints all = indices->contents || indices->stored ? rule_ints(rule, 1) : (Ints){-1, NULL};
+    for (int i = column; i < all.count; i += depth) {
+        result.least = i == column ? all.items[i] : expr_min(sym, result.least, all.items[i]);
+        result.greatest = i == column ? all.items[i] : expr_max(sym, result.greatest, all.items[i]);
+    }
+    Expr *positions = rule_exprs(rule, (size_t)indices->shape.rank);
+    positions[last] = EXPR_SMALL(column);
+    result.typical = typical_picked(rule, indices, positions);
+    return result;
+}
+
 static void require_tuples_within(Rule *rule, const Expr *sizes, int depth, Expr when)
 {
     const Abstract *indices = rule_tensor(rule, 1);
-    if (depth == 1) {
-        require_within(rule, indices, sizes[0], when);
-        return;
-    }
-    for (uint32_t i = 0; depth && indices->contents && i < indices->count; i++) {
-        Abstract index = {.kind = ABSTRACT_TENSOR, .dtype = indices->dtype, .count = 1};
-        index.contents = &indices->contents[i];
-        require_within(rule, &index, sizes[i % (uint32_t)depth], when);
+    for (int i = 0; i < depth; i++) {
+        Abstract column = depth == 1 ? *indices : column_of(rule, indices, i, depth);
+        require_within(rule, &column, sizes[i], when);
     }
 }
 
@@ -107,6 +122,8 @@ static void infer_gather_nd(Rule *rule)
     Abstract *output = rule_set_tensor(rule, 0, data->dtype, shape);
     if (!batch && depth == 1 && rule_tensor(rule, 1)->contents)
         contents_gather(rule, output, data, 0, rule_ints(rule, 1));
+    else
+        output->typical = typical_moved(rule, data);
 }
 
 /* Writes the updates into small data at constant indices of `depth` leading axes. */
@@ -146,20 +163,34 @@ static Abstract *set_scattered(Rule *rule)
     return rule_set_tensor(rule, 0, rule_dtype(rule, 0), rule_shape(rule, 0));
 }
 
+/* The result of a scatter whose third input has the updates. */
+static Abstract *set_updated(Rule *rule)
+{
+    Abstract *output = set_scattered(rule);
+    bool reduces = !str_is(rule_string_attribute(rule, "reduction", "none"), "none");
+    if (!reduces && dtype_family(output->dtype) != FAMILY_FLOAT)
+        output->typical = typical_either(rule, typical_moved(rule, rule_tensor(rule, 0)),
+                                         typical_moved(rule, rule_tensor(rule, 2)));
+    onnx_count_arithmetic(rule, reduces ? rule_shape(rule, 2) : SHAPE_SCALAR, reduces);
+    return output;
+}
+
 static void infer_scatter_elements(Rule *rule)
 {
     onnx_require_shape(rule, 2, "the sizes of updates and indices", element_indices_shape(rule));
-    Abstract *output = set_scattered(rule);
+    Abstract *output = set_updated(rule);
     if (output->shape.rank == 1)
         scatter_contents(rule, output, 1);
 }
 
 static void infer_scatter_nd(Rule *rule)
 {
-    Abstract *output = set_scattered(rule);
+    Abstract *output = set_updated(rule);
     int depth = index_depth(rule, 0);
-    if (depth < 0)
+    if (depth < 0) {
+        rule_doubt(rule, "the number of axes that an index names is not fixed");
         return;
+    }
     onnx_require_shape(rule, 2, "the sizes of updates and slices", slices_shape(rule, depth));
     require_tuples_within(rule, output->shape.sizes, depth, EXPR_TRUE);
     if (depth)
@@ -178,6 +209,12 @@ static void infer_tensor_scatter(Rule *rule)
     rule_require_of_sizes(rule, expr_le(rule->sym, update.sizes[axis], cache.sizes[axis]),
                           "the update is longer than the cache", &update.sizes[axis],
                           &cache.sizes[axis]);
+    if (!rule_has_input(rule, 2))
+        return;
+    onnx_require_shape(rule, 2, "batch sizes", shape_part(cache, 0, 1));
+    Expr room = expr_sub(rule->sym, cache.sizes[axis], update.sizes[axis]);
+    rule_doubt_outside(rule, typical_of(rule, rule_tensor(rule, 2)), EXPR_ZERO, room, EXPR_FALSE,
+                       "an update may reach past the cache");
 }
 
 static void infer_one_hot(Rule *rule)
@@ -191,14 +228,14 @@ static void infer_one_hot(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"Gather", 1, {2, 2}, {1, 1}, .infer = infer_gather},
-    {"GatherElements", 11, {2, 2}, {1, 1}, .infer = infer_gather_elements},
-    {"GatherND", 11, {2, 2}, {1, 1}, .infer = infer_gather_nd},
-    {"OneHot", 9, {3, 3}, {1, 1}, .infer = infer_one_hot},
-    {"Scatter", 9, {3, 3}, {1, 1}, .infer = infer_scatter_elements},
-    {"ScatterElements", 11, {3, 3}, {1, 1}, .infer = infer_scatter_elements},
-    {"ScatterND", 11, {3, 3}, {1, 1}, .infer = infer_scatter_nd},
-    {"TensorScatter", 24, {2, 3}, {1, 1}, .infer = infer_tensor_scatter},
+    {"Gather", 1, {2, 2}, {1, 1}, infer_gather, EFFORT(COPY), STATES_FAILURES},
+    {"GatherElements", 11, {2, 2}, {1, 1}, infer_gather_elements, EFFORT(COPY), STATES_FAILURES},
+    {"GatherND", 11, {2, 2}, {1, 1}, infer_gather_nd, EFFORT(COPY), STATES_FAILURES},
+    {"OneHot", 9, {3, 3}, {1, 1}, infer_one_hot, EFFORT(COPY), STATES_FAILURES},
+    {"Scatter", 9, {3, 3}, {1, 1}, infer_scatter_elements, STATES_FAILURES},
+    {"ScatterElements", 11, {3, 3}, {1, 1}, infer_scatter_elements, STATES_FAILURES},
+    {"ScatterND", 11, {3, 3}, {1, 1}, infer_scatter_nd, STATES_FAILURES},
+    {"TensorScatter", 24, {2, 3}, {1, 1}, infer_tensor_scatter, EFFORT(COPY)},
 };
 
 const RuleTable onnx_index_rules = {rows, COUNT_OF(rows)};

@@ -91,6 +91,7 @@ static void infer_expand(Rule *rule)
     if (contents && output->count)
         output->contents = contents_broadcast(rule, input, shape);
     extremes_keep(rule, output, input);
+    output->typical = input->typical; /* Broadcasting leaves the elements lined up. */
 }
 
 static void tile_contents(Rule *rule, Abstract *output, const Abstract *input)
@@ -169,6 +170,9 @@ static void infer_reverse_sequence(Rule *rule)
     if (shape_has_rank(shape)) {
         int batch = rule_axis(rule, rule_int_attribute(rule, "batch_axis", 1), shape.rank);
         onnx_require_shape(rule, 1, "batch sizes", shape_part(shape, batch, batch + 1));
+        int time = rule_axis(rule, rule_int_attribute(rule, "time_axis", 0), shape.rank);
+        rule_doubt_outside(rule, typical_of(rule, rule_tensor(rule, 1)), EXPR_ZERO,
+                           shape.sizes[time], EXPR_FALSE, "a length may not fit the time axis");
     }
     onnx_infer_like_input(rule);
 }
@@ -180,8 +184,15 @@ static void infer_trilu(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"DepthToSpace", 1, {1, 1}, {1, 1}, infer_block_shuffle, .variant = true},
-    {"Expand", 8, {2, 2}, {1, 1}, .infer = infer_expand},
+    {"DepthToSpace",
+     1,
+     {1, 1},
+     {1, 1},
+     infer_block_shuffle,
+     .variant = true,
+     EFFORT(COPY),
+     STATES_FAILURES},
+    {"Expand", 8, {2, 2}, {1, 1}, infer_expand, EFFORT(COPY), STATES_FAILURES},
     {"Flatten", 1, {1, 1}, {1, 1}, infer_flatten, .properties.storage = STORAGE_RESHAPE},
     {"Identity",
      1,
@@ -192,14 +203,21 @@ static const OpRule rows[] = {
      .properties.storage = STORAGE_RESHAPE},
     {"Reshape", 1, {1, 1}, {1, 1}, infer_reshape, .properties.storage = STORAGE_RESHAPE},
     {"Reshape", 5, {2, 2}, {1, 1}, infer_reshape, .properties.storage = STORAGE_RESHAPE},
-    {"ReverseSequence", 10, {2, 2}, {1, 1}, .infer = infer_reverse_sequence},
-    {"SpaceToDepth", 1, {1, 1}, {1, 1}, infer_block_shuffle, .variant = false},
+    {"ReverseSequence", 10, {2, 2}, {1, 1}, infer_reverse_sequence, EFFORT(COPY)},
+    {"SpaceToDepth",
+     1,
+     {1, 1},
+     {1, 1},
+     infer_block_shuffle,
+     .variant = false,
+     EFFORT(COPY),
+     STATES_FAILURES},
     {"Squeeze", 1, {1, 1}, {1, 1}, infer_squeeze, .properties.storage = STORAGE_RESHAPE},
     {"Squeeze", 13, {1, 2}, {1, 1}, infer_squeeze, .properties.storage = STORAGE_RESHAPE},
-    {"Tile", 1, {3, 3}, {1, 1}, .infer = infer_tile_one_axis},
-    {"Tile", 6, {2, 2}, {1, 1}, .infer = infer_tile},
-    {"Transpose", 1, {1, 1}, {1, 1}, .infer = infer_transpose},
-    {"Trilu", 14, {1, 2}, {1, 1}, .infer = infer_trilu},
+    {"Tile", 1, {3, 3}, {1, 1}, infer_tile_one_axis, EFFORT(COPY), STATES_FAILURES},
+    {"Tile", 6, {2, 2}, {1, 1}, infer_tile, EFFORT(COPY), STATES_FAILURES},
+    {"Transpose", 1, {1, 1}, {1, 1}, infer_transpose, EFFORT(COPY), STATES_FAILURES},
+    {"Trilu", 14, {1, 2}, {1, 1}, infer_trilu, EFFORT(COPY), STATES_FAILURES},
     {"Unsqueeze", 1, {1, 1}, {1, 1}, infer_unsqueeze, .properties.storage = STORAGE_RESHAPE},
     {"Unsqueeze", 13, {2, 2}, {1, 1}, infer_unsqueeze, .properties.storage = STORAGE_RESHAPE},
 };

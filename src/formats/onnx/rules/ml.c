@@ -1,5 +1,6 @@
 /* The operators of ai.onnx.ml. Most take rows of features, and a vector as one row. */
 #include "formats/onnx/rules/common.h"
+#include "infer/math/slice.h"
 
 static uint32_t list_length(Rule *rule, const char *name, LiteralKind kind)
 {
@@ -40,12 +41,63 @@ static void set_classification(Rule *rule, Labels labels, int64_t scores)
     set_rows(rule, 1, DTYPE_FLOAT32, expr_const(rule->sym, scores));
 }
 
+static Expr feature_count(Rule *rule)
+{
+    Shape input = rule_shape(rule, 0);
+    if (!shape_has_rank(input))
+        return EXPR_UNKNOWN;
+    return input.rank ? input.sizes[input.rank - 1] : EXPR_ONE;
+}
+
+/* An attribute that holds `rows` numbers for each feature. Each is multiplied once for each row of
+ * the input. */
+static void weigh_features(Rule *rule, const char *name, int64_t rows)
+{
+    Sym *sym = rule->sym;
+    Expr count = expr_const(sym, list_length(rule, name, LITERAL_FLOATS));
+    Expr needed = expr_mul(sym, feature_count(rule), expr_const(sym, rows));
+    rule_doubt_unless(rule, rule_shape(rule, 0).rank > 2 ? EXPR_FALSE : expr_eq(sym, needed, count),
+                      "the features may not match the coefficients");
+    rule_count_work(rule, expr_mul(sym, row_count(rule), count), EXPR_ZERO);
+}
+
+static void doubt_tree_features(Rule *rule)
+{
+    const Literal *ids = rule_attribute(rule, "nodes_featureids", LITERAL_INTS);
+    int64_t last = 0;
+    for (uint32_t i = 0; ids && i < ids->count; i++)
+        last = ids->integers[i] > last ? ids->integers[i] : last;
+    Expr exists = expr_lt(rule->sym, expr_const(rule->sym, last), feature_count(rule));
+    rule_doubt_unless(rule, rule_shape(rule, 0).rank > 2 ? EXPR_FALSE : exists,
+                      "a tree may read a feature that is not there");
+}
+
+static void weigh_support_vectors(Rule *rule, int64_t vectors, int64_t linear_rows)
+{
+    weigh_features(rule, vectors ? "support_vectors" : "coefficients",
+                   vectors ? vectors : linear_rows);
+}
+
+/* An attribute holds one number, or one for each feature. */
+static void infer_scaler(Rule *rule)
+{
+    static const char *const names[] = {"scale", "offset"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        Expr count = expr_const(rule->sym, list_length(rule, names[i], LITERAL_FLOATS));
+        if (count != EXPR_ONE)
+            rule_doubt_unless(rule, expr_eq(rule->sym, count, feature_count(rule)),
+                              "the features may not match the scales");
+    }
+    onnx_infer_like_input(rule);
+}
+
 /* One set of coefficients gives the scores of two classes. */
 static void infer_linear_classifier(Rule *rule)
 {
     rule_required_attribute(rule, "coefficients", LITERAL_FLOATS);
     Labels labels = read_labels(rule, "classlabels_ints", "classlabels_strings");
     uint32_t intercepts = list_length(rule, "intercepts", LITERAL_FLOATS);
+    weigh_features(rule, "coefficients", intercepts);
     set_classification(rule, labels, intercepts > 1 ? intercepts : labels.count);
 }
 
@@ -56,28 +108,38 @@ static void infer_svm_classifier(Rule *rule)
     int64_t classes = labels.count;
     bool by_pairs = classes > 2 && list_length(rule, "support_vectors", LITERAL_FLOATS) &&
                     !list_length(rule, "prob_a", LITERAL_FLOATS);
+    Ints per_class = rule_ints_attribute(rule, "vectors_per_class");
+    int64_t vectors = 0;
+    if (per_class.count > 0)
+        expr_as_const(rule->sym, expr_sum(rule->sym, per_class.items, (size_t)per_class.count),
+                      &vectors);
+    weigh_support_vectors(rule, vectors, classes);
     set_classification(rule, labels, by_pairs ? classes * (classes - 1) / 2 : classes);
 }
 
 static void infer_tree_classifier(Rule *rule)
 {
     Labels labels = read_labels(rule, "classlabels_int64s", "classlabels_strings");
+    doubt_tree_features(rule);
     set_classification(rule, labels, labels.count);
 }
 
 static void infer_linear_regressor(Rule *rule)
 {
     set_rows(rule, 0, DTYPE_FLOAT32, onnx_count_attribute(rule, "targets", 1));
+    weigh_features(rule, "coefficients", rule_int_attribute(rule, "targets", 1));
 }
 
 static void infer_svm_regressor(Rule *rule)
 {
     set_rows(rule, 0, DTYPE_FLOAT32, EXPR_ONE);
+    weigh_support_vectors(rule, rule_int_attribute(rule, "n_supports", 0), 1);
 }
 
 /* The variant is the result's type, where that is not the input's. */
 static void infer_tree_regressor(Rule *rule)
 {
+    doubt_tree_features(rule);
     bool is_stated = rule_attribute(rule, "n_targets", LITERAL_INT);
     set_rows(rule, 0, rule->op->variant ? DTYPE_FLOAT32 : rule_dtype(rule, 0),
              is_stated ? onnx_count_attribute(rule, "n_targets", 0) : EXPR_UNKNOWN);
@@ -101,6 +163,9 @@ static void infer_array_feature_extractor(Rule *rule)
     Shape shape = rule_shape(rule, 0);
     shape_require_rank(rule, "the input", shape, 1, LIMIT_RANK);
     Expr count = shape_count(rule->sym, rule_shape(rule, 1));
+    if (shape.rank > 0)
+        indices_require_within(rule, rule_tensor(rule, 1), EXPR_ZERO, shape.sizes[shape.rank - 1],
+                               EXPR_TRUE);
     if (shape.rank == 1)
         set_rows(rule, 0, rule_dtype(rule, 0), count);
     else
@@ -118,6 +183,8 @@ static void infer_feature_vectorizer(Rule *rule)
 static void infer_one_hot_encoder(Rule *rule)
 {
     Expr categories = expr_const(rule->sym, read_labels(rule, "cats_int64s", "cats_strings").count);
+    if (!rule_int_attribute(rule, "zeros", 1))
+        rule_doubt(rule, "an element may belong to no category");
     rule_set_tensor(rule, 0, DTYPE_FLOAT32,
                     shape_join(rule, rule_shape(rule, 0), SHAPE_OF(categories)));
 }
@@ -179,26 +246,32 @@ static void infer_zip_map(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"ArrayFeatureExtractor", 1, {2, 2}, {1, 1}, .infer = infer_array_feature_extractor},
-    {"Binarizer", 1, {1, 1}, {1, 1}, .infer = onnx_infer_like_input},
-    {"CastMap", 1, {1, 1}, {1, 1}, .infer = infer_cast_map},
-    {"CategoryMapper", 1, {1, 1}, {1, 1}, .infer = infer_category_mapper},
-    {"DictVectorizer", 1, {1, 1}, {1, 1}, .infer = infer_dict_vectorizer},
-    {"FeatureVectorizer", 1, {1, MANY}, {1, 1}, .infer = infer_feature_vectorizer},
-    {"Imputer", 1, {1, 1}, {1, 1}, .infer = onnx_infer_like_input},
-    {"LabelEncoder", 1, {1, 1}, {1, 1}, .infer = infer_category_mapper},
-    {"LabelEncoder", 2, {1, 1}, {1, 1}, .infer = infer_label_encoder},
+    {"ArrayFeatureExtractor", 1, {2, 2}, {1, 1}, infer_array_feature_extractor, EFFORT(COPY)},
+    {"Binarizer", 1, {1, 1}, {1, 1}, onnx_infer_like_input, EFFORT(PER_OUTPUT)},
+    {"CastMap", 1, {1, 1}, {1, 1}, infer_cast_map, EFFORT(COPY)},
+    {"CategoryMapper", 1, {1, 1}, {1, 1}, infer_category_mapper, EFFORT(PER_OUTPUT)},
+    {"DictVectorizer", 1, {1, 1}, {1, 1}, infer_dict_vectorizer, EFFORT(COPY)},
+    {"FeatureVectorizer", 1, {1, MANY}, {1, 1}, infer_feature_vectorizer, EFFORT(COPY)},
+    {"Imputer", 1, {1, 1}, {1, 1}, onnx_infer_like_input, EFFORT(PER_OUTPUT)},
+    {"LabelEncoder", 1, {1, 1}, {1, 1}, infer_category_mapper, EFFORT(PER_OUTPUT)},
+    {"LabelEncoder", 2, {1, 1}, {1, 1}, infer_label_encoder, EFFORT(PER_OUTPUT)},
     {"LinearClassifier", 1, {1, 1}, {2, 2}, .infer = infer_linear_classifier},
     {"LinearRegressor", 1, {1, 1}, {1, 1}, .infer = infer_linear_regressor},
-    {"Normalizer", 1, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_FLOAT32},
-    {"OneHotEncoder", 1, {1, 1}, {1, 1}, .infer = infer_one_hot_encoder},
+    {"Normalizer",
+     1,
+     {1, 1},
+     {1, 1},
+     onnx_infer_like_input,
+     .variant = DTYPE_FLOAT32,
+     EFFORT(PER_OUTPUT)},
+    {"OneHotEncoder", 1, {1, 1}, {1, 1}, infer_one_hot_encoder, EFFORT(COPY)},
     {"SVMClassifier", 1, {1, 1}, {2, 2}, .infer = infer_svm_classifier},
     {"SVMRegressor", 1, {1, 1}, {1, 1}, .infer = infer_svm_regressor},
-    {"Scaler", 1, {1, 1}, {1, 1}, onnx_infer_like_input, .variant = DTYPE_FLOAT32},
+    {"Scaler", 1, {1, 1}, {1, 1}, infer_scaler, .variant = DTYPE_FLOAT32, EFFORT(PER_OUTPUT)},
     {"TreeEnsemble", 5, {1, 1}, {1, 1}, .infer = infer_tree_ensemble},
     {"TreeEnsembleClassifier", 1, {1, 1}, {2, 2}, .infer = infer_tree_classifier},
     {"TreeEnsembleRegressor", 1, {1, 1}, {1, 1}, infer_tree_regressor, .variant = DTYPE_FLOAT32},
-    {"ZipMap", 1, {1, 1}, {1, 1}, .infer = infer_zip_map},
+    {"ZipMap", 1, {1, 1}, {1, 1}, infer_zip_map, EFFORT(COPY)},
 };
 
 const RuleTable onnx_ml_rules = {rows, COUNT_OF(rows)};

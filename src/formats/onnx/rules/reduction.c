@@ -9,6 +9,7 @@ static Shape reduced_anywhere(Rule *rule, Shape shape, int count, bool keep_axes
         return shape;
     if (!keep_axes) /* Several unknown axes may be the same one. */
         return onnx_data_shape(rule, count == 1 ? shape.rank - 1 : RANK_UNKNOWN);
+    rule_doubt(rule, "its axes come from elements that are not known");
     Expr *sizes = shape_copy_sizes(rule, shape);
     for (int i = 0; i < shape.rank; i++)
         if (sizes[i] != EXPR_ONE)
@@ -44,14 +45,16 @@ static void infer_arg_extreme(Rule *rule)
 {
     Sym *sym = rule->sym;
     Shape shape = rule_shape(rule, 0);
+    Expr last = EXPR_UNKNOWN;
     if (shape.rank > 0) {
         int axis = onnx_axis_attribute(rule, 0, shape.rank);
         Expr size = shape.sizes[axis];
         shape = shape_reduce(rule, shape, UINT64_C(1) << axis, onnx_flag(rule, "keepdims", true));
         rule_require(rule, expr_or(sym, expr_gt(sym, size, EXPR_ZERO), shape_is_empty(sym, shape)),
                      "an empty axis has no extreme");
+        last = expr_sub(sym, size, EXPR_ONE);
     }
-    rule_set_tensor(rule, 0, DTYPE_INT64, shape);
+    rule_set_tensor(rule, 0, DTYPE_INT64, shape)->typical = typical_between(rule, EXPR_ZERO, last);
 }
 
 static void infer_accumulate(Rule *rule)
@@ -59,8 +62,10 @@ static void infer_accumulate(Rule *rule)
     const Abstract *input = rule_tensor(rule, 0);
     Abstract *output = rule_set_tensor(rule, 0, input->dtype, input->shape);
     int64_t axis;
-    if (!shape_has_rank(input->shape) || !expr_as_const(rule->sym, rule_int(rule, 1), &axis))
+    if (!shape_has_rank(input->shape) || !expr_as_const(rule->sym, rule_int(rule, 1), &axis)) {
+        rule_doubt(rule, "its axis comes from an element that is not known");
         return;
+    }
     Accumulation how = {(BinaryOp)rule->op->variant, rule_axis(rule, axis, input->shape.rank),
                         onnx_flag(rule, "exclusive", false), onnx_flag(rule, "reverse", false)};
     contents_accumulate(rule, output, input, how);
@@ -68,15 +73,29 @@ static void infer_accumulate(Rule *rule)
 
 /* clang-format off */
 #define REDUCE(name, axes_input_since, op)                   \
-    {name, 1, {1, 1}, {1, 1}, infer_reduce, .variant = (op)}, \
-    {name, axes_input_since, {1, 2}, {1, 1}, infer_reduce, .variant = (op)}
+    {name, 1, {1, 1}, {1, 1}, infer_reduce, op, EFFORT(PER_INPUT), STATES_FAILURES}, \
+    {name, axes_input_since, {1, 2}, {1, 1}, infer_reduce, op, EFFORT(PER_INPUT), STATES_FAILURES}
 /* clang-format on */
 
 static const OpRule rows[] = {
-    {"ArgMax", 1, {1, 1}, {1, 1}, .infer = infer_arg_extreme},
-    {"ArgMin", 1, {1, 1}, {1, 1}, .infer = infer_arg_extreme},
-    {"CumProd", 26, {2, 2}, {1, 1}, infer_accumulate, .variant = BINARY_MUL},
-    {"CumSum", 11, {2, 2}, {1, 1}, infer_accumulate, .variant = BINARY_ADD},
+    {"ArgMax", 1, {1, 1}, {1, 1}, infer_arg_extreme, EFFORT(PER_INPUT), STATES_FAILURES},
+    {"ArgMin", 1, {1, 1}, {1, 1}, infer_arg_extreme, EFFORT(PER_INPUT), STATES_FAILURES},
+    {"CumProd",
+     26,
+     {2, 2},
+     {1, 1},
+     infer_accumulate,
+     .variant = BINARY_MUL,
+     EFFORT(PER_INPUT),
+     STATES_FAILURES},
+    {"CumSum",
+     11,
+     {2, 2},
+     {1, 1},
+     infer_accumulate,
+     .variant = BINARY_ADD,
+     EFFORT(PER_INPUT),
+     STATES_FAILURES},
     REDUCE("ReduceL1", 18, NOT_EVALUATED),
     REDUCE("ReduceL2", 18, NOT_EVALUATED),
     REDUCE("ReduceLogSum", 18, NOT_EVALUATED),

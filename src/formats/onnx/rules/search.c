@@ -1,5 +1,6 @@
 /* Operators whose results have as many elements as they find. */
 #include "formats/onnx/rules/common.h"
+#include "infer/math/arithmetic.h"
 #include "infer/walk/control.h"
 
 enum { LONGEST_DERIVATION = 16 };
@@ -52,13 +53,35 @@ static Expr nonzero_count(Rule *rule)
     return mask_count(rule, 0);
 }
 
+static Expr typical_index(Rule *rule, Expr size)
+{
+    return typical_between(rule, EXPR_ZERO, expr_sub(rule->sym, size, EXPR_ONE));
+}
+
+/* For a table whose `axis` runs over the axes of `searched`, and which holds positions in those. */
+static Expr typical_positions(Rule *rule, Shape table, int axis, Shape searched)
+{
+    Sym *sym = rule->sym;
+    Expr place = typical_place(rule, table, axis);
+    Expr typical = place ? typical_index(rule, searched.sizes[0]) : EXPR_UNKNOWN;
+    for (int i = 1; place && i < searched.rank; i++)
+        typical = expr_select(sym, expr_lt(sym, place, EXPR_SMALL(i)), typical,
+                              typical_index(rule, searched.sizes[i]));
+    return typical;
+}
+
 static void infer_non_zero(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
     /* ONNX Runtime treats a scalar as a vector of one. */
     Expr axes =
         shape_has_rank(shape) ? expr_const(rule->sym, shape.rank ? shape.rank : 1) : EXPR_UNKNOWN;
-    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(axes, nonzero_count(rule)));
+    Expr count = nonzero_count(rule);
+    Abstract *output = rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(axes, count));
+    if (shape.rank == 1 && count == shape.sizes[0])
+        contents_progression(rule, output, EXPR_ZERO, EXPR_ONE);
+    else if (shape.rank > 0)
+        output->typical = typical_positions(rule, output->shape, 0, shape);
 }
 
 /* The input as one vector, unless the node names an axis. Gives the axis to search along. */
@@ -68,6 +91,13 @@ static int searched_axis(Rule *rule, Shape *shape)
         return shape_has_rank(*shape) ? onnx_axis_attribute(rule, 0, shape->rank) : -1;
     *shape = shape_filled(rule, 1, shape_count(rule->sym, *shape));
     return 0;
+}
+
+/* The first result, which holds some of the first input's elements. */
+static void set_selection(Rule *rule, Shape shape)
+{
+    const Abstract *input = rule_tensor(rule, 0);
+    rule_set_tensor(rule, 0, input->dtype, shape)->typical = typical_moved(rule, input);
 }
 
 static void infer_compress(Rule *rule)
@@ -85,20 +115,21 @@ static void infer_compress(Rule *rule)
                          : rule_data_size(rule, EXPR_ZERO, most);
         shape = shape_with(rule, shape, axis, count);
     }
-    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+    set_selection(rule, shape);
 }
 
 static void infer_unique(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
     int axis = searched_axis(rule, &shape);
+    if (rule_attribute(rule, "axis", LITERAL_INT))
+        rule_doubt_if_empty(rule, rule_tensor(rule, 0), 0);
     Expr size = axis < 0 ? EXPR_UNKNOWN : shape.sizes[axis];
     Expr least = size == EXPR_UNKNOWN ? EXPR_ZERO : expr_min(rule->sym, size, EXPR_ONE);
     Expr count = least == size ? size : rule_data_size(rule, least, size);
-    rule_set_tensor(rule, 0, rule_dtype(rule, 0),
-                    axis < 0 ? shape : shape_with(rule, shape, axis, count));
-    rule_set_tensor(rule, 1, DTYPE_INT64, SHAPE_OF(count));
-    rule_set_tensor(rule, 2, DTYPE_INT64, SHAPE_OF(size));
+    set_selection(rule, axis < 0 ? shape : shape_with(rule, shape, axis, count));
+    rule_set_tensor(rule, 1, DTYPE_INT64, SHAPE_OF(count))->typical = typical_index(rule, size);
+    rule_set_tensor(rule, 2, DTYPE_INT64, SHAPE_OF(size))->typical = typical_index(rule, count);
     rule_set_tensor(rule, 3, DTYPE_INT64, SHAPE_OF(count));
 }
 
@@ -109,15 +140,17 @@ static void infer_top_k(Rule *rule)
                  ? rule_int(rule, 1)
                  : expr_const(sym, rule_required_attribute(rule, "k", LITERAL_INT)->integer);
     Shape shape = rule_shape(rule, 0);
+    Expr index = EXPR_UNKNOWN;
     if (shape_has_rank(shape)) {
         int axis = onnx_axis_attribute(rule, -1, shape.rank);
         rule_require(rule, expr_ge(sym, k, EXPR_ZERO), "k cannot be negative");
         rule_require(rule, expr_le(sym, k, shape.sizes[axis]), "the axis must have k elements");
         k = onnx_size_or_data(rule, k, EXPR_ZERO, shape.sizes[axis]);
+        index = typical_index(rule, shape.sizes[axis]);
         shape = shape_with(rule, shape, axis, k);
     }
-    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
-    rule_set_tensor(rule, 1, DTYPE_INT64, shape);
+    set_selection(rule, shape);
+    rule_set_tensor(rule, 1, DTYPE_INT64, shape)->typical = index;
 }
 
 static void infer_non_max_suppression(Rule *rule)
@@ -134,16 +167,37 @@ static void infer_non_max_suppression(Rule *rule)
         kept = expr_min(sym, kept, expr_max(sym, limit, EXPR_ZERO));
     Expr most = expr_mul(sym, expr_mul(sym, batch, scores.sizes[1]), kept);
     Expr count = most == EXPR_ZERO ? most : rule_data_size(rule, EXPR_ZERO, most);
-    rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(count, EXPR_SMALL(3)));
+    Abstract *output = rule_set_tensor(rule, 0, DTYPE_INT64, SHAPE_OF(count, EXPR_SMALL(3)));
+    output->typical = typical_positions(rule, output->shape, 1, scores);
+    double overlap = 0;
+    Element threshold = rule_has_input(rule, 3) ? contents_uniform(rule_tensor(rule, 3)) : 0;
+    if (rule_has_input(rule, 3) &&
+        (!threshold || dtype_family(rule_dtype(rule, 3)) != FAMILY_FLOAT ||
+         !element_as_float(rule->pool, threshold, &overlap) || overlap < 0 || overlap > 1))
+        rule_doubt(rule, "the overlap threshold may lie outside 0 to 1");
 }
 
 static const OpRule rows[] = {
-    {"Compress", 9, {2, 2}, {1, 1}, infer_compress, .flags = RULE_UNCACHED},
-    {"NonMaxSuppression", 10, {2, 5}, {1, 1}, .infer = infer_non_max_suppression},
-    {"NonZero", 9, {1, 1}, {1, 1}, infer_non_zero, .flags = RULE_UNCACHED},
-    {"TopK", 1, {1, 1}, {2, 2}, .infer = infer_top_k},
-    {"TopK", 10, {2, 2}, {2, 2}, .infer = infer_top_k},
-    {"Unique", 11, {1, 1}, {1, 4}, .infer = infer_unique},
+    {"Compress",
+     9,
+     {2, 2},
+     {1, 1},
+     infer_compress,
+     .flags = RULE_UNCACHED,
+     EFFORT(COPY),
+     STATES_FAILURES},
+    {"NonMaxSuppression", 10, {2, 5}, {1, 1}, infer_non_max_suppression, STATES_FAILURES},
+    {"NonZero",
+     9,
+     {1, 1},
+     {1, 1},
+     infer_non_zero,
+     .flags = RULE_UNCACHED,
+     EFFORT(PER_INPUT),
+     STATES_FAILURES},
+    {"TopK", 1, {1, 1}, {2, 2}, infer_top_k, EFFORT(PER_INPUT), STATES_FAILURES},
+    {"TopK", 10, {2, 2}, {2, 2}, infer_top_k, EFFORT(PER_INPUT), STATES_FAILURES},
+    {"Unique", 11, {1, 1}, {1, 4}, infer_unique, EFFORT(PER_INPUT), STATES_FAILURES},
 };
 
 const RuleTable onnx_search_rules = {rows, COUNT_OF(rows)};

@@ -140,6 +140,8 @@ static const Abstract *piece_of(Rule *rule, Splitting splitting, Expr first, Exp
     Abstract piece = {.kind = ABSTRACT_TENSOR, .dtype = input->dtype};
     piece.shape = shape_with(rule, input->shape, splitting.axis, size);
     contents_slice(rule, &piece, input, &(Cut){splitting.axis, first, EXPR_ONE}, 1);
+    /* One piece may stand for all, which must not seem to have equal elements. */
+    piece.typical = EXPR_UNKNOWN;
     if (splitting.drops_axis)
         piece.shape = shape_remove(rule, piece.shape, splitting.axis);
     return abstract_intern(rule->pool, &piece);
@@ -191,9 +193,11 @@ static const Abstract *split_to_sequence(Rule *rule, const Abstract *input)
         return equal_pieces(rule, splitting,
                             rule_has_input(rule, 1) ? rule_int(rule, 1) : EXPR_ONE);
     Ints sizes = rule_ints(rule, 1);
-    if (sizes.count < 0)
+    if (sizes.count < 0) {
+        rule_doubt(rule, "the pieces may not add up to the axis");
         return abstract_uniform_list(rule->pool, count,
                                      piece_of(rule, splitting, EXPR_UNKNOWN, EXPR_UNKNOWN));
+    }
     split_require_sum(rule, input->shape.sizes[splitting.axis], sizes);
     return listed_pieces(rule, splitting, sizes);
 }
@@ -237,18 +241,42 @@ static void infer_optional_get_element(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"ConcatFromSequence", 11, {1, 1}, {1, 1}, .infer = infer_concat_from_sequence},
-    {"Optional", 15, {0, 1}, {1, 1}, .infer = infer_optional},
-    {"OptionalGetElement", 15, {1, 1}, {1, 1}, .infer = infer_optional_get_element},
-    {"OptionalHasElement", 15, {1, 1}, {1, 1}, .infer = infer_optional_has_element},
-    {"OptionalHasElement", 18, {0, 1}, {1, 1}, .infer = infer_optional_has_element},
-    {"SequenceAt", 11, {2, 2}, {1, 1}, .infer = infer_sequence_at},
-    {"SequenceConstruct", 11, {1, MANY}, {1, 1}, .infer = infer_sequence_construct},
-    {"SequenceEmpty", 11, {0, 0}, {1, 1}, .infer = infer_sequence_empty},
-    {"SequenceErase", 11, {1, 2}, {1, 1}, .infer = infer_sequence_erase},
-    {"SequenceInsert", 11, {2, 3}, {1, 1}, .infer = infer_sequence_insert},
-    {"SequenceLength", 11, {1, 1}, {1, 1}, .infer = infer_sequence_length},
-    {"SplitToSequence", 11, {1, 2}, {1, 1}, .infer = infer_split_to_sequence},
+    {"ConcatFromSequence", 11, {1, 1}, {1, 1}, infer_concat_from_sequence, EFFORT(COPY)},
+    {"Optional", 15, {0, 1}, {1, 1}, infer_optional, EFFORT(NONE), STATES_FAILURES},
+    {"OptionalGetElement",
+     15,
+     {1, 1},
+     {1, 1},
+     infer_optional_get_element,
+     EFFORT(NONE),
+     STATES_FAILURES},
+    {"OptionalHasElement",
+     15,
+     {1, 1},
+     {1, 1},
+     infer_optional_has_element,
+     EFFORT(NONE),
+     STATES_FAILURES},
+    {"OptionalHasElement",
+     18,
+     {0, 1},
+     {1, 1},
+     infer_optional_has_element,
+     EFFORT(NONE),
+     STATES_FAILURES},
+    {"SequenceAt", 11, {2, 2}, {1, 1}, infer_sequence_at, EFFORT(COPY), STATES_FAILURES},
+    {"SequenceConstruct",
+     11,
+     {1, MANY},
+     {1, 1},
+     infer_sequence_construct,
+     EFFORT(NONE),
+     STATES_FAILURES},
+    {"SequenceEmpty", 11, {0, 0}, {1, 1}, infer_sequence_empty, EFFORT(NONE), STATES_FAILURES},
+    {"SequenceErase", 11, {1, 2}, {1, 1}, infer_sequence_erase, EFFORT(NONE), STATES_FAILURES},
+    {"SequenceInsert", 11, {2, 3}, {1, 1}, infer_sequence_insert, EFFORT(NONE), STATES_FAILURES},
+    {"SequenceLength", 11, {1, 1}, {1, 1}, infer_sequence_length, EFFORT(NONE), STATES_FAILURES},
+    {"SplitToSequence", 11, {1, 2}, {1, 1}, infer_split_to_sequence, EFFORT(COPY), STATES_FAILURES},
 };
 
 const RuleTable onnx_sequence_rules = {rows, COUNT_OF(rows)};

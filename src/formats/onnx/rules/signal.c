@@ -67,9 +67,11 @@ static void infer_dft(Rule *rule)
 static Expr frame_length(Rule *rule, Expr samples)
 {
     Expr length = rule_has_input(rule, 3) ? rule_int(rule, 3) : EXPR_UNKNOWN;
-    if (rule_has_input(rule, 2))
-        return rule_require_equal(rule, "frame lengths", &rule_shape_of_rank(rule, 2, 1).sizes[0],
-                                  &length);
+    if (rule_has_input(rule, 2)) {
+        const Expr *window = rule_shape_of_rank(rule, 2, 1).sizes;
+        return rule_has_input(rule, 3) ? rule_require_equal(rule, "frame lengths", window, &length)
+                                       : *window;
+    }
     return rule_has_input(rule, 3) ? onnx_size_or_data(rule, length, EXPR_ZERO, samples) : samples;
 }
 
@@ -92,12 +94,12 @@ static void infer_stft(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"BlackmanWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
+    {"BlackmanWindow", 17, {1, 1}, {1, 1}, infer_window, EFFORT(PER_OUTPUT)},
     {"DFT", 17, {1, 2}, {1, 1}, infer_dft, .variant = 1},
     {"DFT", 20, {1, 3}, {1, 1}, infer_dft, .variant = -2},
-    {"HammingWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
-    {"HannWindow", 17, {1, 1}, {1, 1}, .infer = infer_window},
-    {"MelWeightMatrix", 17, {5, 5}, {1, 1}, .infer = infer_mel_weight_matrix},
+    {"HammingWindow", 17, {1, 1}, {1, 1}, infer_window, EFFORT(PER_OUTPUT)},
+    {"HannWindow", 17, {1, 1}, {1, 1}, infer_window, EFFORT(PER_OUTPUT)},
+    {"MelWeightMatrix", 17, {5, 5}, {1, 1}, infer_mel_weight_matrix, EFFORT(PER_OUTPUT)},
     {"STFT", 17, {2, 4}, {1, 1}, .infer = infer_stft},
 };
 

@@ -3,6 +3,7 @@
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/concat.h"
 #include "infer/element/element.h"
+#include "infer/math/pad.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,7 @@ static Shape any_part_of(Rule *rule, Shape shape)
 {
     if (!shape_has_rank(shape))
         return shape;
+    rule_doubt(rule, "its axes come from elements that are not known");
     Expr *sizes = shape_sizes(rule, shape.rank);
     for (int i = 0; i < shape.rank; i++)
         sizes[i] = rule_data_size(rule, EXPR_ZERO, shape.sizes[i]);
@@ -39,7 +41,7 @@ static void infer_slice(Rule *rule)
     Ints starts = onnx_list_argument(rule, "starts", 1);
     Ints listed = onnx_list_argument(rule, "axes", 3);
     if (starts.count < 0 && listed.count > 0)
-        starts = (Ints){listed.count, rule_exprs(rule, (size_t)listed.count)};
+        starts = (Ints){listed.count, onnx_ints_of_length(rule, 1, listed.count, "starts")};
     const int *axes = shape_has_rank(shape) && starts.count >= 0
                           ? onnx_listed_axes(rule, listed, starts.count, shape.rank)
                           : NULL;
@@ -146,13 +148,14 @@ static Expr padded_size(Rule *rule, Shape shape, int axis, const Expr pads[2], P
     if (pads[0] == EXPR_ZERO && pads[1] == EXPR_ZERO)
         return size;
     if (pads[0] == EXPR_UNKNOWN || pads[1] == EXPR_UNKNOWN)
-        return rule_data_size(rule, EXPR_ZERO, EXPR_UNKNOWN);
-    Expr padded = expr_add(sym, size, expr_add(sym, pads[0], pads[1]));
-    rule_require(rule, expr_ge(sym, padded, EXPR_ZERO), "it cannot remove more than the axis has");
-    if (mode != PAD_CONSTANT)
-        rule_require(rule,
-                     expr_or(sym, expr_gt(sym, size, EXPR_ZERO), expr_eq(sym, padded, EXPR_ZERO)),
-                     "an empty axis has nothing to pad with");
+        return onnx_size_or_data(rule, EXPR_UNKNOWN, EXPR_ZERO, EXPR_UNKNOWN);
+    Expr padded = pad_size(rule, size, pads[0], pads[1]);
+    if (mode == PAD_CONSTANT)
+        return padded;
+    const char *reason = "an empty axis has nothing to pad with";
+    Expr has_elements = expr_gt(sym, size, EXPR_ZERO);
+    rule_require(rule, expr_or(sym, has_elements, expr_eq(sym, padded, EXPR_ZERO)), reason);
+    rule_doubt_unless(rule, has_elements, reason);
     return padded;
 }
 
@@ -174,22 +177,6 @@ static Element pad_value(Rule *rule, DType dtype)
     return element_of_float(rule->pool, rule_float_attribute(rule, "value", 0));
 }
 
-static void pad_contents(Rule *rule, Abstract *output, const int *axes, Ints before)
-{
-    const Abstract *input = rule_tensor(rule, 0);
-    Pick *picks = contents_picks(rule, input);
-    const int64_t *sizes = picks ? contents_sizes(rule, output->shape) : NULL;
-    const int64_t *pads = sizes ? rule_constants(rule, before) : NULL;
-    if (!pads)
-        return;
-    for (int i = 0; i < before.count; i++) {
-        if (pads[i] < -INT32_MAX)
-            return;
-        picks[axes[i]] = (Pick){.count = sizes[axes[i]], .first = -pads[i], .step = 1};
-    }
-    contents_pick(rule, output, input, picks, pad_value(rule, input->dtype));
-}
-
 static Ints pad_list(Rule *rule)
 {
     const char *name = rule->op->since < 2 ? "paddings" : "pads";
@@ -206,6 +193,14 @@ static bool repeats_an_axis(Rule *rule, Ints listed, int rank)
     for (int i = 0; axes && i < listed.count; i++)
         seen |= UINT64_C(1) << rule_axis(rule, axes[i], rank);
     return axes && __builtin_popcountll(seen) < listed.count;
+}
+
+static bool crops(Rule *rule, Ints pads)
+{
+    for (int i = 0; rule_finds_doubts(rule) && i < pads.count; i++)
+        if (!sym_holds(rule->sym, expr_ge(rule->sym, pads.items[i], EXPR_ZERO)))
+            return true;
+    return false;
 }
 
 static void infer_pad(Rule *rule)
@@ -237,7 +232,17 @@ static void infer_pad(Rule *rule)
     for (int i = 0; mode == PAD_REFLECT && i < 2 * count; i++)
         require_reflection_fits(rule, shape, output->shape, axes[i % count], pads.items[i]);
     if (mode == PAD_CONSTANT)
-        pad_contents(rule, output, axes, (Ints){count, pads.items});
+        contents_pad(rule, output, rule_tensor(rule, 0), axes, (Ints){count, pads.items},
+                     pad_value(rule, output->dtype));
+    if (mode == PAD_WRAP || crops(rule, pads))
+        rule_doubt_if_empty(rule, rule_tensor(rule, 0), 0);
+    if (mode != PAD_CONSTANT && crops(rule, pads))
+        rule_doubt(rule, "it may pad with what it has removed");
+    if (dtype_family(output->dtype) == FAMILY_INTEGER) {
+        Expr kept = typical_moved(rule, rule_tensor(rule, 0));
+        Expr filled = mode == PAD_CONSTANT ? pad_value(rule, output->dtype) : kept;
+        output->typical = typical_either(rule, kept, filled);
+    }
 }
 
 static void infer_center_crop_pad(Rule *rule)
@@ -262,18 +267,18 @@ static void infer_center_crop_pad(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"CenterCropPad", 18, {2, 2}, {1, 1}, .infer = infer_center_crop_pad},
-    {"Concat", 1, {1, MANY}, {1, 1}, .infer = infer_concat},
-    {"Concat", 4, {1, MANY}, {1, 1}, .infer = infer_concat},
-    {"Pad", 1, {1, 1}, {1, 1}, .infer = infer_pad},
-    {"Pad", 2, {1, 1}, {1, 1}, .infer = infer_pad},
-    {"Pad", 11, {2, 3}, {1, 1}, .infer = infer_pad},
-    {"Pad", 18, {2, 4}, {1, 1}, .infer = infer_pad},
-    {"Slice", 1, {1, 1}, {1, 1}, .infer = infer_slice},
-    {"Slice", 10, {3, 5}, {1, 1}, .infer = infer_slice},
-    {"Split", 1, {1, 2}, {1, MANY}, .infer = infer_split},
-    {"Split", 2, {1, 1}, {1, MANY}, .infer = infer_split},
-    {"Split", 13, {1, 2}, {1, MANY}, .infer = infer_split},
+    {"CenterCropPad", 18, {2, 2}, {1, 1}, infer_center_crop_pad, EFFORT(COPY)},
+    {"Concat", 1, {1, MANY}, {1, 1}, infer_concat, EFFORT(COPY), STATES_FAILURES},
+    {"Concat", 4, {1, MANY}, {1, 1}, infer_concat, EFFORT(COPY), STATES_FAILURES},
+    {"Pad", 1, {1, 1}, {1, 1}, infer_pad, EFFORT(COPY), STATES_FAILURES},
+    {"Pad", 2, {1, 1}, {1, 1}, infer_pad, EFFORT(COPY), STATES_FAILURES},
+    {"Pad", 11, {2, 3}, {1, 1}, infer_pad, EFFORT(COPY), STATES_FAILURES},
+    {"Pad", 18, {2, 4}, {1, 1}, infer_pad, EFFORT(COPY), STATES_FAILURES},
+    {"Slice", 1, {1, 1}, {1, 1}, infer_slice, EFFORT(COPY), STATES_FAILURES},
+    {"Slice", 10, {3, 5}, {1, 1}, infer_slice, EFFORT(COPY), STATES_FAILURES},
+    {"Split", 1, {1, 2}, {1, MANY}, infer_split, EFFORT(COPY), STATES_FAILURES},
+    {"Split", 2, {1, 1}, {1, MANY}, infer_split, EFFORT(COPY), STATES_FAILURES},
+    {"Split", 13, {1, 2}, {1, MANY}, infer_split, EFFORT(COPY), STATES_FAILURES},
 };
 
 const RuleTable onnx_slice_rules = {rows, COUNT_OF(rows)};
