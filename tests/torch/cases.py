@@ -1,77 +1,47 @@
-"""One call of an operator: what PyTorch makes of it, and the same call as TorchScript IR."""
+"""Holds shapec against calls that calls.py wrote down. This needs no PyTorch.
+
+Each call becomes a few lines of TorchScript IR, in which sizes and integer arguments may hide behind
+symbols. It is wrong if shapec states a shape, dtype, device, gradient flag or element that PyTorch
+contradicts, or a condition that excludes a call which PyTorch completed."""
 
 import json
+import random
 import re
-from dataclasses import dataclass, field
+import tempfile
 
-import torch
-from claims import dtype_name, properties
-from draws import DTYPE_CODES, Draw, is_axis
-from families import fitted_arguments
+from claims import broken, compare, shapec
 
-QUINT8_CODE = 13
-
-
-def describe(tensor):
-    place = "@meta" * tensor.is_meta + "+grad" * tensor.requires_grad
-    return f"{dtype_name(tensor.dtype)}{list(tensor.shape)}{place}"
+VERDICTS = ["exact", "open", "wrong", "foreseen", "unforeseen", "no kernel"]
+# A missing kernel is no matter of shapes, and no rule tries to foresee it.
+NO_KERNEL = re.compile(r"not implemented for|Could not run|not supported|does not support", re.I)
+TENSOR_TYPE = re.compile(r"(\w*)\[(.*)\]@([\w:]+)(\+grad)?")
 
 
-def map_tensors(function, value):
-    if isinstance(value, list):
-        return [map_tensors(function, item) for item in value]
-    return function(value) if isinstance(value, torch.Tensor) else value
+def parse_tensor(text):
+    dtype, sizes, device, grad = TENSOR_TYPE.fullmatch(text).groups()
+    shape = [int(size) for size in sizes.split(",") if size]
+    return {"shape": shape, "dtype": dtype or None, "device": device, "requires_grad": bool(grad)}
 
 
-def is_code(argument):
-    """Whether it is an integer that stands for a choice."""
-    has_coded_type = re.search("ScalarType|Layout|MemoryFormat", str(argument.real_type))
-    return has_coded_type or argument.name in ("dtype", "reduction", "mode")
-
-
-def draw_arguments(draw, schema, name):
-    try:
-        given = fitted_arguments(draw, name)
-    except (RuntimeError, IndexError, ValueError, ZeroDivisionError):
-        given = {}  # The draws did not suit the family; unfitted arguments are a case too.
-    arguments = {
-        argument.name: given[argument.name] if argument.name in given else draw.argument(argument)
-        for argument in schema.arguments
-    }
-    free = [argument.name for argument in schema.arguments if not is_code(argument)]
-    if free and draw.chance(0.35):
-        key = draw.choice(free)
-        arguments[key] = draw.disturb(arguments[key])
-    return {key: map_tensors(torch.clone, value) for key, value in arguments.items()}
-
-
-def call(schema, arguments):
-    if schema.name in ("aten::tensor", "aten::as_tensor") and isinstance(
-        arguments.get("data"), list
-    ):
-        return torch.tensor(**arguments)  # torch.ops cannot pass a generic list.
-    namespace, name = schema.name.split("::")
-    packet = getattr(getattr(torch.ops, namespace), name)
-    positional = [arguments[a.name] for a in schema.arguments if not a.kwarg_only]
-    keywords = {a.name: arguments[a.name] for a in schema.arguments if a.kwarg_only}
-    return getattr(packet, schema.overload_name or "default")(*positional, **keywords)
-
-
-@dataclass
 class Case:
-    """Writes its part of a graph, with names that start with `tag`, and notes what must hold."""
+    """One call's part of a graph, with names that start with `tag`, and what must hold of it."""
 
-    tag: str
-    draw: Draw
-    is_symbolic: bool
-    hides_integers: bool = False
-    summary: str = ""
-    refusal: str | None = None
-    inputs: dict = field(default_factory=dict)  # name: (IR type, --input specification or None)
-    lines: list = field(default_factory=list)
-    sizes: dict = field(default_factory=dict)  # symbol: its value in PyTorch's run
-    results: dict = field(default_factory=dict)  # name: what PyTorch gave, as in shapec's JSON
-    probes: dict = field(default_factory=dict)  # name: an element of a result
+    def __init__(self, operator, call, tag, is_symbolic):
+        self.name, self.tag, self.is_symbolic = operator["name"], tag, is_symbolic
+        self.refusal = call.get("refusal")
+        named = zip(operator["parameters"], call["arguments"])
+        self.summary = ", ".join(f"{parameter[0]}={value}" for parameter, value in named)
+        self.draw = random.Random(self.summary)
+        self.inputs = {}  # name: its --input specification
+        self.lines = []
+        self.sizes = {}  # symbol: its value in PyTorch's run
+        self.results = {}  # name: what PyTorch gave, as in shapec's JSON
+        self.probes = {}  # name: an integer that PyTorch gave
+        for name, result in zip(self.operation(operator, call), call.get("results", [])):
+            self.expect(name, result)
+
+    def chance(self, share):
+        return self.draw.random() < share
 
     def node(self, kind, operator, *operands):
         name = f"{self.tag}v{len(self.lines)}"
@@ -83,150 +53,150 @@ class Case:
 
     def symbol(self, value):
         same = [name for name, size in self.sizes.items() if size == value]
-        name = same[0] if same and self.draw.chance(0.5) else f"{self.tag}s{len(self.sizes)}"
+        name = same[0] if same and self.chance(0.5) else f"{self.tag}s{len(self.sizes)}"
         self.sizes[name] = value
         return name
 
-    def tensor(self, tensor):
-        is_plain = tensor.device.type == "cpu" and 0 < tensor.numel() <= 8
-        if tensor.dtype in (torch.int64, torch.bool) and is_plain and self.draw.chance(0.5):
-            return self.tensor_with_elements(tensor)
-        sizes = [
-            self.symbol(size) if self.is_symbolic and self.draw.chance(0.6) else str(size)
-            for size in tensor.shape
-        ]
-        spec = f"{dtype_name(tensor.dtype)}[{','.join(sizes)}]@{tensor.device}"
+    def input(self, specification):
         name = f"{self.tag}x{len(self.inputs)}"
-        self.inputs[name] = ("Tensor", spec + "+grad" * tensor.requires_grad)
+        self.inputs[name] = specification
         return f"%{name}"
 
-    def tensor_with_elements(self, tensor):
-        elements = self.value(
-            tensor.flatten().tolist(), f"{type(tensor.flatten()[0].item()).__name__}[]"
-        )
-        none, no = self.value(None), self.value(False)
-        flat = self.node("Tensor", "aten::tensor", elements, none, none, no)
-        shape = [self.constant("int", size) for size in tensor.shape]
-        return self.node(
-            "Tensor", "aten::view", flat, self.node("int[]", "prim::ListConstruct", *shape)
-        )
+    def tensor(self, written):
+        tensor = parse_tensor(written["tensor"])
+        if "elements" in written and self.chance(0.5):
+            return self.tensor_with_elements(written["elements"], tensor["shape"])
+        sizes = [
+            self.symbol(size) if self.is_symbolic and self.chance(0.6) else str(size)
+            for size in tensor["shape"]
+        ]
+        return self.input(re.sub(r"\[.*\]", f"[{','.join(sizes)}]", written["tensor"]))
 
-    def integer(self, value):
-        if not (self.is_symbolic and self.hides_integers) or value < 0 or self.draw.chance(0.75):
+    def tensor_with_elements(self, elements, shape):
+        items = self.value(elements, f"{type(elements[0]).__name__}[]", True)
+        none, no = self.value(None, "", False), self.value(False, "", False)
+        flat = self.node("Tensor", "aten::tensor", items, none, none, no)
+        return self.node("Tensor", "aten::view", flat, self.value(shape, "int[]", False))
+
+    def integer(self, value, may_hide):
+        if not (self.is_symbolic and may_hide) or value < 0 or self.chance(0.75):
             return self.constant("int", value)
-        name = f"{self.tag}x{len(self.inputs)}"
-        self.inputs[name] = ("Tensor", f"float32[{self.symbol(value)}]")
-        return self.node("int", "aten::size", f"%{name}", self.constant("int", 0))
+        holder = self.input(f"float32[{self.symbol(value)}]")
+        return self.node("int", "aten::size", holder, self.constant("int", 0))
 
-    def value(self, value, kind=""):
+    def value(self, value, kind, may_hide):
         match value:
             case None:
                 return self.node("NoneType", "prim::Constant")
-            case torch.Tensor():
+            case {"tensor": _}:
                 return self.tensor(value)
+            case {"device": device}:
+                return self.constant("Device", json.dumps(device))
             case list():
-                return self.node(kind, "prim::ListConstruct", *map(self.value, value))
+                items = [self.value(item, "", may_hide) for item in value]
+                return self.node(kind, "prim::ListConstruct", *items)
             case bool():
                 return self.constant("bool", int(value))
             case int():
-                return self.integer(value)
+                return self.integer(value, may_hide)
             case float():
                 return self.constant("float", repr(value))
-            case torch.dtype():
-                return self.constant("int", DTYPE_CODES.get(value, QUINT8_CODE))
-            case torch.device():
-                return self.constant("Device", json.dumps(str(value)))
         return self.constant("str", json.dumps(value))
 
-    def operand(self, argument, value):
-        """Axes and codes are constants, as in real graphs."""
-        self.hides_integers = not is_axis(argument.name) and not is_code(argument)
-        return self.value(value, ir_type(argument.type).rstrip("?"))
-
-    def operation(self, schema, arguments):
+    def operation(self, operator, call):
         """Writes the node, and gives the names of its outputs."""
         operands = [
-            self.operand(argument, arguments[argument.name]) for argument in schema.arguments
+            self.value(value, kind, not is_constant)
+            for (_, kind, is_constant), value in zip(operator["parameters"], call["arguments"])
         ]
-        names = [f"{self.tag}y{i}" for i in range(len(schema.returns))]
-        outputs = [f"%{name} : {ir_type(r.type)}" for name, r in zip(names, schema.returns)]
-        self.lines.append(f"{', '.join(outputs)} = {schema.name}({', '.join(operands)})")
+        names = [f"{self.tag}y{i}" for i in range(len(operator["returns"]))]
+        outputs = [f"%{name} : {kind}" for name, kind in zip(names, operator["returns"])]
+        self.lines.append(f"{', '.join(outputs)} = {operator['operator']}({', '.join(operands)})")
         return names
 
     def expect(self, name, result):
         if isinstance(result, list):
-            kind = "Tensor" if result and isinstance(result[0], torch.Tensor) else "int"
+            kind = "Tensor" if result and isinstance(result[0], dict) else "int"
             for i, item in enumerate(result[:4]):
                 picked = self.node(kind, "aten::__getitem__", f"%{name}", self.constant("int", i))
                 self.expect(picked[1:], item)
             self.expect(self.node("int", "aten::len", f"%{name}")[1:], len(result))
-        elif isinstance(result, torch.Tensor):
-            self.results[name] = properties(result)
-            self.probe(name, result)
-        elif isinstance(result, int):
+        elif isinstance(result, dict):
+            self.results[name] = parse_tensor(result["tensor"])
+            if "probe" in result:
+                self.probe(name, *result["probe"])
+        elif result is not None:
             self.probes[name] = result
 
-    def probe(self, name, result):
+    def probe(self, name, at, element, least, greatest):
         """Elements and extremes are seen only through the integers taken from them."""
-        if result.dtype not in (torch.int64, torch.bool) or result.is_meta or not result.numel():
-            return
-        zero, at = self.constant("int", 0), self.draw.randrange(result.numel())
+        zero = self.constant("int", 0)
         flat = self.node("Tensor", "aten::flatten", f"%{name}", zero, self.constant("int", -1))
         picks = {
-            self.node(
-                "Tensor", "aten::select", flat, zero, self.constant("int", at)
-            ): result.flatten()[at],
-            self.node("Tensor", "aten::max", flat): result.max(),
-            self.node("Tensor", "aten::min", flat): result.min(),
+            self.node("Tensor", "aten::select", flat, zero, self.constant("int", at)): element,
+            self.node("Tensor", "aten::min", flat): least,
+            self.node("Tensor", "aten::max", flat): greatest,
         }
-        for tensor, element in picks.items():
-            self.probes[self.node("int", "aten::Int", tensor)[1:]] = int(element)
+        for tensor, actual in picks.items():
+            self.probes[self.node("int", "aten::Int", tensor)[1:]] = actual
 
 
-def ir_type(kind):
-    if isinstance(kind, torch.ListType):
-        return ir_type(kind.getElementType()) + "[]"
-    if isinstance(kind, torch.OptionalType):
-        return ir_type(kind.getElementType()) + "?"
-    return {"number": "Scalar", "t": "int"}.get(str(kind), str(kind))
+def run(command, cases):
+    """shapec's exit status, and its report or error, for one graph that holds all the cases."""
+    inputs = {name: spec for case in cases for name, spec in case.inputs.items()}
+    head = ",\n      ".join(f"%{name} : Tensor" for name in inputs)
+    body = "".join(f"  {line}\n" for case in cases for line in case.lines)
+    with tempfile.NamedTemporaryFile("w", suffix=".ir") as file:
+        file.write(f"graph({head}):\n{body}  return ()\n")
+        file.flush()
+        return shapec(command, file.name, *(f"--input={name}={inputs[name]}" for name in inputs))
 
 
-def vary_placement(draw, schema, arguments):
-    """Moves operands to the meta device or gives them gradients, if the plain call succeeds."""
-    try:
-        call(schema, {key: map_tensors(torch.clone, value) for key, value in arguments.items()})
-    except Exception:
-        return arguments
-    to_meta, share = draw.chance(0.5), draw.choice([0.5, 1])
-
-    def vary(tensor):
-        if not draw.chance(share):
-            return tensor
-        if to_meta:
-            return tensor.to("meta")
-        is_inexact = tensor.is_floating_point() or tensor.is_complex()
-        return tensor.requires_grad_(is_inexact).clone()  # A leaf could not be written in place.
-
-    return {key: map_tensors(vary, value) for key, value in arguments.items()}
+def own_part(report, case):
+    """Without the other cases' conditions, which would make judging quadratic."""
+    own = {
+        kind: [entry for entry in report[kind] if f"{case.tag}s" in entry["condition"]]
+        for kind in ("requires", "assumes")
+    }
+    unnamed = [entry for entry in report["requires"] if re.search(r"\bu\d", entry["condition"])]
+    return report | own | {"requires": own["requires"] + unnamed}
 
 
-def make_case(schema, name, seed, number):
-    draw = Draw(f"{seed} {name} {number}")
-    case = Case(f"c{number}", draw, is_symbolic=number % 2 == 1)
-    arguments = draw_arguments(draw, schema, name)
-    if draw.chance(0.25):
-        arguments = vary_placement(draw, schema, arguments)
-    names = case.operation(schema, arguments)
-    shown = (f"{key}={map_tensors(describe, value)}" for key, value in arguments.items())
-    case.summary = ", ".join(shown)
-    try:
-        results = call(schema, arguments)
-    except Exception as error:
-        case.refusal = str(error).partition("\n")[0]
-        return case
-    if isinstance(results, torch.Tensor) and min(results.shape, default=0) < 0:
-        case.refusal = "a few kernels make a tensor of negative size, which nothing can use"
-        return case
-    for output, result in zip(names, results if len(names) > 1 else [results]):
-        case.expect(output, result)
-    return case
+def judge_completed(cases):
+    """Yields (case, verdict, detail). A graph that is refused is halved until one case is left."""
+    status, report = run("infer", cases)
+    if status and len(cases) > 1:
+        yield from judge_completed(cases[: len(cases) // 2])
+        yield from judge_completed(cases[len(cases) // 2 :])
+    elif status:
+        yield cases[0], "wrong", f"exit {status}: {report.strip()}"
+    else:
+        for case in cases:
+            own = own_part(report, case)
+            wrong, gaps = compare(own, case.sizes, case.results, case.probes)
+            if broken(own, "assumes", case.sizes):
+                yield case, "open", "assumed away"
+            else:
+                verdict = "wrong" if wrong else "open" if gaps else "exact"
+                yield case, verdict, "; ".join(wrong or gaps)
+
+
+def judge_refused(case):
+    if NO_KERNEL.search(case.refusal):
+        return case, "no kernel", case.refusal
+    status, report = run("infer", [case])
+    is_malformed_call = status == 2 and f'node "{case.tag}y0"' in report
+    if status not in (0, 1) and not is_malformed_call:
+        return case, "wrong", f"exit {status}: {report.strip()}"
+    is_foreseen = status or broken(report, "requires", case.sizes)
+    return case, "foreseen" if is_foreseen else "unforeseen", case.refusal
+
+
+def judge(cases):
+    completed = [case for case in cases if case.refusal is None]
+    verdicts = list(judge_completed(completed)) if completed else []
+    return verdicts + [judge_refused(case) for case in cases if case.refusal is not None]
+
+
+def describe(case, verdict, detail):
+    return f"{verdict} {case.name} {case.tag}: {detail}\n    {case.summary}"

@@ -1,117 +1,17 @@
 """Holds the ATen rules against the installed PyTorch, on seeded random arguments.
 
-Every second case hides sizes and integer arguments behind symbols. A case is wrong if shapec
-states a shape, dtype, device, gradient flag or element that PyTorch contradicts, or a condition
-that excludes a call which PyTorch completes. Exits with 1 if any is."""
+Every second case hides sizes and integer arguments behind symbols. Exits with 1 if one is wrong."""
 
 import argparse
-import multiprocessing
-import os
 import re
 import sys
-import tempfile
 import warnings
 from collections import Counter
 
 import torch
 import torch.jit._shape_functions
-import torchvision  # noqa: F401 - It registers operators.
-from cases import make_case
-from claims import broken, compare, shapec
-
-VERDICTS = ["exact", "open", "wrong", "foreseen", "unforeseen", "no kernel"]
-# A missing kernel or a bad value is no matter of shapes, and no rule tries to foresee it.
-NO_KERNEL = re.compile(r"not implemented for|Could not run|not supported|does not support", re.I)
-
-
-def infer(cases):
-    """shapec's exit status, and its report or error, for one graph that holds all the cases."""
-    inputs = {name: entry for case in cases for name, entry in case.inputs.items()}
-    head = ",\n      ".join(f"%{name} : {kind}" for name, (kind, _) in inputs.items())
-    body = "".join(f"  {line}\n" for case in cases for line in case.lines)
-    with tempfile.NamedTemporaryFile("w", suffix=".ir") as file:
-        file.write(f"graph({head}):\n{body}  return ()\n")
-        file.flush()
-        options = [f"--input={name}={spec}" for name, (_, spec) in inputs.items()]
-        return shapec("infer", file.name, *options)
-
-
-def judge_completed(cases):
-    """Yields (case, verdict, detail). A graph that is refused is halved until one case is left."""
-    status, report = infer(cases)
-    if status and len(cases) > 1:
-        yield from judge_completed(cases[: len(cases) // 2])
-        yield from judge_completed(cases[len(cases) // 2 :])
-    elif status:
-        yield cases[0], "wrong", f"exit {status}: {report.strip()}"
-    else:
-        for case in cases:
-            wrong, gaps = compare(report, case.sizes, case.results, case.probes)
-            if broken(report, "assumes", case.sizes):
-                yield case, "open", "assumed away"
-            else:
-                yield (
-                    case,
-                    "wrong" if wrong else "open" if gaps else "exact",
-                    "; ".join(wrong or gaps),
-                )
-
-
-def judge_refused(case):
-    if NO_KERNEL.search(case.refusal):
-        return case, "no kernel", case.refusal
-    status, report = infer([case])
-    is_malformed_call = status == 2 and f'node "{case.tag}y0"' in report
-    if status not in (0, 1) and not is_malformed_call:
-        return case, "wrong", f"exit {status}: {report.strip()}"
-    is_foreseen = status or broken(report, "requires", case.sizes)
-    return case, "foreseen" if is_foreseen else "unforeseen", case.refusal
-
-
-def make_cases(schema, name, options):
-    """In a child process, since PyTorch crashes on some arguments. Such a case is skipped."""
-
-    def work(first, pipe):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Kernels print their warnings.
-        for number in range(first, options.cases):
-            case = make_case(schema, name, options.seed, number)
-            case.draw = None
-            pipe.send(case)
-
-    cases, number = [], 0
-    while number < options.cases:
-        reader, writer = multiprocessing.Pipe(duplex=False)
-        child = multiprocessing.get_context("fork").Process(target=work, args=(number, writer))
-        child.start()
-        writer.close()
-        try:
-            while number < options.cases and reader.poll(10):
-                cases.append(reader.recv())
-                number += 1
-        except EOFError:
-            pass
-        number += 1
-        child.kill()
-        child.join()
-    return cases
-
-
-def qualified_name(schema):
-    return f"{schema.name}.{schema.overload_name}".rstrip(".").removeprefix("aten::")
-
-
-def bound_schemas():
-    """{"add.Tensor": schema} for the operators that have a rule, and that PyTorch has."""
-    domains = shapec("rules")[1]["operators"]
-    bound = {
-        f"{domain}::{name}".removeprefix("aten::") for domain in domains for name in domains[domain]
-    }
-    schemas = {}
-    for schema in torch._C._jit_get_all_schemas():
-        name = qualified_name(schema)
-        if name in bound and "Tensor" in str(schema):
-            schemas[name] = schema
-    return dict(sorted(schemas.items()))
+from calls import bound_schemas, exercise, prepare, qualified_name
+from cases import VERDICTS, Case, describe, judge
 
 
 def core_operators():
@@ -134,13 +34,11 @@ def tags(schema):
 
 
 def check_operator(name, schema, options):
-    cases = make_cases(schema, name, options)
-    completed = [case for case in cases if case.refusal is None]
-    verdicts = list(judge_completed(completed)) if completed else []
-    verdicts += [judge_refused(case) for case in cases if case.refusal is not None]
-    shown = [entry for entry in verdicts if entry[1] in options.show]
-    for case, verdict, detail in shown[: options.most]:
-        print(f"{verdict} {name} {case.tag}: {detail}\n    {case.summary}", flush=True)
+    operator = exercise(name, schema, options.seed, options.cases)
+    cases = [Case(operator, call, f"c{i}", i % 2 == 1) for i, call in enumerate(operator["calls"])]
+    verdicts = judge([case for case in cases if options.refusals or case.refusal is None])
+    for entry in [entry for entry in verdicts if entry[1] in options.show][: options.most]:
+        print(describe(*entry), flush=True)
     return Counter(verdict for _, verdict, _ in verdicts)
 
 
@@ -153,10 +51,15 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", nargs="*", default=["wrong"], choices=VERDICTS)
     parser.add_argument("--most", type=int, default=3, help="cases to show for each overload")
+    parser.add_argument(
+        "--refusals",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="also judge the calls that PyTorch refuses, each in a process of its own",
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    torch.set_num_threads(1)
-    torch.ones(1, device="meta") + torch.ones(1, device="meta")  # Imports once what children need.
+    prepare()
 
     bound, core, registry = bound_schemas(), set(core_operators()), set(registry_operators())
     schemas = {name: s for name, s in bound.items() if re.fullmatch(options.pattern, name)}

@@ -16,7 +16,7 @@ def shapec(*arguments):
 
 
 def dtype_name(dtype):
-    return str(dtype).removeprefix("torch.")
+    return str(dtype).removeprefix("torch.").replace("_", "")
 
 
 def properties(tensor):

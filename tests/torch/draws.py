@@ -164,11 +164,11 @@ class Draw(random.Random):
 
     def disturb(self, value):
         """Something near a valid argument: where a rule and PyTorch are most likely to part."""
-        if isinstance(value, torch.Tensor):
+        if isinstance(value, torch.Tensor) and not value.is_quantized:
             shape, dtype = self.disturb(list(value.shape)), value.dtype
             if self.chance(0.3):
                 shape, dtype = value.shape, self.any_dtype()
-            return self.tensor(*map(abs, shape), dtype=dtype, below=1)
+            return self.tensor(*map(abs, shape), dtype=dtype, below=1).to(value.device)
         if isinstance(value, list):
             at = self.randint(0, len(value))
             if not value or self.chance(0.15):

@@ -11,9 +11,12 @@ import torch
 FAMILIES = []
 
 
-def family(pattern):
+def family(pattern, first=False):
+    """The first family whose pattern matches serves an operator."""
+
     def register(function):
-        FAMILIES.append((re.compile(f"_*(?:unsafe_)?({pattern})(_copy)?_?(\\..*)?"), function))
+        names = re.compile(f"_*(?:unsafe_)?({pattern})(_copy)?_?(\\..*)?")
+        FAMILIES.insert(0 if first else len(FAMILIES), (names, function))
         return function
 
     return register
