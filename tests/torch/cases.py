@@ -1,8 +1,8 @@
 """Holds shapec against calls that calls.py wrote down. This needs no PyTorch.
 
-Each call becomes a few lines of TorchScript IR, in which sizes and integer arguments may hide behind
-symbols. It is wrong if shapec states a shape, dtype, device, gradient flag or element that PyTorch
-contradicts, or a condition that excludes a call which PyTorch completed."""
+Each call becomes a few lines of TorchScript IR, in which sizes and integer arguments may hide
+behind symbols. It is wrong if shapec states a shape, dtype, device, gradient flag or element that
+PyTorch contradicts, or a condition that excludes a call which PyTorch completed."""
 
 import json
 import random

@@ -56,7 +56,11 @@ static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
     const Expr *stated = spatial_attribute(rule, "kernel_shape", rank - 2, EXPR_UNKNOWN);
     Expr *sizes = rule_exprs(rule, (size_t)rank);
     for (int i = 2; i < rank; i++)
-        sizes[i] = rule_require_equal(rule, "kernel sizes", &conv->weight.sizes[i], &stated[i - 2]);
+        sizes[i] = stated[i - 2] ? rule_require_equal(rule, "kernel sizes", &conv->weight.sizes[i],
+                                                      &stated[i - 2])
+                                 : conv->weight.sizes[i];
+    rule_doubt_if_empty(rule, rule_tensor(rule, 0), 1);
+    rule_doubt_if_empty(rule, rule_tensor(rule, weight), 0);
     conv->windows = read_windows(rule, sizes + 2, rank - 2);
     conv->groups = onnx_count_attribute(rule, "group", 1);
     return true;
@@ -106,6 +110,7 @@ static void infer_deform_conv(Rule *rule)
     Shape shape = SHAPE_UNKNOWN;
     if (read_convolution(rule, 1, &conv)) {
         convolution_require_channels(rule, &conv);
+        rule_doubt(rule, "the offsets or the mask may not match the input");
         onnx_require_shape(rule, 3, "output channels", shape_part(conv.weight, 0, 1));
         Shape offsets = rule_shape_of_rank(rule, 2, conv.input.rank);
         Expr *sizes = shape_copy_sizes(rule, conv.input);
@@ -188,11 +193,15 @@ static Expr pooled_size(Rule *rule, Expr size, Window window, WindowRounding rou
     Sym *sym = rule->sym;
     if (window.pads_to_same) {
         Expr count = expr_ceil_div(sym, size, window.stride);
+        Expr reach = expr_add(sym, expr_mul(sym, expr_sub(sym, count, EXPR_ONE), window.stride),
+                              window.kernel);
+        if (rule_finds_doubts(rule))
+            rule_doubt_unless(rule, expr_ge(sym, reach, size),
+                              "the runtime may refuse the negative padding that it computes");
         if (window.dilation == EXPR_ONE || window.kernel == EXPR_ONE)
             return count;
         /* ONNX Runtime pads as if the window were not dilated. */
-        Expr last = expr_mul(sym, expr_sub(sym, count, EXPR_ONE), window.stride);
-        window.pad_after = expr_sub(sym, expr_add(sym, last, window.kernel), size);
+        window.pad_after = expr_sub(sym, reach, size);
         window.pads_to_same = false;
     }
     if (rule_assume(rule, window_fits_rounded(sym, size, window, rounding),
@@ -221,7 +230,7 @@ static void infer_pool(Rule *rule)
         sizes[i + 2] = pooled_size(rule, sizes[i + 2], windows[i], rounding);
     require_poolable(rule, input);
     Shape shape = shape_of_ints(rule, (Ints){input.rank, sizes});
-    rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
+    rule_doubt_if_empty(rule, rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape), 1);
     rule_set_tensor(rule, 1, DTYPE_INT64, shape);
     if (rule_counts_work(rule)) {
         Ints kernel = rule_ints_attribute(rule, "kernel_shape");
@@ -274,19 +283,20 @@ static void infer_col2im(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"AveragePool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
+    {"AveragePool", 1, {1, 1}, {1, 1}, infer_pool, .properties.states_failures = true},
     {"CausalConvWithState", 27, {2, 4}, {2, 2}, .infer = infer_causal_conv},
     {"Col2Im", 18, {3, 3}, {1, 1}, .infer = infer_col2im, .properties.effort = EFFORT_PER_INPUT},
-    {"Conv", 1, {2, 3}, {1, 1}, .infer = infer_conv},
-    {"ConvInteger", 10, {2, 4}, {1, 1}, .infer = infer_conv_integer},
-    {"ConvTranspose", 1, {2, 3}, {1, 1}, .infer = infer_conv_transpose},
+    {"Conv", 1, {2, 3}, {1, 1}, infer_conv, .properties.states_failures = true},
+    {"ConvInteger", 10, {2, 4}, {1, 1}, infer_conv_integer, .properties.states_failures = true},
+    {"ConvTranspose", 1, {2, 3}, {1, 1}, infer_conv_transpose, .properties.states_failures = true},
     {"DeformConv", 19, {3, 5}, {1, 1}, .infer = infer_deform_conv},
     {"GlobalAveragePool",
      1,
      {1, 1},
      {1, 1},
-     .infer = infer_global_pool,
-     .properties.effort = EFFORT_PER_INPUT},
+     infer_global_pool,
+     .properties.effort = EFFORT_PER_INPUT,
+     .properties.states_failures = true},
     {"GlobalLpPool",
      1,
      {1, 1},
@@ -297,11 +307,12 @@ static const OpRule rows[] = {
      1,
      {1, 1},
      {1, 1},
-     .infer = infer_global_pool,
-     .properties.effort = EFFORT_PER_INPUT},
-    {"LpPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
-    {"MaxPool", 1, {1, 1}, {1, 1}, .infer = infer_pool},
-    {"MaxPool", 8, {1, 1}, {1, 2}, .infer = infer_pool},
+     infer_global_pool,
+     .properties.effort = EFFORT_PER_INPUT,
+     .properties.states_failures = true},
+    {"LpPool", 1, {1, 1}, {1, 1}, infer_pool, .properties.states_failures = true},
+    {"MaxPool", 1, {1, 1}, {1, 1}, infer_pool, .properties.states_failures = true},
+    {"MaxPool", 8, {1, 1}, {1, 2}, infer_pool, .properties.states_failures = true},
     {"MaxUnpool", 9, {2, 3}, {1, 1}, .infer = infer_max_unpool, .properties.effort = EFFORT_COPY},
     {"QLinearConv", 10, {8, 9}, {1, 1}, .infer = infer_qlinear_conv},
 };

@@ -65,10 +65,10 @@ static void infer_det(Rule *rule)
 static const OpRule rows[] = {
     {"Det", 11, {1, 1}, {1, 1}, .infer = infer_det},
     {"Einsum", 12, {1, MANY}, {1, 1}, .infer = infer_einsum},
-    {"Gemm", 1, {3, 3}, {1, 1}, .infer = infer_gemm},
-    {"Gemm", 11, {2, 3}, {1, 1}, .infer = infer_gemm},
-    {"MatMul", 1, {2, 2}, {1, 1}, .infer = infer_matmul},
-    {"MatMulInteger", 10, {2, 4}, {1, 1}, .infer = infer_matmul_integer},
+    {"Gemm", 1, {3, 3}, {1, 1}, infer_gemm, .properties.states_failures = true},
+    {"Gemm", 11, {2, 3}, {1, 1}, infer_gemm, .properties.states_failures = true},
+    {"MatMul", 1, {2, 2}, {1, 1}, infer_matmul, .properties.states_failures = true},
+    {"MatMulInteger", 10, {2, 4}, {1, 1}, infer_matmul_integer, .properties.states_failures = true},
     {"QLinearMatMul", 10, {8, 8}, {1, 1}, .infer = infer_qlinear_matmul},
 };
 
