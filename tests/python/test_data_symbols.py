@@ -58,7 +58,7 @@ def test_a_limit_that_the_graph_rules_out_names_the_node():
 
 @pytest.mark.parametrize(("name", "scale"), [("u1", 1), ("length", 2)])
 def test_fit_finds_the_largest_data_size(name, scale):
-    options = ["--dim", "n=0", "--align", "1", "--fit", "3200", "--for", name]
+    options = ["--dim", "n=0", "--arena-only", "--align", "1", "--fit", "3200", "--for", name]
     assert bound(TWO_COUNTS, *options)["fit"]["max"] == 100 * scale
 
 

@@ -19,7 +19,7 @@ double float_round(double value, DType dtype)
 
 static double round_to_even(double value)
 {
-    return value - remainder(value, 1);
+    return copysign(value - remainder(value, 1), value);
 }
 
 double float_unary(UnaryOp op, DType dtype, double a)

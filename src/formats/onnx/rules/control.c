@@ -2,6 +2,7 @@
 #include "infer/walk/control.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/sequence.h"
+#include "infer/element/doubt.h"
 #include "infer/rule/work.h"
 #include "infer/value/merge.h"
 
@@ -194,15 +195,17 @@ static const Abstract *scan_argument(Rule *rule, Scan *scan, size_t index)
     const Abstract *input = rule_tensor(rule, scan->is_batched + index);
     Shape shape = input->shape;
     if (scan->is_batched && shape_has_rank(shape)) {
-        scan->batch = rule_require_equal(rule, "batch sizes", &scan->batch,
-                                         &shape.sizes[rule_axis(rule, 0, shape.rank)]);
+        const Expr *batch = &shape.sizes[rule_axis(rule, 0, shape.rank)];
+        scan->batch =
+            scan->batch ? rule_require_equal(rule, "batch sizes", &scan->batch, batch) : *batch;
         shape = shape_part(shape, 1, shape.rank);
     }
     if (index >= scan->states && shape_has_rank(shape)) {
         int axis =
             rule_axis(rule, listed_axis(rule, "scan_input_axes", index - scan->states), shape.rank);
-        scan->length =
-            rule_require_equal(rule, "scanned lengths", &scan->length, &shape.sizes[axis]);
+        scan->length = scan->length ? rule_require_equal(rule, "scanned lengths", &scan->length,
+                                                         &shape.sizes[axis])
+                                    : shape.sizes[axis];
         shape = shape_remove(rule, shape, axis);
     }
     return abstract_tensor(rule->pool, input->dtype, shape);
@@ -215,6 +218,14 @@ static Shape scan_output_shape(Rule *rule, const Scan *scan, size_t index, Shape
     int axis = rule_axis(rule, listed_axis(rule, "scan_output_axes", index), item.rank + 1);
     Shape shape = shape_insert(rule, item, axis, scan->length);
     return scan->is_batched ? shape_insert(rule, shape, 0, scan->batch) : shape;
+}
+
+static bool have_same_shape(const Abstract *a, const Abstract *b)
+{
+    for (int axis = 0; a->shape.rank == b->shape.rank && axis < a->shape.rank; axis++)
+        if (a->shape.sizes[axis] != b->shape.sizes[axis])
+            return false;
+    return a->shape.rank == b->shape.rank;
 }
 
 /* A state keeps its shape and all items of an output have one, so one trip tells all. */
@@ -236,6 +247,8 @@ static void infer_scan(Rule *rule)
         inputs[i] = scan_argument(rule, &scan, i);
     if (scan.length == EXPR_UNKNOWN)
         scan.length = rule_new_symbol(rule, SYMBOL_OPAQUE, EXPR_ZERO, EXPR_UNKNOWN);
+    if (scan.is_batched && rule_has_input(rule, 0))
+        rule_doubt(rule, "a length may not fit the scanned axis");
     rule_require(rule, expr_gt(rule->sym, scan.length, EXPR_ZERO),
                  "the scanned axis cannot be empty");
     uint32_t mark = rule_work_mark(rule);
@@ -244,6 +257,8 @@ static void infer_scan(Rule *rule)
                      expr_mul(rule->sym, scan.length, scan.is_batched ? scan.batch : EXPR_ONE));
     for (size_t i = 0; i < rule->output_count; i++) {
         if (i < scan.states) {
+            if (!have_same_shape(inputs[i], outputs[i]))
+                rule_doubt(rule, "a state may change its shape");
             rule_set_tensor(rule, i, inputs[i]->dtype, rule_shape(rule, scan.is_batched + i));
             continue;
         }

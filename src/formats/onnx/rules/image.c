@@ -1,6 +1,8 @@
 /* Operators that resample or decode images. */
 #include "formats/onnx/rules/common.h"
+#include "infer/element/doubt.h"
 #include "infer/element/ratio.h"
+#include "infer/element/typical.h"
 
 #include <math.h>
 
@@ -34,17 +36,44 @@ static bool read_resizing(Rule *rule, int length, Resizing *resizing)
     return true;
 }
 
+/* ONNX Runtime interpolates only images and volumes, with the channels first or an image's last. */
+static void doubt_interpolation(Rule *rule, const Resizing *resizing)
+{
+    Sym *sym = rule->sym;
+    Str mode = rule_string_attribute(rule, "mode", "nearest");
+    int rank = resizing->input.rank;
+    if (!rule_finds_doubts(rule) || str_is(mode, "nearest"))
+        return;
+    Expr kept[4] = {EXPR_FALSE, EXPR_FALSE, EXPR_FALSE, EXPR_FALSE};
+    for (int i = 0; i < rank && i < 4; i++)
+        kept[i] = expr_eq(sym, resizing->input.sizes[i], resizing->sizes[i]);
+    bool is_linear = !str_is(mode, "cubic");
+    Expr fits = rank == 2 || (rank == 3 && is_linear) ? EXPR_TRUE : EXPR_FALSE;
+    if (rank == 4 || (rank == 5 && is_linear))
+        fits = expr_and(sym, kept[0],
+                        expr_or(sym, kept[1], rank == 4 && is_linear ? kept[3] : EXPR_FALSE));
+    rule_doubt_unless(rule, fits, "the runtime interpolates neither the batch nor the channels");
+}
+
 static void set_resized(Rule *rule, const Resizing *resizing)
 {
+    doubt_interpolation(rule, resizing);
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), (Shape){resizing->input.rank, resizing->sizes});
 }
 
 static Expr scaled_size(Rule *rule, Expr size, Element scale)
 {
     double value;
+    bool is_constant = scale && element_as_float(rule->pool, scale, &value);
+    if (!is_constant && rule_finds_doubts(rule))
+        rule_doubt_unless(rule,
+                          scale ? element_binary(rule, BINARY_GT, DTYPE_FLOAT32, scale,
+                                                 element_of_float(rule->pool, 0))
+                                : EXPR_FALSE,
+                          "a scale may not be positive");
     if (scale == ELEMENT_UNKNOWN)
         return rule_data_size(rule, EXPR_ZERO, EXPR_UNKNOWN);
-    if (element_as_float(rule->pool, scale, &value) && !(value > 0 && isfinite(value)))
+    if (is_constant && !(value > 0 && isfinite(value)))
         rule_refuse(rule, "a scale must be positive, but is %g", value);
     return element_scale_size(rule, size, scale, DTYPE_FLOAT32);
 }
@@ -165,6 +194,9 @@ static void resize_to_sizes(Rule *rule)
         require_something_to_scale(rule, *size, targets[i]);
         *size = policy == ASPECT_STRETCH ? stretched_size(rule, *size, targets[i]) : targets[i];
     }
+    for (int i = 0; policy != ASPECT_STRETCH && i < resizing.count; i++)
+        rule_doubt_unless(rule, expr_gt(rule->sym, targets[i], EXPR_ZERO),
+                          "a size may not be positive");
     if (policy != ASPECT_STRETCH)
         keep_aspect(rule, &resizing, policy);
     set_resized(rule, &resizing);
@@ -253,6 +285,10 @@ static void infer_roi_align(Rule *rule)
     Shape images = rule_shape_of_rank(rule, 2, 1);
     Expr corners = EXPR_SMALL(4);
     rule_require_equal(rule, "box widths", &boxes.sizes[1], &corners);
+    Shape input = rule_shape_of_rank(rule, 0, 4);
+    rule_doubt_outside(rule, typical_of(rule, rule_tensor(rule, 2)), EXPR_ZERO,
+                       expr_sub(rule->sym, input.sizes[0], EXPR_ONE), EXPR_FALSE,
+                       "a box may name no image");
     set_regions(rule, rule_require_equal(rule, "box counts", &boxes.sizes[0], &images.sizes[0]),
                 onnx_count_attribute(rule, "output_height", 1),
                 onnx_count_attribute(rule, "output_width", 1));
@@ -260,6 +296,7 @@ static void infer_roi_align(Rule *rule)
 
 static void infer_max_roi_pool(Rule *rule)
 {
+    rule_doubt(rule, "a box may name no image");
     if (rule_required_attribute(rule, "pooled_shape", LITERAL_INTS)->count != 2)
         rule_invalid(rule, "attribute \"pooled_shape\" needs 2 values");
     Shape pooled = shape_of_ints(rule, rule_ints_attribute(rule, "pooled_shape"));
@@ -276,16 +313,46 @@ static void infer_image_decoder(Rule *rule)
 }
 
 static const OpRule rows[] = {
-    {"AffineGrid", 20, {2, 2}, {1, 1}, .infer = infer_affine_grid},
-    {"GridSample", 16, {2, 2}, {1, 1}, .infer = infer_grid_sample},
+    {"AffineGrid", 20, {2, 2}, {1, 1}, infer_affine_grid, .properties.effort = EFFORT_PER_OUTPUT},
+    {"GridSample", 16, {2, 2}, {1, 1}, infer_grid_sample, .properties.effort = EFFORT_PER_OUTPUT},
     {"ImageDecoder", 20, {1, 1}, {1, 1}, .infer = infer_image_decoder},
-    {"MaxRoiPool", 1, {2, 2}, {1, 1}, .infer = infer_max_roi_pool},
-    {"Resize", 10, {2, 2}, {1, 1}, .infer = infer_upsample},
-    {"Resize", 11, {1, 4}, {1, 1}, .infer = infer_resize},
-    {"RoiAlign", 10, {3, 3}, {1, 1}, .infer = infer_roi_align},
-    {"Upsample", 1, {1, 1}, {1, 1}, .infer = infer_upsample_image},
-    {"Upsample", 7, {1, 1}, {1, 1}, .infer = infer_upsample_by_attribute},
-    {"Upsample", 9, {2, 2}, {1, 1}, .infer = infer_upsample},
+    {"MaxRoiPool", 1, {2, 2}, {1, 1}, infer_max_roi_pool, .properties.effort = EFFORT_PER_OUTPUT},
+    {"Resize",
+     10,
+     {2, 2},
+     {1, 1},
+     infer_upsample,
+     .properties.effort = EFFORT_PER_OUTPUT,
+     .properties.states_failures = true},
+    {"Resize",
+     11,
+     {1, 4},
+     {1, 1},
+     infer_resize,
+     .properties.effort = EFFORT_PER_OUTPUT,
+     .properties.states_failures = true},
+    {"RoiAlign", 10, {3, 3}, {1, 1}, infer_roi_align, .properties.effort = EFFORT_PER_OUTPUT},
+    {"Upsample",
+     1,
+     {1, 1},
+     {1, 1},
+     infer_upsample_image,
+     .properties.effort = EFFORT_PER_OUTPUT,
+     .properties.states_failures = true},
+    {"Upsample",
+     7,
+     {1, 1},
+     {1, 1},
+     infer_upsample_by_attribute,
+     .properties.effort = EFFORT_PER_OUTPUT,
+     .properties.states_failures = true},
+    {"Upsample",
+     9,
+     {2, 2},
+     {1, 1},
+     infer_upsample,
+     .properties.effort = EFFORT_PER_OUTPUT,
+     .properties.states_failures = true},
 };
 
 const RuleTable onnx_image_rules = {rows, COUNT_OF(rows)};
