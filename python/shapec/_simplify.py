@@ -7,6 +7,7 @@ from typing import Unpack
 
 from . import _core
 from ._options import Options, as_names
+from ._proto import is_model_proto, serialized
 from ._source import Model, Source
 from ._specialize import Specialized
 
@@ -27,7 +28,7 @@ def simplify(
     """
     if largest_fold is not None and largest_fold < 1:
         raise ValueError(f"largest_fold must be at least 1, not {largest_fold}")
-    source = Source(model, options)
+    source = Source(serialized(model) if is_model_proto(model) else model, options)
     skipped = ",".join(as_names(skip))
     return Specialized(
         source,

@@ -5,6 +5,9 @@
 static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
 static const Option inline_functions_option = {"inline-functions", 0, NULL,
                                                "Replace calls by the function's body", NULL};
+/* The Python package takes this option out, and acts on it once the model has been written. */
+static const Option verify_option = {"verify", 0, NULL, "Compare both models in ONNX Runtime",
+                                     NULL};
 
 static void show_pass(void *user, const char *pass, size_t round)
 {
@@ -17,6 +20,10 @@ static void show_pass(void *user, const char *pass, size_t round)
 
 static ExitStatus run_simplify(Invocation *invocation)
 {
+    if (cli_given(invocation, &verify_option))
+        return cli_usage_error(invocation,
+                               "--verify needs ONNX Runtime, so only the Python package "
+                               "has it: pip install shapec onnxruntime");
     ProgressBar bar = progress_start();
     shapec_simplify_settings settings = {
         .skip = cli_given(invocation, &skip_option),
@@ -53,7 +60,7 @@ const Command simplify_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS(&output_option, ONNX_OPTIONS, &skip_option, &inline_functions_option,
-                       &reorder_option, &all_option, &strict_option, &json_option),
+                       &reorder_option, &verify_option, &all_option, &strict_option, &json_option),
     .needs_output = true,
     .run = run_simplify,
 };

@@ -1,4 +1,4 @@
-/* Resize and Upsample, one axis at a time. Coordinates are float32, as in ONNX Runtime. */
+/* Resize and Upsample, one axis at a time. Scales are float32, as in ONNX Runtime. */
 #include "formats/onnx/evaluate/common.h"
 
 #include <math.h>
@@ -28,17 +28,17 @@ typedef struct {
 } Stretching;
 
 /* Where a place of the result lies in the input. */
-static float source_of(const Stretching *stretching, int64_t place)
+static double source_of(const Stretching *stretching, int64_t place)
 {
-    float x = (float)place;
-    float from = (float)stretching->from;
-    float to = (float)stretching->to;
-    float centered = (x + 0.5F) / stretching->scale;
+    double x = (double)place;
+    double from = (double)stretching->from;
+    double to = (double)stretching->to;
+    double centered = (x + 0.5) / stretching->scale;
     switch (stretching->mapping) {
     case HALF_PIXEL_SYMMETRIC:
-        return from / 2 * (1 - to / (stretching->scale * from)) + centered - 0.5F;
+        return from / 2 * (1 - to / (stretching->scale * from)) + centered - 0.5;
     case PYTORCH_HALF_PIXEL:
-        return to > 1 ? centered - 0.5F : 0;
+        return to > 1 ? centered - 0.5 : 0;
     case ALIGN_CORNERS:
         return to > 1 ? x * (from - 1) / (to - 1) : 0;
     case ASYMMETRIC:
@@ -46,7 +46,7 @@ static float source_of(const Stretching *stretching, int64_t place)
     case TF_HALF_PIXEL:
         return centered;
     default:
-        return centered - 0.5F;
+        return centered - 0.5;
     }
 }
 
@@ -66,12 +66,14 @@ static const Tensor *resize_nearest(Evaluation *evaluation, const Tensor *x,
                    : str_is(rounding, "round_prefer_ceil") ? 0.5
                                                            : 0;
     bool rounds_up = shift < 0 || str_is(rounding, "ceil");
+    bool is_shifted = stretching->mapping == HALF_PIXEL_SYMMETRIC &&
+                      (double)stretching->to != stretching->scale * (double)stretching->from;
     int64_t *places = NEW_ARRAY(evaluation_scratch(evaluation), int64_t, (size_t)stretching->to);
     for (int64_t i = 0; i < stretching->to; i++) {
         double source = source_of(stretching, i) + shift;
         /* So near to a step, a runtime's own rounding decides. */
         double distance = fabs(source - round(source));
-        if (distance > 0 && distance < 1e-5 * (1 + fabs(source)))
+        if ((distance > 0 || is_shifted) && distance < 1e-5 * (1 + fabs(source)))
             return NULL;
         places[i] = clamped(stretching, rounds_up ? ceil(source) : floor(source));
     }

@@ -108,22 +108,33 @@ static bool is_tanh_argument(const Rewrite *rewrite, ValueId id, ValueId x)
     return false;
 }
 
+/* Without the operator, ONNX Runtime fuses the nodes itself, unless the gate is halved first. */
+static void halve_last(Rewrite *rewrite, Node *node, ValueId x, ValueId gate)
+{
+    if (rewrite_only_reader(rewrite, gate) != node &&
+        (node->inputs[0] == x || node->inputs[1] == x))
+        ONNX_CHANGE(rewrite, node, "Mul",
+                    INPUTS(ONNX_ADD(rewrite, "Mul", INPUTS(x, gate)), add_number(rewrite, x, 0.5)));
+}
+
 static bool fuse_gelu(Rewrite *rewrite, Node *node, ValueId x, Node *gate, double number)
 {
     ValueId argument;
     Node *curve;
-    if (onnx_opset(rewrite) < FIRST_OPSET_WITH_GELU || number != 0.5 ||
+    if (number != 0.5 ||
         !pattern_match(
             rewrite, gate,
             COMMUTED("Add", ONCE(NODE(&curve, OP("Erf|Tanh", ANY(&argument)))), SCALAR(1))))
         return false;
-    if (node_is(curve, "Erf") && is_monomial(rewrite, argument, sqrt(0.5), x, 1))
-        ONNX_CHANGE(rewrite, node, "Gelu", INPUTS(x));
-    else if (node_is(curve, "Tanh") && is_tanh_argument(rewrite, argument, x))
-        ONNX_CHANGE(rewrite, node, "Gelu", INPUTS(x),
-                    ATTRIBUTES(string_attribute("approximate", "tanh")));
-    else
+    bool is_exact = node_is(curve, "Erf");
+    if (is_exact ? !is_monomial(rewrite, argument, sqrt(0.5), x, 1)
+                 : !is_tanh_argument(rewrite, argument, x))
         return false;
+    if (onnx_opset(rewrite) >= FIRST_OPSET_WITH_GELU)
+        ONNX_CHANGE(rewrite, node, "Gelu", INPUTS(x),
+                    ATTRIBUTES(string_attribute("approximate", is_exact ? "none" : "tanh")));
+    else if (is_exact && dtype_of(rewrite, x) == DTYPE_FLOAT32)
+        halve_last(rewrite, node, x, gate->outputs[0]);
     return true;
 }
 
@@ -159,12 +170,6 @@ static bool clamp_of(const Rewrite *rewrite, const Node *node, Clamp *clamp)
                 return false;
     }
     return clamp->least <= clamp->greatest;
-}
-
-static ValueId add_number(Rewrite *rewrite, ValueId like, double number)
-{
-    return add_weight(rewrite, NO_VALUE,
-                      tensor_scalar(evaluator_of(rewrite), dtype_of(rewrite, like), number));
 }
 
 void fuse_clips(Rewrite *rewrite, Node *node)

@@ -123,13 +123,13 @@ void remove_neutral(Rewrite *rewrite, Node *node)
     if (node_is(node, "Conv|ConvTranspose|Gemm"))
         remove_zero_bias(rewrite, node);
     const Tensor *weight;
-    ValueId input = node_is(node, "Add|Mul|Sub|Div|Pow") && node->output_count
+    ValueId input = node_is(node, "Add|Mul|Sub|Div|Pow|And|Or|Xor") && node->output_count
                         ? variable_operand(rewrite, node, &weight)
                         : NO_VALUE;
-    if (input == NO_VALUE || (input != node->inputs[0] && !node_is(node, "Add|Mul")) ||
+    if (input == NO_VALUE || (input != node->inputs[0] && node_is(node, "Sub|Div|Pow")) ||
         !rewrite_same_shape(rewrite, input, node->outputs[0]))
         return;
-    bool is_sum = node_is(node, "Add|Sub");
+    bool is_sum = node_is(node, "Add|Sub|Or|Xor");
     bool is_part_of_fusion =
         tensor_count(weight) > 1 &&
         (is_sum ? is_scaled_normalization(rewrite, input) : may_end_runtime_fusion(rewrite, input));
@@ -197,8 +197,34 @@ static bool merge_reciprocal(Rewrite *rewrite, Node *node)
     return true;
 }
 
+/* The input of an Add or Sub of one integer, and what it adds. Else NO_VALUE. */
+static ValueId offset_value(Rewrite *rewrite, const Node *node, const Tensor **offset)
+{
+    ValueId input = node_is(node, "Add|Sub") ? variable_operand(rewrite, node, offset) : NO_VALUE;
+    if (input == NO_VALUE || tensor_count(*offset) != 1 ||
+        (node_is(node, "Sub") && input != node->inputs[0]))
+        return NO_VALUE;
+    if (node_is(node, "Sub"))
+        *offset = tensor_unary(evaluator_of(rewrite), UNARY_NEGATE, *offset);
+    return input;
+}
+
+static void merge_integer_terms(Rewrite *rewrite, Node *node)
+{
+    const Tensor *first = NULL;
+    const Tensor *second = NULL;
+    ValueId middle = offset_value(rewrite, node, &second);
+    ValueId input = offset_value(rewrite, private_producer(rewrite, node, middle), &first);
+    const Tensor *sum =
+        input != NO_VALUE ? tensor_binary(evaluator_of(rewrite), PAIR_ADD, first, second) : NULL;
+    if (sum)
+        ONNX_CHANGE(rewrite, node, "Add", INPUTS(input, add_weight(rewrite, NO_VALUE, sum)));
+}
+
 void merge_arithmetic(Rewrite *rewrite, Node *node)
 {
+    if (node->output_count == 1 && dtype_of(rewrite, node->outputs[0]) == DTYPE_INT64)
+        merge_integer_terms(rewrite, node);
     if (!node_is(node, "Add|Mul|Sub|Div|Neg") || !node->output_count ||
         dtype_family(dtype_of(rewrite, node->outputs[0])) != FAMILY_FLOAT ||
         feeds_step(rewrite, node->outputs[0]) || merge_reciprocal(rewrite, node))

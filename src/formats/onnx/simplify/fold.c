@@ -5,6 +5,7 @@
  * step in between does not matter if the chain ends small. Each weight that folding would free
  * gives its bytes to the nodes that read it, as credit, and a result that the rest of the graph
  * needs must be paid for with the credit that reaches it. */
+#include "base/integer.h"
 #include "formats/onnx/evaluate/evaluate.h"
 #include "formats/onnx/simplify/simplifier.h"
 #include "infer/rule/rule.h"
@@ -13,7 +14,7 @@
 enum {
     NODE_BYTES = 64,        /* About the least that a node takes in a file. */
     TOLERATED_PART = 16,    /* A result may outweigh its credit by one part in so many. */
-    LARGEST_SEED = 1 << 12, /* Bytes. A table that is built from less is no copy of a weight. */
+    LARGEST_SEED = 1 << 12, /* Elements. A table may be built from tensors up to this size. */
     MOST_DECISION_ROUNDS = 8,
     FIRST_OPSET_WITH_ANY_CONSTANT = 9,
 };
@@ -23,7 +24,7 @@ typedef struct {
     double credit;
     double demand;        /* The bytes of the results of the nodes that read it and are folded. */
     uint32_t folded_uses; /* How many of its uses those are. */
-    bool is_from_weight;  /* It is computed from a stored tensor of more than LARGEST_SEED. */
+    int64_t seed;         /* The elements of the largest stored tensor that it is computed from. */
 } Account;
 
 typedef struct {
@@ -62,12 +63,7 @@ static Expected expected_of(const Folder *folder, ValueId id)
 {
     int rank = rewrite_shape(folder->rewrite, id).rank;
     int64_t *sizes = NEW_ARRAY(folder->arena, int64_t, rank > 0 ? (size_t)rank : 0);
-    for (int axis = 0; axis < rank; axis++) {
-        sizes[axis] = fixed_size(folder->rewrite, id, axis);
-        if (sizes[axis] < 0)
-            rank = RANK_UNKNOWN;
-    }
-    return (Expected){dtype_of(folder->rewrite, id), {rank, sizes}};
+    return (Expected){dtype_of(folder->rewrite, id), fixed_sizes(folder->rewrite, id, sizes)};
 }
 
 static const Tensor *operand_of(const Folder *folder, ValueId id)
@@ -89,19 +85,20 @@ static void evaluate_node(Rewrite *rewrite, Node *node, void *user)
     Folder *folder = user;
     const OpEvaluator *row =
         reads_only_constants(folder, node) ? onnx_find_evaluator(node->op) : NULL;
-    /* That Identity is how a block gives a constant as its output. */
-    if (!row || (row->is_approximate && feeds_step(rewrite, node->outputs[0])) ||
-        (node_is(node, "Identity") && rewrite_is_output(rewrite, node->outputs[0])))
+    /* Until Constant took every type, an Identity was how a block gave a constant as its output. */
+    if (!row || (node->flags & NODE_KEEPS_FORM) ||
+        (row->is_approximate && feeds_step(rewrite, node->outputs[0])) ||
+        (node_is(node, "Identity") && onnx_opset(rewrite) < FIRST_OPSET_WITH_ANY_CONSTANT))
         return;
     const Tensor **inputs = NEW_ARRAY(folder->arena, const Tensor *, node->input_count);
     const Tensor **outputs = NEW_ARRAY(folder->arena, const Tensor *, node->output_count);
     Expected *expected = NEW_ARRAY(folder->arena, Expected, node->output_count);
-    bool is_from_weight = false;
+    int64_t seed = 0;
     for (uint32_t i = 0; i < node->input_count; i++) {
         const Account *account = &folder->accounts[node->inputs[i]];
         inputs[i] = operand_of(folder, node->inputs[i]);
-        is_from_weight |= account->tensor ? account->is_from_weight
-                                          : inputs[i] && tensor_byte_size(inputs[i]) > LARGEST_SEED;
+        seed =
+            int_max(seed, account->tensor || !inputs[i] ? account->seed : tensor_count(inputs[i]));
     }
     for (uint32_t i = 0; i < node->output_count; i++)
         expected[i] = expected_of(folder, node->outputs[i]);
@@ -110,8 +107,7 @@ static void evaluate_node(Rewrite *rewrite, Node *node, void *user)
         return;
     for (uint32_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] != NO_VALUE)
-            folder->accounts[node->outputs[i]] =
-                (Account){outputs[i], .is_from_weight = is_from_weight};
+            folder->accounts[node->outputs[i]] = (Account){outputs[i], .seed = seed};
     VEC_PUSH(folder->arena, &folder->candidates, (Candidate){node, false});
 }
 
@@ -181,7 +177,8 @@ static bool pay_for(Folder *folder, const Node *node, bool has_credit)
             return false;
         double credit = has_credit ? folder->accounts[id].credit : 0;
         growth += bytes_of(folder, id) - credit - credit / TOLERATED_PART;
-        is_table &= !folder->accounts[id].is_from_weight;
+        int64_t seed = folder->accounts[id].seed;
+        is_table &= seed <= LARGEST_SEED && tensor_count(folder->accounts[id].tensor) > 2 * seed;
     }
     if (growth <= 0)
         return true;
@@ -268,18 +265,6 @@ void fold_constants(Rewrite *rewrite)
         rewrite_analyze(rewrite);
     if (rewrite->changed)
         find_stepped_values(rewrite);
-}
-
-/* The one value of a tensor that a ConstantOfShape fills, as a scalar. NULL for any other. */
-static const Tensor *fill_of(const Rewrite *rewrite, const Node *node)
-{
-    if (!node_is(node, "ConstantOfShape"))
-        return NULL;
-    const Literal *value = node_attribute(node, "value", LITERAL_TENSOR);
-    if (value && !tensor_can_be_operand(value->tensor))
-        return NULL;
-    return value ? tensor_reshape(evaluator_of(rewrite), value->tensor, (Sizes){0})
-                 : tensor_scalar(evaluator_of(rewrite), DTYPE_FLOAT32, 0);
 }
 
 /* An elementwise operator on a fill and on numbers gives a fill, whatever its sizes. */

@@ -3,8 +3,7 @@
 
 enum { FIRST_GEMM_THAT_BROADCASTS = 7, FIRST_GEMM_WITHOUT_BIAS = 11 };
 
-/* Runtimes find quantized products by the nodes around them, so those keep their form. */
-static bool is_plain_product(const Rewrite *rewrite, const Node *node)
+bool is_plain_product(const Rewrite *rewrite, const Node *node)
 {
     return node_is(node, "MatMul|Gemm") && node->input_count >= 2 && node->output_count == 1 &&
            onnx_opset(rewrite) >= FIRST_GEMM_THAT_BROADCASTS &&
@@ -83,7 +82,10 @@ static void unwrap_product(Rewrite *rewrite, Node *node)
         node_float(product, "alpha", 1) != 1 || node_float(product, "beta", 1) != 1)
         return;
     const Node *flatten = rewrite_producer(rewrite, product->inputs[0]);
-    if (!node_is(flatten, "Reshape|Flatten|Squeeze"))
+    /* A stack of fixed sizes that others read as a matrix too is better left so. */
+    if (!node_is(flatten, "Reshape|Flatten|Squeeze") ||
+        (!rewrite_only_reader(rewrite, product->inputs[0]) &&
+         fixed_size(rewrite, product->inputs[0], 0) >= 0))
         return;
     ValueId stack = flatten->inputs[0];
     ValueId weight = product->inputs[1];
@@ -109,6 +111,32 @@ static void unwrap_product(Rewrite *rewrite, Node *node)
     rewrite_replace(rewrite, node->outputs[0], result);
 }
 
+/* The input of a node that multiplies by a number between 0 and 1. Else NO_VALUE. */
+static ValueId shrunk_value(const Rewrite *rewrite, const Node *node, double *factor)
+{
+    for (size_t i = 0; node_is(node, "Mul") && node->input_count == 2 && i < 2; i++)
+        if (weight_number(rewrite, node->inputs[i], factor) && *factor > 0x1p-16 && *factor < 1 &&
+            rewrite_same_shape(rewrite, node->inputs[1 - i], node->outputs[0]))
+            return node->inputs[1 - i];
+    return NO_VALUE;
+}
+
+/* (q * a) @ (k * b), as PyTorch exports attention, needs only one of its factors. */
+static void merge_factors(Rewrite *rewrite, Node *node)
+{
+    ValueId operands[2];
+    double factors[2];
+    for (size_t i = 0; i < 2; i++)
+        operands[i] =
+            shrunk_value(rewrite, private_producer(rewrite, node, node->inputs[i]), &factors[i]);
+    if (operands[0] == NO_VALUE || operands[1] == NO_VALUE ||
+        dtype_of(rewrite, operands[0]) == DTYPE_FLOAT16 || feeds_step(rewrite, node->outputs[0]))
+        return;
+    ValueId factor = add_number(rewrite, operands[0], factors[0] * factors[1]);
+    rewrite_set_input(rewrite, node, 0, ONNX_ADD(rewrite, "Mul", INPUTS(operands[0], factor)));
+    rewrite_set_input(rewrite, node, 1, operands[1]);
+}
+
 void fuse_gemm(Rewrite *rewrite, Node *node)
 {
     if (node_is(node, "Add"))
@@ -117,4 +145,6 @@ void fuse_gemm(Rewrite *rewrite, Node *node)
         unwrap_product(rewrite, node);
     else if (is_product_of_matrices(rewrite, node))
         fuse_transposes(rewrite, node);
+    else if (is_plain_product(rewrite, node))
+        merge_factors(rewrite, node);
 }

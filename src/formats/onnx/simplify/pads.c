@@ -72,7 +72,8 @@ void fuse_padding(Rewrite *rewrite, Node *node)
     const Literal *old = node_attribute(node, "pads", LITERAL_INTS);
     const Literal *window = node_attribute(node, "kernel_shape", LITERAL_INTS);
     Padding padding;
-    if (!node_is(pad, "Pad") || !read_padding(rewrite, pad, &padding) ||
+    if (!node_is(pad, "Pad") || (pad->flags & NODE_KEEPS_FORM) ||
+        !read_padding(rewrite, pad, &padding) ||
         !(str_is(automatic, "NOTSET") || (str_is(automatic, "VALID") && is_all(old, 0))) ||
         !pads_alike(rewrite, node, pad, padding.fill))
         return;

@@ -134,8 +134,8 @@ static bool can_absorb(const Node *node)
 {
     return node_is(node, "Conv|ConvTranspose|Gemm|MatMul|InstanceNormalization|BatchNormalization|"
                          "LayerNormalization|RMSNormalization") &&
-           node->output_count == 1 && node->input_count >= 2 && node->input_count <= 5 &&
-           node_int(node, "spatial", 1);
+           !(node->flags & NODE_KEEPS_FORM) && node->output_count == 1 && node->input_count >= 2 &&
+           node->input_count <= 5 && node_int(node, "spatial", 1);
 }
 
 /* Changes `node` so that it gives what `affine` makes of its result. */

@@ -27,17 +27,35 @@ bool weight_is_untied(const Rewrite *rewrite, ValueId id)
            (rewrite_use_count(rewrite, id) == 1 || tensor_byte_size(tensor) <= NEGLIGIBLE_BYTES);
 }
 
+const Tensor *fill_of(const Rewrite *rewrite, const Node *node)
+{
+    if (!node_is(node, "ConstantOfShape"))
+        return NULL;
+    const Literal *value = node_attribute(node, "value", LITERAL_TENSOR);
+    if (value && !tensor_can_be_operand(value->tensor))
+        return NULL;
+    return value ? tensor_reshape(evaluator_of(rewrite), value->tensor, (Sizes){0})
+                 : tensor_scalar(evaluator_of(rewrite), DTYPE_FLOAT32, 0);
+}
+
 ValueId add_weight(Rewrite *rewrite, ValueId namesake, const Tensor *tensor)
 {
     return tensor ? rewrite_add_tensor(rewrite, model_value(rewrite->model, namesake)->name, tensor)
                   : NO_VALUE;
 }
 
+ValueId add_number(Rewrite *rewrite, ValueId like, double number)
+{
+    return add_weight(rewrite, NO_VALUE,
+                      tensor_scalar(evaluator_of(rewrite), dtype_of(rewrite, like), number));
+}
+
 Node *private_producer(const Rewrite *rewrite, const Node *reader, ValueId id)
 {
     Node *producer = id != NO_VALUE ? rewrite_producer(rewrite, id) : NULL;
     return producer && producer->place->block == reader->place->block &&
-                   producer->outputs[0] == id && rewrite_only_reader(rewrite, id) == reader
+                   producer->outputs[0] == id && !(producer->flags & NODE_KEEPS_FORM) &&
+                   rewrite_only_reader(rewrite, id) == reader
                ? producer
                : NULL;
 }
@@ -51,6 +69,17 @@ int64_t fixed_size(const Rewrite *rewrite, ValueId id, int axis)
                    expr_as_const(rewrite->analysis->sym, shape.sizes[axis], &size)
                ? size
                : -1;
+}
+
+Sizes fixed_sizes(const Rewrite *rewrite, ValueId id, int64_t *storage)
+{
+    int rank = rewrite_shape(rewrite, id).rank;
+    for (int axis = 0; axis < rank; axis++) {
+        storage[axis] = fixed_size(rewrite, id, axis);
+        if (storage[axis] < 0)
+            rank = RANK_UNKNOWN;
+    }
+    return (Sizes){rank, storage};
 }
 
 bool is_usual_float(const Rewrite *rewrite, ValueId id)

@@ -39,12 +39,19 @@ const Tensor *weight_of(const Rewrite *rewrite, ValueId id);
 bool weight_number(const Rewrite *rewrite, ValueId id, double *number);
 /* Whether a changed copy can take the weight's place in one node without growing the model. */
 bool weight_is_untied(const Rewrite *rewrite, ValueId id);
+/* The one value of a tensor that a ConstantOfShape fills, as a scalar. NULL for any other. */
+const Tensor *fill_of(const Rewrite *rewrite, const Node *node);
 /* A new constant that is named after another value. NO_VALUE for NULL. */
 ValueId add_weight(Rewrite *rewrite, ValueId namesake, const Tensor *tensor);
-/* The node that makes the value, if it is in the reader's block and nothing else reads it. */
+/* A new scalar of another value's type. */
+ValueId add_number(Rewrite *rewrite, ValueId like, double number);
+/* The node that makes the value, if it is in the reader's block and nothing else reads it.
+ * Never one that must keep its form. */
 Node *private_producer(const Rewrite *rewrite, const Node *reader, ValueId id);
 /* The size of an axis if it is a number, and otherwise -1. A negative axis counts from the back. */
 int64_t fixed_size(const Rewrite *rewrite, ValueId id, int axis);
+/* All of them, in `storage`. The rank is unknown unless each is a number. */
+Sizes fixed_sizes(const Rewrite *rewrite, ValueId id, int64_t *storage);
 /* Whether the value is of a float type in which ONNX Runtime runs fused operators. */
 bool is_usual_float(const Rewrite *rewrite, ValueId id);
 /* Whether the value is the last step but one of a normalization or an activation that runtimes
@@ -57,8 +64,15 @@ bool may_end_runtime_fusion(const Rewrite *rewrite, ValueId id);
 void find_stepped_values(Rewrite *rewrite);
 bool feeds_step(const Rewrite *rewrite, ValueId id);
 
+/* Whether the node is a MatMul or a Gemm on floats that are not quantized. Runtimes find quantized
+ * products by the nodes around them, so those keep their form. */
+bool is_plain_product(const Rewrite *rewrite, const Node *node);
 /* Makes a MatMul of two matrices a Gemm without a bias, if the operator set has that form. */
 bool matmul_to_gemm(Rewrite *rewrite, Node *node);
+
+/* Whether the graph has attention in a form that ONNX Runtime may fuse. It finds that by a MatMul
+ * and an Add for each projection, so those must then stay as they are. */
+bool may_have_fused_attention(const Rewrite *rewrite);
 
 /* The passes. */
 void hoist_constant(Rewrite *rewrite, Node *node);
@@ -66,6 +80,9 @@ void fold_constants(Rewrite *rewrite);
 void fold_fill(Rewrite *rewrite, Node *node);
 void merge_weights(Rewrite *rewrite);
 void remove_neutral(Rewrite *rewrite, Node *node);
+void remove_broadcast(Rewrite *rewrite, Node *node);
+void merge_pair(Rewrite *rewrite, Node *node);
+void simplify_indexing(Rewrite *rewrite, Node *node);
 void merge_arithmetic(Rewrite *rewrite, Node *node);
 void fuse_activation(Rewrite *rewrite, Node *node);
 void fuse_clips(Rewrite *rewrite, Node *node);
@@ -74,5 +91,7 @@ void fuse_batch_normalization(Rewrite *rewrite, Node *node);
 void fuse_scale_and_bias(Rewrite *rewrite, Node *node);
 void fuse_padding(Rewrite *rewrite, Node *node);
 void fuse_gemm(Rewrite *rewrite, Node *node);
+void merge_projections(Rewrite *rewrite);
+void flatten_stacks(Rewrite *rewrite);
 
 #endif

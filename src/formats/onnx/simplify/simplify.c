@@ -34,7 +34,15 @@ static const GraphPass own_passes[] = {
          "Move a BatchNormalization into the weights before it"),
     PASS(fuse_scale_and_bias, visit, "fuse-scales", "Move constant factors and terms into weights"),
     PASS(remove_neutral, visit, "remove-neutral", "Remove x * 1, x + 0 and biases of zeros"),
+    PASS(merge_pair, visit, "merge-pairs",
+         "Merge casts, negations and roundings that follow each other"),
+    PASS(simplify_indexing, visit, "simplify-indexing",
+         "Remove gathers and scatters of every place"),
+    PASS(remove_broadcast, visit, "remove-broadcasts",
+         "Leave broadcasting to the nodes that do it anyway"),
     PASS(merge_arithmetic, visit, "merge-arithmetic", "Merge constant factors, and constant terms"),
+    PASS(merge_projections, run, "merge-projections", "Make one product of those for Q, K and V"),
+    PASS(flatten_stacks, run, "flatten-stacks", "Work on matrices where that makes more Gemms"),
     PASS(merge_weights, run, "merge-weights", "Merge equal weights of any size"),
 };
 
@@ -144,8 +152,10 @@ static bool run_round(Rewrite *rewrite, const SimplifySettings *settings, const 
     for (size_t i = 0; (pass = onnx_simplify_pass_at(i)); i++) {
         if (pass == own_passes)
             find_stepped_values(rewrite);
-        /* Merging ties weights together, so it waits until nothing more can be fused into them. */
-        if (is_skipped[i] || (pass->run == merge_weights && changed))
+        /* These would stand in the way of other fusions, so they wait until none is left. */
+        bool waits = pass->run == merge_projections || pass->run == flatten_stacks ||
+                     pass->run == merge_weights;
+        if (is_skipped[i] || (waits && changed))
             continue;
         if (settings->announce)
             settings->announce(settings->user, pass->name, round);
