@@ -1,5 +1,5 @@
-/* A smaller graph for given inputs. It computes the same as the original on every input that the
- * original accepts, and that meets the options and the analysis's assumptions. */
+/* A smaller graph for given inputs. It computes the same bits as the original on every input that
+ * the original accepts and that meets the options. docs/specialize.md has the whole promise. */
 #ifndef SHAPEC_SPECIALIZE_H
 #define SHAPEC_SPECIALIZE_H
 
@@ -20,6 +20,14 @@ SHAPEC_API const shapec_graph_pass *shapec_graph_pass_at(size_t index); /* NULL 
  * shapec_specialize can run it; to a pass that you add, the object is opaque. */
 SHAPEC_API shapec_status shapec_graph_passes_new(shapec_context *context, const char *const *names,
                                                  size_t count, shapec_passes **passes);
+
+typedef enum { SHAPEC_CUT_INPUT, SHAPEC_CUT_OUTPUT } shapec_cut_end;
+
+/* Makes a value of an ONNX graph an input or an output of what shapec_specialize or shapec_simplify
+ * gives. Outputs named so replace the model's own. Of its own inputs, those still needed follow the
+ * named ones. No other function reads this option. */
+SHAPEC_API shapec_status shapec_options_add_cut(shapec_options *options, const char *name,
+                                                shapec_cut_end end);
 
 /* Gives the analysis of a specialized copy of the model, to inspect, save or serialize. Its
  * conditions are those of the original. It borrows the model, which does not change. NULL `passes`

@@ -41,6 +41,18 @@ BINDING(graph_passes_new)
     return handle_new(&graph_passes_kind, passes, model, NULL);
 }
 
+BINDING(options_cut)
+{
+    Handle *options;
+    const char *name;
+    int is_input;
+    if (!PyArg_ParseTuple(arguments, "O&sp", as_options, &options, &name, &is_input))
+        return NULL;
+    HOLD(options);
+    shapec_cut_end end = is_input ? SHAPEC_CUT_INPUT : SHAPEC_CUT_OUTPUT;
+    return none_if(succeeded(options, shapec_options_add_cut(options->pointer, name, end)));
+}
+
 BINDING(specialize)
 {
     Handle *model, *options, *passes;
@@ -68,9 +80,6 @@ BINDING(specialize_view)
 }
 
 PyMethodDef specialize_functions[] = {
-    FUNCTION(graph_pass_list),
-    FUNCTION(graph_passes_new),
-    FUNCTION(specialize),
-    FUNCTION(specialize_view),
-    {0},
+    FUNCTION(graph_pass_list), FUNCTION(graph_passes_new), FUNCTION(options_cut),
+    FUNCTION(specialize),      FUNCTION(specialize_view),  {0},
 };

@@ -4,7 +4,9 @@
 #include "api/formats.h"
 #include "api/passes.h"
 #include "formats/onnx/passes/table.h"
+#include "passes/cut.h"
 #include "report/census.h"
+#include "report/listing.h"
 
 /* Every other format's passes are among ONNX's, by name. */
 #define DESCRIBE_PASS(function, kind, name, summary, use) {name, summary, (use) == PASS_SPECIALIZE},
@@ -77,8 +79,7 @@ shapec_status shapec_graph_passes_new(shapec_context *context, const char *const
     return API_END();
 }
 
-Rewrite *api_begin_rewrite(shapec_analysis *analysis, const shapec_model *model,
-                           const InferOptions *options)
+static const Dialect *begin_format(shapec_analysis *analysis, const shapec_model *model)
 {
     Arena *arena = &analysis->handle.arena;
     const Format *format = analysis->format = model->format;
@@ -86,8 +87,54 @@ Rewrite *api_begin_rewrite(shapec_analysis *analysis, const shapec_model *model,
         fail(arena->context, ERROR_USAGE, "%s: shapec reads %s files but cannot specialize them",
              model->model->path.data, format->title);
     analysis->dialect = format->dialect(arena, api_registry(analysis->handle.context));
-    return rewrite_begin(model_copy(arena, model->model), format->editor, &analysis->dialect,
-                         options);
+    return &analysis->dialect;
+}
+
+Rewrite *api_begin_rewrite(shapec_analysis *analysis, const shapec_model *model,
+                           const InferOptions *options)
+{
+    const Dialect *dialect = begin_format(analysis, model);
+    return rewrite_begin(model_copy(&analysis->handle.arena, model->model), model->format->editor,
+                         dialect, options);
+}
+
+static ValueIdVec find_values(Arena *arena, const Model *model, const Str *names, size_t count)
+{
+    ValueIdVec ids = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arena, &ids, listing_find_value(model, names[i]));
+    return ids;
+}
+
+Rewrite *api_begin_cut_rewrite(shapec_analysis *analysis, const shapec_model *model,
+                               const shapec_options *options)
+{
+    Arena *arena = &analysis->handle.arena;
+    InferOptions *infer = NEW(arena, InferOptions);
+    *infer = api_infer_options(options);
+    if (!options || (!options->cut_inputs.count && !options->cut_outputs.count))
+        return api_begin_rewrite(analysis, model, infer);
+    const Dialect *dialect = begin_format(analysis, model);
+    const Model *whole = model->model;
+    if (!model->format->editor->has_plain_tensors)
+        fail(arena->context, ERROR_USAGE, "%s: shapec cuts ONNX models, not %s files",
+             whole->path.data, model->format->title);
+    Cut cut = {find_values(arena, whole, options->cut_inputs.items, options->cut_inputs.count),
+               find_values(arena, whole, options->cut_outputs.items, options->cut_outputs.count)};
+    Model *piece = cut_model(arena, whole, dialect, cut, infer);
+    return rewrite_begin(piece, model->format->editor, dialect, infer);
+}
+
+shapec_status shapec_options_add_cut(shapec_options *options, const char *name, shapec_cut_end end)
+{
+    API_BEGIN(options->handle.context);
+    Arena *arena = &options->handle.arena;
+    Str kept = arena_str(arena, api_text(options->handle.context, name, "the name"));
+    if (end == SHAPEC_CUT_INPUT)
+        VEC_PUSH(arena, &options->cut_inputs, kept);
+    else
+        VEC_PUSH(arena, &options->cut_outputs, kept);
+    return API_END();
 }
 
 void api_finish_rewrite(shapec_analysis *analysis, Rewrite *rewrite)
@@ -99,17 +146,19 @@ void api_finish_rewrite(shapec_analysis *analysis, Rewrite *rewrite)
     api_adopt_analysis(analysis, rewrite_finish(rewrite));
 }
 
-void api_specialize(shapec_analysis *analysis, const shapec_model *model,
-                    const InferOptions *options, shapec_passes *passes)
+static void run_passes(shapec_analysis *analysis, Rewrite *rewrite, shapec_passes *passes)
 {
-    if (passes)
-        manager_validate(&passes->manager);
-    Rewrite *rewrite = api_begin_rewrite(analysis, model, options);
     if (passes)
         manager_run(&passes->manager, &(void *){rewrite});
     else
         passes_run_all(rewrite, PASS_SPECIALIZE, NULL);
     api_finish_rewrite(analysis, rewrite);
+}
+
+void api_specialize(shapec_analysis *analysis, const shapec_model *model,
+                    const InferOptions *options, shapec_passes *passes)
+{
+    run_passes(analysis, api_begin_rewrite(analysis, model, options), passes);
 }
 
 shapec_status shapec_specialize(const shapec_model *model, const shapec_options *options,
@@ -118,8 +167,9 @@ shapec_status shapec_specialize(const shapec_model *model, const shapec_options 
     *specialized = NULL;
     API_BEGIN(model->handle.context);
     shapec_analysis *result = API_NEW(shapec_analysis);
-    InferOptions infer = api_infer_options(options);
-    api_specialize(result, model, &infer, passes);
+    if (passes)
+        manager_validate(&passes->manager);
+    run_passes(result, api_begin_cut_rewrite(result, model, options), passes);
     *specialized = result;
     return API_END();
 }

@@ -1,10 +1,10 @@
-#include "cli/command.h"
+#include "cli/specialize.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_PASSES = 64, LONGEST_PASS_NAME = 64 };
+enum { MOST_PASSES = 64, LONGEST_PASS_NAME = 64, LONGEST_VALUE_NAME = 4096 };
 
 static const Option passes_option = {"passes", 0, "NAME,...", "Run these passes, in this order",
                                      NULL};
@@ -13,6 +13,41 @@ static const Option inline_functions_option = {"inline-functions", 0, NULL,
                                                "Replace calls by the function's body", NULL};
 static const Option log_passes_option = {"log-passes", 0, NULL, "Show each pass and its time",
                                          NULL};
+
+/* Names may hold spaces, so only those around a comma are dropped. */
+static ExitStatus add_cuts(Invocation *invocation, const char *list, shapec_cut_end end)
+{
+    if (!list[strspn(list, ", \t")])
+        return cli_usage_error(invocation, "--%s needs the name of a value",
+                               end == SHAPEC_CUT_INPUT ? "inputs" : "outputs");
+    for (; *(list += strspn(list, ", \t")); list += strcspn(list, ",")) {
+        char name[LONGEST_VALUE_NAME];
+        size_t length = strcspn(list, ",");
+        while (isspace((unsigned char)list[length - 1]) && length > 1)
+            length--;
+        if (length >= sizeof name)
+            return cli_usage_error(invocation, "a value's name is longer than %zu bytes",
+                                   sizeof name - 1);
+        snprintf(name, sizeof name, "%.*s", (int)length, list);
+        CLI_CALL(invocation, shapec_options_add_cut(invocation->options, name, end));
+    }
+    return EXIT_DONE;
+}
+
+static ExitStatus add_cut_inputs(Invocation *invocation, const char *list)
+{
+    return add_cuts(invocation, list, SHAPEC_CUT_INPUT);
+}
+
+static ExitStatus add_cut_outputs(Invocation *invocation, const char *list)
+{
+    return add_cuts(invocation, list, SHAPEC_CUT_OUTPUT);
+}
+
+const Option cut_inputs_option = {"inputs", 0, "VALUE,...", "Cut the graph: start at these values",
+                                  add_cut_inputs};
+const Option cut_outputs_option = {"outputs", 0, "VALUE,...", "Cut the graph: end at these values",
+                                   add_cut_outputs};
 
 typedef struct {
     char storage[MOST_PASSES][LONGEST_PASS_NAME];
@@ -110,21 +145,19 @@ const Command specialize_command = {
     .name = "specialize",
     .usage = "MODEL -o OUT",
     .summary = "Write a smaller graph: sizes folded, decided branches pruned",
-    .description =
-        "Writes a smaller graph that computes the same on every input that the original\n"
-        "accepts, and that meets the options and what is listed under Assumes.\n"
-        "\n"
-        "The passes repeat until nothing changes: resolve-inputs, prune-branches,\n"
-        "remove-no-ops, fold-sizes, simplify-reshapes, rebuild-sizes, merge-duplicates,\n"
-        "remove-dead. inline-functions runs only if it is asked for, and comes first.\n",
+    .description = "Writes a smaller graph that computes the same bits on every input that the\n"
+                   "original accepts and that meets the options.\n"
+                   "\n"
+                   "The passes repeat until nothing changes; --log-passes shows them.\n",
     .examples = "  shapec specialize model.onnx -o small.onnx\n"
                 "  shapec specialize model.onnx -o static.onnx --dim batch=1 --dim seq=128\n"
-                "  shapec specialize decoder.onnx -o step.onnx --input use_cache_branch==true\n",
+                "  shapec specialize decoder.onnx -o step.onnx --input use_cache_branch==true\n"
+                "  shapec specialize model.onnx -o head.onnx --inputs features --outputs logits\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS(&output_option, MODEL_OPTIONS, &passes_option, &skip_option,
-                       &inline_functions_option, &log_passes_option, &reorder_option, &all_option,
-                       &strict_option, &json_option),
+    .options = OPTIONS(&output_option, MODEL_OPTIONS, &cut_inputs_option, &cut_outputs_option,
+                       &passes_option, &skip_option, &inline_functions_option, &log_passes_option,
+                       &reorder_option, &all_option, &strict_option, &json_option),
     .needs_output = true,
     .run = run_specialize,
 };
