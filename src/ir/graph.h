@@ -46,7 +46,7 @@ enum {
     NODE_HAS_REFERENCES = 1 << 1, /* Some attribute is a LITERAL_REFERENCE. */
     NODE_HAS_KEYWORDS = 1 << 2,   /* It is the head of a KeywordNode. */
     NODE_CHANGED = 1 << 3,        /* Its operator or attributes are not those of `source`. */
-    NODE_KEEPS_FORM = 1 << 4, /* A runtime's own fusion looks for it, so passes leave it alone. */
+    NODE_KEEPS_FORM = 1 << 4,     /* What a runtime does depends on it, so passes leave it alone. */
 };
 
 struct Node {

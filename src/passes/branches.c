@@ -7,7 +7,8 @@ static void prune_branch(Rewrite *rewrite, Node *node, void *user)
     (void)user;
     Branches branches;
     const bool *runs = rewrite->analysis->block_runs;
-    if (!(node->flags & NODE_HAS_BLOCKS) || !rewrite->editor->as_branches(node, &branches) ||
+    if (!(node->flags & NODE_HAS_BLOCKS) || (node->flags & NODE_KEEPS_FORM) ||
+        !rewrite->editor->as_branches(node, &branches) ||
         (!runs[branches.then->id] && !runs[branches.otherwise->id]))
         return;
     const Abstract *condition = rewrite_known(rewrite, branches.condition);

@@ -18,6 +18,7 @@ static void link_use(Rewrite *rewrite, Use *use, ValueId id)
     state->first_use = use;
     state->use_count++;
     state->output_count += !use->node;
+    state->has_new_use = rewrite->block != NULL; /* There is no position until all is linked. */
 }
 
 static void unlink_use(Rewrite *rewrite, Use *use, ValueId id)

@@ -65,6 +65,16 @@ static void doubt_functions(Rewrite *rewrite)
         doubt_unseen_calls(&doubts, doubts.queue.items[i], true);
 }
 
+/* The analysis says nothing of a value if knowing more of it could change what the runtime does.
+ * A rewrite of its node could tell the runtime as much. */
+static void keep_shielded_nodes(Rewrite *rewrite)
+{
+    for (ValueId id = 1; id < rewrite->model->values.count; id++)
+        if (rewrite->reported->values[id] && !rewrite->analysis->values[id] &&
+            rewrite_producer(rewrite, id))
+            rewrite_producer(rewrite, id)->flags |= NODE_KEEPS_FORM;
+}
+
 void rewrite_analyze(Rewrite *rewrite)
 {
     uint32_t count = rewrite->model->values.count;
@@ -77,6 +87,7 @@ void rewrite_analyze(Rewrite *rewrite)
                             : rewrite->reported;
     for (uint32_t id = 0; id < rewrite->states.count; id++)
         rewrite->states.items[id].has_new_meaning = false;
+    keep_shielded_nodes(rewrite);
     rewrite->first_new_value = rewrite->first_trial_value = count;
     VEC_RESERVE(rewrite->arena, &rewrite->known, count);
     memcpy(rewrite->known.items, rewrite->analysis->values, count * sizeof *rewrite->known.items);

@@ -66,6 +66,7 @@ typedef struct {
     uint32_t output_count; /* How many of the uses are outputs of blocks. */
     ValueId stands_for;    /* For a new value: an equal one that it replaced. */
     bool is_pinned, is_input;
+    bool has_new_use;
     bool has_new_meaning; /* Since rewrite_set_known. */
 } ValueState;
 

@@ -192,6 +192,37 @@ ValueId onnx_add_with_axes(Rewrite *rewrite, const char *name, ValueId data, con
     return rewrite_add(rewrite, onnx_with_axes(rewrite, name, data, axes, count));
 }
 
+bool onnx_is_external(const Tensor *tensor)
+{
+    return tensor && tensor->source.size && ((const OnnxTensor *)tensor)->location.size;
+}
+
+/* The runtime's loader reads the sizes and axes that a node is given, and fails on external ones.
+ */
+static void embed_moved_constants(Rewrite *rewrite)
+{
+    for (ValueId id = 1; id < rewrite->model->values.count; id++) {
+        const Tensor *tensor = rewrite_tensor(rewrite, id);
+        Str data;
+        if (!rewrite->states.items[id].has_new_use || rewrite_producer(rewrite, id) ||
+            !onnx_is_external(tensor) || !rewrite_known(rewrite, id)->contents ||
+            !tensor_data(tensor, rewrite->arena, &data))
+            continue;
+        Tensor embedded = {tensor->dtype, .rank = tensor->rank, .sizes = tensor->sizes,
+                           .data = data};
+        Literal literal = {LITERAL_TENSOR,
+                           .tensor = arena_copy(rewrite->arena, &embedded, sizeof embedded)};
+        model_value(rewrite->model, id)->constant =
+            arena_copy(rewrite->arena, &literal, sizeof literal);
+    }
+}
+
+static void finish(Rewrite *rewrite)
+{
+    embed_moved_constants(rewrite);
+    onnx_make_names_unique(rewrite);
+}
+
 #define LIST_PASS(function, kind, ...) &(const GraphPass){__VA_ARGS__, .kind = (function)},
 static const GraphPass *const passes[] = {ONNX_PASSES(LIST_PASS) NULL};
 
@@ -201,6 +232,6 @@ const Editor onnx_editor = {
     .as_branches = as_branches,
     .make_constant = make_constant,
     .begin = begin,
-    .finish = onnx_make_names_unique,
+    .finish = finish,
     .has_plain_tensors = true,
 };

@@ -164,9 +164,18 @@ ValueId onnx_same_as(const Rewrite *rewrite, const Node *node)
     return NO_VALUE;
 }
 
+/* Such a list of sizes cannot be embedded, as a node that reads it directly may need. */
+static bool is_unread_sizes(const Rewrite *rewrite, ValueId id)
+{
+    const Tensor *tensor = rewrite_tensor(rewrite, id);
+    return onnx_is_external(tensor) && !rewrite_known(rewrite, id)->contents && tensor->rank <= 1 &&
+           tensor_count(tensor) <=
+               (tensor->dtype == DTYPE_INT64 ? MOST_ELEMENTS : MOST_FLOAT_ELEMENTS);
+}
+
 void onnx_remove_no_op(Rewrite *rewrite, Node *node)
 {
     ValueId same = onnx_same_as(rewrite, node);
-    if (same != NO_VALUE)
+    if (same != NO_VALUE && !is_unread_sizes(rewrite, same))
         rewrite_replace(rewrite, node->outputs[0], same);
 }

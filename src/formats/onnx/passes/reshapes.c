@@ -130,7 +130,7 @@ static bool has_other_reader(const Rewrite *rewrite, ValueId id, const Node *rea
 static bool merge_chain(Rewrite *rewrite, Node *node)
 {
     const Node *previous = model_value(rewrite->model, node->inputs[0])->producer;
-    if (!is_reshape(previous))
+    if (!is_reshape(previous) || (previous->flags & NODE_KEEPS_FORM))
         return false;
     ValueId data = previous->inputs[0];
     if (rewrite_same_shape(rewrite, data, node->outputs[0])) {
