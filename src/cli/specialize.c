@@ -93,7 +93,7 @@ static ExitStatus choose_passes(const Invocation *invocation, shapec_passes **pa
         return cli_usage_error(invocation, "with --passes, name inline-functions there");
     const shapec_graph_pass *pass;
     for (size_t i = 0; !named && (pass = shapec_graph_pass_at(i)); i++)
-        if (pass->is_default || inlines)
+        if (pass->is_default || (inlines && strcmp(pass->name, "inline-functions") == 0))
             wanted.names[wanted.count++] = pass->name;
 
     /* The library knows which names exist. */

@@ -132,6 +132,15 @@ Node *rewrite_only_reader(const Rewrite *rewrite, ValueId id)
     return use && rewrite_use_count(rewrite, id) == 1 ? use->node : NULL;
 }
 
+Node *rewrite_private_producer(const Rewrite *rewrite, const Node *reader, ValueId id)
+{
+    Node *node = rewrite_producer(rewrite, id);
+    bool is_private = node && node->outputs[0] == id &&
+                      rewrite_only_reader(rewrite, id) == reader &&
+                      node->place->block == reader->place->block;
+    return is_private && !(node->flags & NODE_KEEPS_FORM) ? node : NULL;
+}
+
 static void link_node(Rewrite *rewrite, Node *node, Block *block, Node *next)
 {
     BlockState *state = state_of(rewrite, block);

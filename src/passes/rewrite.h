@@ -189,6 +189,9 @@ void rewrite_pin(Rewrite *rewrite, ValueId id);
 bool rewrite_is_unused(Rewrite *rewrite, const Node *node);
 /* The node that reads the value, if that is its one use. Else NULL. */
 Node *rewrite_only_reader(const Rewrite *rewrite, ValueId id);
+/* The node that makes the value, if it would go along with `reader`: nothing else uses the value,
+ * both are in one block, and it need not keep its form. Else NULL. */
+Node *rewrite_private_producer(const Rewrite *rewrite, const Node *reader, ValueId id);
 
 /* Adding. A name need not be unique, and may be empty. */
 

@@ -33,7 +33,8 @@ void rewrite_sweep_block(Rewrite *rewrite, Block *block, const Sweep *sweep)
         rewrite_insert_before(rewrite, node);
         if (sweep->visit)
             sweep->visit(rewrite, node, sweep->user);
-        if (rewrite->maybe_unused.count)
+        if (rewrite->maybe_unused.count ||
+            rewrite->first_trial_value != rewrite->model->values.count)
             end_visit(rewrite, sweep, node);
         for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++)
             if (node->place->block && node_block_at(node, i))

@@ -1,5 +1,5 @@
 /* Gives Reshape and Expand constant targets, and merges chains of reshapes. */
-#include "formats/onnx/passes/editor.h"
+#include "formats/onnx/passes/structure.h"
 #include "passes/contents.h"
 #include "sym/facts.h"
 
@@ -18,8 +18,7 @@ static bool is_never_zero(const Rewrite *rewrite, Expr size)
 
 static bool is_reshape(const Node *node)
 {
-    return node_is(node, "Reshape|Unsqueeze|Squeeze|Flatten") && node->input_count &&
-           node->output_count == 1;
+    return node_is(node, ONNX_RESHAPES) && node->input_count && node->output_count == 1;
 }
 
 /* An element of a Reshape's present target, or EXPR_UNKNOWN. */
@@ -48,10 +47,9 @@ static bool can_infer_axis(const Rewrite *rewrite, const Node *node, Shape to, i
     return true;
 }
 
-static bool use_constant_target(Rewrite *rewrite, Node *node, ValueId data)
+/* NO_VALUE if there is none. `node` may be NULL. */
+static ValueId constant_target(Rewrite *rewrite, const Node *node, Shape from, Shape to)
 {
-    Shape from = rewrite_shape(rewrite, data);
-    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     int64_t target[LIMIT_RANK];
     int inferred = -1;
     for (int axis = 0; axis < to.rank; axis++) {
@@ -60,15 +58,22 @@ static bool use_constant_target(Rewrite *rewrite, Node *node, ValueId data)
             continue;
         target[axis] = has_size(from, axis, to.sizes[axis]) ? 0 : -1;
         if (target[axis] == -1 && inferred >= 0)
-            return false;
+            return NO_VALUE;
         if (target[axis] == -1)
             inferred = axis;
     }
     if (inferred >= 0 && !can_infer_axis(rewrite, node, to, inferred))
-        return false;
-    ONNX_CHANGE(rewrite, node, "Reshape",
-                INPUTS(data, onnx_add_ints(rewrite, target, (size_t)to.rank, 1)));
-    return true;
+        return NO_VALUE;
+    return onnx_add_ints(rewrite, target, (size_t)to.rank, 1);
+}
+
+static bool use_constant_target(Rewrite *rewrite, Node *node, ValueId data)
+{
+    ValueId target = constant_target(rewrite, node, rewrite_shape(rewrite, data),
+                                     rewrite_shape(rewrite, node->outputs[0]));
+    if (target != NO_VALUE)
+        ONNX_CHANGE(rewrite, node, "Reshape", INPUTS(data, target));
+    return target != NO_VALUE;
 }
 
 /* If `longer` is `shorter` with axes of size 1 put in: which they are, and how many. Else 0. */
@@ -87,26 +92,32 @@ static size_t find_inserted_ones(Shape shorter, Shape longer, int64_t *axes)
     return matched == shorter.rank ? count : 0;
 }
 
-static bool use_axes(Rewrite *rewrite, Node *node, ValueId data)
+/* An Unsqueeze or a Squeeze, if one will do. Else the draft has no operator. */
+static NodeDraft with_axes(Rewrite *rewrite, ValueId data, Shape to)
 {
     Shape from = rewrite_shape(rewrite, data);
-    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     bool grows = from.rank < to.rank;
     int64_t axes[LIMIT_RANK];
     size_t count = grows ? find_inserted_ones(from, to, axes) : find_inserted_ones(to, from, axes);
-    if (count)
-        rewrite_change(rewrite, node,
-                       onnx_with_axes(rewrite, grows ? "Unsqueeze" : "Squeeze", data, axes, count));
-    return count;
+    return count && shape_has_rank(from)
+               ? onnx_with_axes(rewrite, grows ? "Unsqueeze" : "Squeeze", data, axes, count)
+               : (NodeDraft){0};
+}
+
+static bool use_axes(Rewrite *rewrite, Node *node, ValueId data)
+{
+    NodeDraft draft = with_axes(rewrite, data, rewrite_shape(rewrite, node->outputs[0]));
+    if (draft.op)
+        rewrite_change(rewrite, node, draft);
+    return draft.op;
 }
 
 /* Whether the target means the same for other data: a 0 in it would copy another size. */
-static bool keeps_target(Rewrite *rewrite, Node *node, ValueId data)
+static bool fits_target(const Rewrite *rewrite, const Node *node, Shape from)
 {
-    Shape from = rewrite_shape(rewrite, data);
-    Shape to = rewrite_shape(rewrite, node->outputs[0]);
-    if (!node_is(node, "Reshape"))
+    if (!node_is(node, "Reshape") || node->input_count != 2)
         return false;
+    Shape to = rewrite_shape(rewrite, node->outputs[0]);
     for (int axis = 0; !allows_zero(node) && axis < to.rank; axis++) {
         Expr size = target_at(rewrite, node, axis);
         bool copies_right =
@@ -114,8 +125,32 @@ static bool keeps_target(Rewrite *rewrite, Node *node, ValueId data)
         if (!copies_right && !is_never_zero(rewrite, size))
             return false;
     }
-    rewrite_set_input(rewrite, node, 0, data);
     return true;
+}
+
+ValueId onnx_add_reshape(Rewrite *rewrite, ValueId data, Shape shape, const Node *like)
+{
+    const Abstract *known = rewrite_known(rewrite, data);
+    Shape from = rewrite_shape(rewrite, data);
+    bool is_same = from.rank == shape.rank;
+    for (int axis = 0; axis < shape.rank; axis++)
+        is_same &= has_size(from, axis, shape.sizes[axis]);
+    if (is_same)
+        return data;
+    const Abstract *result = abstract_tensor(&rewrite->analysis->pool, known->dtype, shape);
+    NodeDraft draft = with_axes(rewrite, data, shape);
+    if (draft.op)
+        return rewrite_add_known(rewrite, draft, result);
+    ValueId inputs[] = {data, constant_target(rewrite, like, from, shape)};
+    draft = (NodeDraft){onnx_op(rewrite, "Reshape"), inputs, .input_count = 2};
+    if (inputs[1] == NO_VALUE) {
+        if (!fits_target(rewrite, like, from))
+            return NO_VALUE;
+        inputs[1] = like->inputs[1];
+        draft.attributes = like->attributes;
+        draft.attribute_count = like->attribute_count;
+    }
+    return rewrite_add_known(rewrite, draft, result);
 }
 
 /* Reading its shape does not count: that can mostly be read elsewhere. */
@@ -141,8 +176,12 @@ static bool merge_chain(Rewrite *rewrite, Node *node)
         return false;
     if (!node_is(node, "Reshape") && use_axes(rewrite, node, data))
         return true;
-    return use_constant_target(rewrite, node, data) || use_axes(rewrite, node, data) ||
-           keeps_target(rewrite, node, data);
+    if (use_constant_target(rewrite, node, data) || use_axes(rewrite, node, data))
+        return true;
+    if (!fits_target(rewrite, node, rewrite_shape(rewrite, data)))
+        return false;
+    rewrite_set_input(rewrite, node, 0, data);
+    return true;
 }
 
 /* A 1 in the target stands for whatever size the input has. */

@@ -14,6 +14,11 @@
     ROW(onnx_remove_no_op, visit, "remove-no-ops", "Remove nodes that only pass a value on", PASS_SPECIALIZE) \
     ROW(fold_sizes, run, "fold-sizes", "Fold constant sizes, and share equal ones", PASS_SPECIALIZE) \
     ROW(onnx_simplify_reshape, visit, "simplify-reshapes", "Make targets constant, and merge chains", PASS_SPECIALIZE) \
+    ROW(onnx_unpack_sequences, visit, "unpack-sequences", "Replace sequences by Split and Concat", PASS_SIMPLIFY) \
+    ROW(onnx_move_transposes, run, "move-transposes", "Move Transposes to where they cancel", PASS_SIMPLIFY) \
+    ROW(onnx_merge_layouts, visit, "merge-layouts", "Shorten chains of Transposes and reshapes", PASS_SIMPLIFY) \
+    ROW(onnx_merge_slices, visit, "merge-slices", "Merge chains of Slice, Gather, Pad and Concat", PASS_SIMPLIFY) \
+    ROW(onnx_merge_spans, visit, "merge-spans", "Make Split from Slices, and undo it in Concat", PASS_SIMPLIFY) \
     ROW(onnx_rebuild_sizes, run, "rebuild-sizes", "Compute the other sizes in fewer nodes", PASS_SPECIALIZE) \
     ROW(merge_duplicates, run, "merge-duplicates", "Merge equal nodes and small constants", PASS_SPECIALIZE) \
     ROW(remove_dead, run, "remove-dead", "Remove unused nodes, weights and functions", PASS_SPECIALIZE)
