@@ -225,15 +225,21 @@ static ValueId build(Builder *builder, Sizes sizes)
     return sizes.count == 1 ? compute(builder, sizes) : concatenate(builder, sizes);
 }
 
+static Node *node_before_position(const Rewrite *rewrite)
+{
+    return rewrite->position ? rewrite->position->place->previous
+                             : rewrite->blocks.items[rewrite->block->id].last;
+}
+
 ValueId sizes_build(Rewrite *rewrite, const Abstract *known, int budget)
 {
-    const Node *last_kept = rewrite->position->place->previous;
+    const Node *last_kept = node_before_position(rewrite);
     uint32_t memory_count = rewrite->memories.count;
     Builder builder = {rewrite, rewrite->analysis->sym, budget};
     ValueId id = build(&builder, (Sizes){known->contents, known->count, known->shape.rank});
     if (id == NO_VALUE) {
-        while (rewrite->position->place->previous != last_kept)
-            rewrite_erase(rewrite, rewrite->position->place->previous);
+        while (node_before_position(rewrite) != last_kept)
+            rewrite_erase(rewrite, node_before_position(rewrite));
         rewrite_forget(rewrite, memory_count);
     }
     return id;
