@@ -8,6 +8,11 @@
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
 # make wheel         writes the source distribution and a self-contained wheel to dist
+# make windows       writes dist/shapec.exe
+# make web           writes the page dist/shapec.html, and the package for Node
+# make arm, macos    build the program for Linux on ARM and for macOS, in build-arm and build-macos
+# make test-web      tests the page in a browser, and the package in Node
+# make test-emulated tests the Windows and ARM builds under Wine and QEMU
 #
 # All but plain `make` first install what they lack: system packages with apt, Python ones in .venv.
 
@@ -27,6 +32,7 @@ WITH_TESTS = -DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test coverage bench differential pytorch fuzz wheel install clean
+.PHONY: windows arm macos web test-web test-emulated
 .NOTPARALLEL:
 
 define build
@@ -37,6 +43,28 @@ endef
 define run_tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet --numprocesses $(JOBS) $(1)
+endef
+
+# The first argument names the platform, and the second holds its options for CMake.
+define configure_cross
+	@scripts/install-packages cmake
+	@scripts/unpack-library-sources build-sources
+	$(3) cmake -S . -B build-$(1) --log-level=ERROR -Wno-dev --no-warn-unused-cli \
+		-DSHAPEC_LIBRARY_SOURCES="$(CURDIR)/build-sources" $(2) $(CMAKE_FLAGS)
+endef
+
+define cross_build
+	$(call configure_cross,$(1),--toolchain cmake/toolchains/$(1).cmake)
+	cmake --build build-$(1) --parallel $(JOBS) --target shapec
+endef
+
+define test_emulated
+	cmake -S . -B build-$(1) --log-level=ERROR -Wno-dev -DSHAPEC_TESTS=ON -DSHAPEC_PYTHON=OFF \
+		-DSHAPEC_BENCH=OFF
+	cmake --build build-$(1) --parallel $(JOBS)
+	ctest --test-dir build-$(1) --parallel $(JOBS) --output-on-failure
+	SHAPEC=$(BUILD)/shapec SHAPEC_EMULATED="$(2)" "$(VENV_PYTHON)" -m pytest --quiet \
+		tests/platforms/test_emulated.py
 endef
 
 all:
@@ -103,10 +131,40 @@ bench: .venv/bench.installed
 
 wheel: .venv/python.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
-	rm -rf dist
+	rm -f dist/*.whl dist/*.tar.gz
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) "$(VENV_PYTHON)" -m build
 	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --wheel-dir dist dist/*-linux_*.whl
 	rm dist/*-linux_*.whl
+
+windows:
+	@scripts/install-packages gcc-mingw-w64-x86-64-win32
+	$(call cross_build,windows)
+	mkdir -p dist && cp build-windows/shapec.exe dist
+
+arm:
+	@scripts/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	$(call cross_build,arm)
+
+macos: .venv/cmake/toolchains.installed
+	@scripts/install-packages llvm
+	$(call cross_build,macos)
+
+web:
+	@scripts/install-packages emscripten $(if $(shell command -v npm),,npm)
+	$(call configure_cross,web,-DCMAKE_BUILD_TYPE=MinSizeRel,emcmake)
+	cmake --build build-web --parallel $(JOBS) --target shapec_web
+	node web/assemble.js build-web dist
+	npm pack --silent --pack-destination dist ./build-web/package
+
+test-web: all web .venv/tests/platforms.installed
+	@scripts/install-packages chromium
+	SHAPEC=$(BUILD)/shapec "$(VENV_PYTHON)" -m pytest --quiet tests/platforms/test_web.py
+
+test-emulated: export WINEDEBUG = -all
+test-emulated: all windows arm .venv/tests.installed
+	@scripts/install-packages wine wine64 qemu-user
+	$(call test_emulated,windows,wine $(CURDIR)/build-windows/shapec.exe)
+	$(call test_emulated,arm,qemu-aarch64 $(CURDIR)/build-arm/shapec)
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")

@@ -1,6 +1,8 @@
 #include "report/page.h"
 
 #include "base/embedded.h"
+#include "base/file.h"
+#include "report/formulas.h"
 #include "report/listing.h"
 #include "report/summary.h"
 
@@ -129,6 +131,35 @@ static void write_nodes(Json *json, const Model *model)
     json_array_end(json);
 }
 
+static void add_conditions(Formulas *formulas, const Analysis *analysis,
+                           const ConditionVec *conditions)
+{
+    for (uint32_t i = 0; i < conditions->count; i++)
+        formulas_add(formulas, listing_condition_text(analysis, &conditions->items[i]),
+                     conditions->items[i].holds);
+}
+
+static void write_formulas(Tables *tables)
+{
+    const Analysis *analysis = tables->analysis;
+    Formulas formulas = {tables->arena, analysis->sym};
+    for (uint32_t i = 0; i < analysis->symbols.count; i++) {
+        Expr min;
+        Expr max;
+        listing_symbol_limits(analysis, analysis->symbols.items[i], &min, &max);
+        formulas_add_size(&formulas, min);
+        formulas_add_size(&formulas, max);
+    }
+    for (uint32_t i = 0; i < tables->types.count; i++) {
+        const Abstract *type = listing_plain(analysis, tables->types.items[i]);
+        for (int axis = 0; type->kind == ABSTRACT_TENSOR && axis < type->shape.rank; axis++)
+            formulas_add_size(&formulas, type->shape.sizes[axis]);
+    }
+    add_conditions(&formulas, analysis, &analysis->requires);
+    add_conditions(&formulas, analysis, &analysis->assumes);
+    formulas_write(&tables->json, &formulas);
+}
+
 static Str data_of(Arena *arena, const Analysis *analysis, BoundOptions options)
 {
     const Model *model = analysis->model;
@@ -136,8 +167,8 @@ static Str data_of(Arena *arena, const Analysis *analysis, BoundOptions options)
     Tables tables = {arena, analysis, json_begin(&text), .options = options};
     tables.value_rows = NEW_ARRAY(arena, uint32_t, model->values.count);
     Json *json = &tables.json;
-    const char *slash = strrchr(model->path.data, '/');
-    json_string(json, "name", slash ? str_of(slash + 1) : model->path);
+    json_string(json, "name",
+                str_slice(model->path, file_folder(model->path).size, model->path.size));
     json_array(json, "symbols");
     for (uint32_t i = 0; i < analysis->symbols.count; i++) {
         json_object(json, NULL);
@@ -154,6 +185,7 @@ static Str data_of(Arena *arena, const Analysis *analysis, BoundOptions options)
     write_rows(&tables, "inputs", model->graph->inputs, false);
     write_rows(&tables, "outputs", model->graph->outputs, true);
     write_types(&tables);
+    write_formulas(&tables);
     write_nodes(json, model);
     json_end(json);
     return text_view(&text);

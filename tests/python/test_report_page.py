@@ -1,8 +1,8 @@
 """`shapec report`, and its page in a real browser."""
 
-import contextlib
 import html
 import json
+import math
 import random
 import re
 import shutil
@@ -67,28 +67,38 @@ def test_the_page_refers_to_nothing_outside(workdir):
 
 def random_expression(rng, depth):
     if not depth:
-        return rng.choice(["a", "b", "3", "7", "-2", "0"])
-    forms = ["{} + {}", "{} - {}", "{}*{}", "{} // {}", "{} % {}", "({})", "-{}", "min({}, {}, {})"]
-    forms += ["max({}, {})", "abs({})", "({} if {} <= {} or not {} == {} and a < b < 9 else {})"]
+        return rng.choice(["a", "b", "3", "7", "2"])
+    forms = ["({} + {})", "({} - {})", "({}*{})", "({} // (b + 1))", "({} % 7)", "min({}, {}, {})"]
+    forms += ["max({}, {})", "isqrt(abs({}))", "({} if {} <= {} or {} != {} and a < b < 9 else {})"]
     return rng.choice(forms).format(
         *(random_expression(rng, rng.randrange(depth)) for _ in range(6))
     )
 
 
 @needs_browser
-def test_changing_a_size_updates_the_page(workdir):
+def test_the_page_evaluates_sizes_as_python_does(workdir):
     rng = random.Random(0)
-    expected = {}
-    while len(expected) < 300:
-        expression = random_expression(rng, 4)
-        with contextlib.suppress(ZeroDivisionError):
-            expected[expression] = str(evaluate(expression, {"a": 5, "b": 11}))
+    sizes = [f"1000*b + abs({random_expression(rng, 4)})" for _ in range(100)]
+    model = make_model([], {"x": "[a, b]"}, ["x"])
+    for i, size in enumerate(sizes):
+        model.graph.input.append(helper.make_tensor_value_info(f"x{i}", 1, [size]))
+    seen = browse(
+        model,
+        """
+        type("[name=a]", 5);
+        type("[name=b]", 11);
+        seen.shapes = rows("signature").map((row) => row[3]);
+        """,
+    )
+    known = {"a": 5, "b": 11, "isqrt": math.isqrt}
+    assert seen["shapes"][1:-1] == [f"[{evaluate(size, known)}]" for size in sizes]
+
+
+@needs_browser
+def test_changing_a_size_updates_the_page(workdir):
     seen = browse(
         parse_model(MODEL, domains=["acme"]),
-        f"const expressions = {json.dumps(list(expected))};"
         """
-        const symbols = new Map([["a", 5n], ["b", 11n]]);
-        seen.values = expressions.map((e) => String(compileExpression(e)(symbols)));
         seen.first = text("#status");
         type("[name=batch]", 4);
         type("[name=seq]", 48);
@@ -111,7 +121,6 @@ def test_changing_a_size_updates_the_page(workdir):
         seen.inexact = rows("values").map(([name]) => name);
         """,
     )
-    assert dict(zip(expected, seen["values"])) == expected
     assert seen["first"] == "These sizes break no known condition."
     assert [row[3:] for row in seen["signature"][:3]] == [
         ["[4, 48]", "768 B"],

@@ -41,14 +41,14 @@ function fill(id, items, render) {
 // Sizes and conditions
 
 function choose(symbol, text) {
-  if (/^-?\d+$/.test(text)) sizes.chosen.set(symbol.identifier, BigInt(text));
-  else if (symbol.kind === "data") sizes.chosen.delete(symbol.identifier);
+  if (/^-?\d+$/.test(text)) sizes.chosen.set(symbol.name, BigInt(text));
+  else if (symbol.kind === "data") sizes.chosen.delete(symbol.name);
   update();
 }
 
 function slider(symbol) {
   const min = symbol.min ?? 0;
-  const start = Number(sizes.chosen.get(symbol.identifier));
+  const start = Number(sizes.chosen.get(symbol.name));
   // It reaches past the largest size that runs, to show what breaks there.
   const max = Math.min(2 * (symbol.max ?? Infinity), Math.max(8 * start, 64));
   return Object.assign(element("input", ""), { type: "range", min, max, tabIndex: -1 });
@@ -64,8 +64,8 @@ function symbolField(symbol) {
   for (const field of fields) field.addEventListener("input", () => choose(symbol, field.value));
   fieldUpdaters.push(() => {
     for (const field of fields)
-      if (field !== document.activeElement) field.value = sizes.chosen.get(symbol.identifier) ?? "";
-    number.placeholder = sizes.assumed.get(symbol.identifier) ?? "no limit";
+      if (field !== document.activeElement) field.value = sizes.chosen.get(symbol.name) ?? "";
+    number.placeholder = sizes.assumed.get(symbol.name) ?? "no limit";
   });
   return element("label", "", name, ...fields);
 }

@@ -6,26 +6,20 @@ const FARTHEST_REPAIR = 4096n;
 class Sizes {
   constructor(data) {
     this.data = data;
-    this.symbols = data.symbols.map((symbol) => ({ identifier: symbol.name, ...symbol }));
+    this.symbols = data.symbols;
     this.inputSymbols = this.symbols.filter((symbol) => symbol.kind === "input");
     this.dataSymbols = this.symbols.filter((symbol) => symbol.kind === "data" && !symbol.opaque);
-    // A symbol that stands alone goes by its name, which may be any text.
-    this.compiled = new Map(
-      this.symbols.map(({ name, identifier }) => [name, compileExpression(identifier)]),
-    );
+    this.formulas = new Formulas(data);
     this.chosen = new Map();
     for (const symbol of this.inputSymbols) {
       const typical = /batch|^[bn]$|_0$/i.test(symbol.name) ? 1n : 128n;
-      this.chosen.set(symbol.identifier, this.clamped(symbol, typical));
+      this.chosen.set(symbol.name, this.clamped(symbol, typical));
     }
     this.repair();
   }
 
-  // A size is a number, an expression's text, or null.
   evaluate(size, symbols = this.chosen) {
-    if (typeof size !== "string") return size === null ? null : BigInt(size);
-    if (!this.compiled.has(size)) this.compiled.set(size, compileExpression(size));
-    return this.compiled.get(size)(symbols);
+    return this.formulas.evaluate(size, symbols);
   }
 
   clamped(symbol, value) {
@@ -35,7 +29,7 @@ class Sizes {
   }
 
   isInRange(symbol) {
-    const value = this.chosen.get(symbol.identifier);
+    const value = this.chosen.get(symbol.name);
     return value === undefined || this.clamped(symbol, value) === value;
   }
 
@@ -46,10 +40,10 @@ class Sizes {
   // Moves one symbol at a time to the nearest value that breaks fewer conditions.
   repair() {
     const conditions = [...this.data.requires, ...this.data.assumes];
-    for (const symbol of this.symbols.filter(({ identifier }) => this.chosen.has(identifier))) {
-      const name = symbol.identifier;
+    for (const symbol of this.symbols.filter(({ name }) => this.chosen.has(name))) {
+      const name = symbol.name;
       const start = this.clamped(symbol, this.chosen.get(name));
-      const own = conditions.filter((entry) => entry.condition.match(/\w+/g).includes(name));
+      const own = conditions.filter((entry) => this.formulas.symbolsOf(entry.condition).includes(name));
       let best = { value: start, broken: Infinity };
       for (let step = 0n; step <= FARTHEST_REPAIR && best.broken; step++) {
         for (const value of start - step > 0n ? [start + step, start - step] : [start + step]) {
@@ -65,8 +59,8 @@ class Sizes {
   // Computes `shapes` and `bytes` for each type, and `live` for each node.
   measure() {
     const symbols = Object.assign(new Map(this.chosen), { atLargest: true });
-    for (const { identifier, max } of this.dataSymbols)
-      if (!symbols.has(identifier)) symbols.set(identifier, this.evaluate(max, symbols));
+    for (const { name, max } of this.dataSymbols)
+      if (!symbols.has(name)) symbols.set(name, this.evaluate(max, symbols));
     this.assumed = symbols;
     this.shapes = this.data.types.map(({ shape }) => shape?.map((size) => this.evaluate(size, symbols)));
     this.bytes = this.data.types.map(({ bits }, index) => {
