@@ -24,6 +24,7 @@ add_compile_definitions(SHAPEC_VERSION="${PROJECT_VERSION}")
 if(WIN32)
   set(other_system posix)
   add_compile_definitions(__USE_MINGW_ANSI_STDIO=1 _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+  add_compile_options(-Wno-float-conversion) # MinGW's own isnan and its like set it off.
   add_link_options(LINKER:--stack,8388608) # As on Linux, where the limits on nesting were set.
 else()
   set(other_system windows)

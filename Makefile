@@ -5,6 +5,7 @@
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on;
 #                    with SIMPLIFY=1 they have weights, and go through `simplify`
 # make pytorch       checks the ATen rules and whole models against PyTorch, from SEED on
+# make record        records the results of PyTorch that the tests replay without it
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
 # make bench         times shapec beside its peers; BENCH="--help" lists the options
 # make wheel         writes the source distribution and a self-contained wheel to dist
@@ -31,7 +32,7 @@ WITH_PYTHON = -DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 WITH_TESTS = -DSHAPEC_TESTS=ON -DSHAPEC_BENCH=ON $(WITH_PYTHON)
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test coverage bench differential pytorch fuzz wheel install clean
+.PHONY: all demo test coverage bench differential pytorch record fuzz wheel install clean
 .PHONY: windows arm macos web test-web test-emulated
 .NOTPARALLEL:
 
@@ -114,15 +115,19 @@ fuzz: .venv/tests.installed
 	done
 
 # TORCH_PYTHON may name an interpreter that has PyTorch and torchvision already.
-pytorch: $(if $(TORCH_PYTHON),,.venv/tests/torch.installed)
+pytorch record: TORCH = SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))"
+pytorch: $(if $(TORCH_PYTHON),,.venv/tests.installed .venv/tests/torch.installed)
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(call build,-DSHAPEC_PYTHON=ON -DPython_EXECUTABLE="$(or $(TORCH_PYTHON),$(VENV_PYTHON))")
+	$(TORCH) tests/torch/check_rules.py --seed $(SEED)
+	$(TORCH) tests/torch/check_models.py $(BUILD)/architectures
+	PYTHONPATH=tests/torch $(TORCH) -m programs --seed $(SEED)
+	PYTHONPATH=$(BUILD)/python $(TORCH) -m pytest --quiet tests/torch
+
+record: $(if $(TORCH_PYTHON),,.venv/tests.installed .venv/tests/torch.installed)
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(call build)
-	SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" tests/torch/check_rules.py \
-		--seed $(SEED)
-	SHAPEC=$(BUILD)/shapec "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" tests/torch/check_models.py \
-		$(BUILD)/architectures
-	SHAPEC=$(BUILD)/shapec PYTHONPATH=tests/torch "$(or $(TORCH_PYTHON),$(VENV_PYTHON))" \
-		-m programs --seed $(SEED)
+	$(TORCH) tests/torch/record.py
 
 bench: .venv/bench.installed
 	@scripts/install-packages $(BUILD_PACKAGES)

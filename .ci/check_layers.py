@@ -32,7 +32,7 @@ USES: dict[str, list[str]] = {
     "infer": ["infer/finish", "infer/math"],
     "lang": ["infer"],
     "evaluate": ["ir"],
-    "formats/onnx": ["evaluate", "lang", "passes"],
+    "formats/onnx": ["evaluate", "infer/diagnose", "lang", "passes"],
     "formats/torch": ["lang"],
     "formats/pt2": ["formats/torch"],
     "formats/torchscript": ["formats/torch", "passes"],

@@ -2,7 +2,7 @@
 set(BUILD_SHARED_LIBS OFF)
 add_compile_options(-w)
 
-# The builds of yajl and zlib also make programs and shared libraries, which not every target can.
+# Their own builds also make programs and shared libraries, which not every target can.
 file(COPY ${yajl_SOURCE_DIR}/src/api/ DESTINATION include/yajl)
 file(GLOB yajl_sources ${yajl_SOURCE_DIR}/src/*.c)
 list(FILTER yajl_sources EXCLUDE REGEX "yajl_(tree|version)")
@@ -13,20 +13,51 @@ file(GLOB zlib_sources ${zlib_SOURCE_DIR}/*.c)
 list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]*\\.c$")
 add_library(zlib STATIC ${zlib_sources})
 target_include_directories(zlib SYSTEM PUBLIC ${zlib_SOURCE_DIR})
-add_library(ZLIB::ZLIB INTERFACE IMPORTED GLOBAL)
-target_link_libraries(ZLIB::ZLIB INTERFACE zlib)
-set(ZLIB_INCLUDE_DIR ${zlib_SOURCE_DIR})
-set(ZLIB_LIBRARY zlib)
 
-set(CMAKE_POLICY_DEFAULT_CMP0063 NEW) # Its symbols are hidden too.
-set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # Its options take the values below.
-set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
-foreach(name ENABLE_COMMONCRYPTO ENABLE_GNUTLS ENABLE_MBEDTLS ENABLE_OPENSSL ENABLE_WINDOWS_CRYPTO
-             ENABLE_BZIP2 ENABLE_LZMA BUILD_TOOLS BUILD_REGRESS BUILD_EXAMPLES BUILD_DOC
-             LIBZIP_DO_INSTALL)
-  set(${name} OFF)
+# libzip's own build tests some sixty features, which takes minutes with a cross compiler. Every
+# target here has the few that reading an archive in memory needs.
+foreach(feature FILENO FSEEKO FTELLO SNPRINTF STRCASECMP STRDUP STRTOLL STRTOULL STDBOOL_H STRINGS_H
+                UNISTD_H)
+  set(HAVE_${feature} ON)
 endforeach()
-add_subdirectory(${libzip_SOURCE_DIR} libzip)
+set(SIZEOF_SIZE_T ${CMAKE_SIZEOF_VOID_P})
+set(SIZEOF_OFF_T 8)
+set(ZIP_STATIC ON)
+set(ZIP_NULLABLE_DEFINES "#define _Nullable\n#define _Nonnull")
+set(LIBZIP_TYPES_INCLUDE "#include <inttypes.h>")
+foreach(bits 8 16 32 64)
+  set(ZIP_INT${bits}_T int${bits}_t)
+  set(ZIP_UINT${bits}_T uint${bits}_t)
+endforeach()
+configure_file(${libzip_SOURCE_DIR}/cmake-config.h.in libzip/config.h)
+configure_file(${libzip_SOURCE_DIR}/cmake-zipconf.h.in include/zipconf.h)
+file(COPY ${libzip_SOURCE_DIR}/lib/zip.h DESTINATION include)
+
+# Its messages are the comments on the error codes in its header.
+file(STRINGS ${libzip_SOURCE_DIR}/lib/zip.h codes REGEX "^#define ZIP_ER_")
+list(TRANSFORM codes REPLACE ".*/\\* (.) (.*) \\*/" "\"\\2\"" OUTPUT_VARIABLE messages)
+list(TRANSFORM codes REPLACE ".*/\\* (.) (.*) \\*/" "\\1" OUTPUT_VARIABLE kinds)
+list(LENGTH codes code_count)
+list(JOIN messages ",\n" messages)
+list(JOIN kinds ", " kinds)
+file(CONFIGURE OUTPUT libzip/messages.c CONTENT "#include \"zipint.h\"
+enum { N = ZIP_ET_NONE, S = ZIP_ET_SYS, Z = ZIP_ET_ZLIB };
+const char *const _zip_err_str[] = {${messages}};
+const int _zip_nerr_str = ${code_count};
+const int _zip_err_type[] = {${kinds}};\n")
+
+file(GLOB zip_sources ${libzip_SOURCE_DIR}/lib/*.c)
+list(FILTER zip_sources EXCLUDE REGEX "/zip_[a-z_]*(crypto|aes|bzip2|xz|uwp|err_str)[a-z_]*\\.c$")
+if(WIN32)
+  list(FILTER zip_sources EXCLUDE REGEX "/zip_[a-z_]*(mkstempm|stdio_named|unix)\\.c$")
+else()
+  list(FILTER zip_sources EXCLUDE REGEX "/zip_[a-z_]*win32[a-z0-9_]*\\.c$")
+endif()
+add_library(zip STATIC ${zip_sources} ${CMAKE_CURRENT_BINARY_DIR}/libzip/messages.c)
+target_compile_definitions(zip PRIVATE _FILE_OFFSET_BITS=64)
+target_include_directories(zip SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include
+                           PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/libzip ${libzip_SOURCE_DIR}/lib)
+target_link_libraries(zip PRIVATE zlib)
 
 if(SHAPEC_TESTS AND CMAKE_CROSSCOMPILING)
   set(WITH_EXAMPLES OFF CACHE BOOL "")

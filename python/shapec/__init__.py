@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from . import _core
 from ._analysis import Analysis, explain, infer
 from ._bound import BoundedValue, Bounds, Fit, bound, fit
-from ._check import Verdict, check, prove
+from ._check import Profile, Verdict, check, prove
 from ._context import load_rules
 from ._env import ShapeEnv
 from ._errors import (
@@ -24,6 +24,7 @@ from ._errors import (
     UsageError,
 )
 from ._expr import Condition, Shape, Size
+from ._generalize import Generalized, RefusedError, generalize
 from ._options import BoundOptions, Options
 from ._plan import Plan, PlanCache, PlanCounters
 from ._records import NodeCondition, Symbol, Type, Value
@@ -54,6 +55,7 @@ __all__ = [
     "Error",
     "FileError",
     "Fit",
+    "Generalized",
     "LimitError",
     "MalformedError",
     "NodeCondition",
@@ -61,6 +63,8 @@ __all__ = [
     "Plan",
     "PlanCache",
     "PlanCounters",
+    "Profile",
+    "RefusedError",
     "Report",
     "Shape",
     "ShapeEnv",
@@ -76,6 +80,7 @@ __all__ = [
     "check",
     "explain",
     "fit",
+    "generalize",
     "infer",
     "load_rules",
     "prove",
