@@ -3,24 +3,6 @@
 #include "report/memory.h"
 #include "report/summary.h"
 
-enum { KIBIBYTE = 1024 };
-
-/* Formatted by hand, since printf's decimal point follows the host program's locale. */
-static Str bytes_text(Arena *arena, int64_t bytes)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    if (bytes == NO_LIMIT)
-        return STR("no limit");
-    if (bytes < KIBIBYTE)
-        return arena_format(arena, "%d B", (int)bytes);
-    double amount = (double)bytes / KIBIBYTE;
-    size_t unit = 0;
-    for (; amount >= KIBIBYTE; unit++)
-        amount /= KIBIBYTE;
-    int tenths = (int)(10 * amount + 0.5);
-    return arena_format(arena, "%d.%d %s", tenths / 10, tenths % 10, units[unit]);
-}
-
 static Str kinds_text(Arena *arena, MemoryReport report, const Abstract *type)
 {
     Text text = {.arena = arena};

@@ -132,3 +132,21 @@ Str count_text(Arena *arena, uint64_t count, const char *noun)
         text_format(&text, " %s%s", noun, count == 1 ? "" : "s");
     return text_view(&text);
 }
+
+enum { KIBIBYTE = 1024 };
+
+/* Formatted by hand, since printf's decimal point follows the host program's locale. */
+Str bytes_text(Arena *arena, int64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes == INT64_MAX)
+        return STR("no limit");
+    if (bytes < KIBIBYTE)
+        return arena_format(arena, "%d B", (int)bytes);
+    double amount = (double)bytes / KIBIBYTE;
+    size_t unit = 0;
+    for (; amount >= KIBIBYTE; unit++)
+        amount /= KIBIBYTE;
+    int tenths = (int)(10 * amount + 0.5);
+    return arena_format(arena, "%d.%d %s", tenths / 10, tenths % 10, units[unit]);
+}

@@ -52,5 +52,6 @@ void grid_write_section(const Grid *grid, const char *title, uint32_t count);
 
 /* "1 value", "12,345 values"; only the number if `noun` is NULL. */
 Str count_text(Arena *arena, uint64_t count, const char *noun);
+Str bytes_text(Arena *arena, int64_t bytes); /* "1.5 MiB". INT64_MAX is "no limit". */
 
 #endif
