@@ -79,7 +79,7 @@ if(SHAPEC_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
-  add_library(example OBJECT examples/shapes.c) # Gives clang-tidy its flags.
+  add_library(example OBJECT examples/shapes.c web/exports.c) # Gives clang-tidy their flags.
   target_link_libraries(example PRIVATE shapec_core)
 
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)

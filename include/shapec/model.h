@@ -55,6 +55,12 @@ SHAPEC_API shapec_status shapec_model_from_bytes(shapec_context *context, const 
                                                  shapec_model **model);
 SHAPEC_API void shapec_model_free(shapec_model *model);
 
+/* Calls `visit` with the path of each file of external data that the model names, whether or not it
+ * exists. A model from memory has none. */
+SHAPEC_API shapec_status shapec_model_visit_data_files(const shapec_model *model,
+                                                       void (*visit)(void *user, const char *path),
+                                                       void *user);
+
 /* "onnx", "pt2", "torchscript" or "caffe2". */
 SHAPEC_API const char *shapec_model_format(const shapec_model *model);
 

@@ -121,6 +121,16 @@ Analyzer api_analyzer(const shapec_model *model)
     return (Analyzer){model->model, analyze_model, model};
 }
 
+shapec_status shapec_model_visit_data_files(const shapec_model *model,
+                                            void (*visit)(void *user, const char *path), void *user)
+{
+    API_BEGIN(model->handle.context);
+    if (model->format->visit_data_files)
+        model->format->visit_data_files(&model->handle.context->base.scratch, model->model, visit,
+                                        user);
+    return API_END();
+}
+
 void shapec_model_free(shapec_model *model)
 {
     handle_free(model);

@@ -1,8 +1,32 @@
 #include "cli/command.h"
+#include "cli/terminal.h"
+#include "system/system.h"
+
+#include <ctype.h>
+
+/* The shapes need no weights, but whoever looks a model over wants to know that it cannot load. */
+static void warn_if_missing(void *user, const char *path)
+{
+    bool *has_warned = user;
+    FileStatus status;
+    if (*has_warned || system_status(path, &status))
+        return;
+    *has_warned = true;
+    const char *name = path;
+    for (; *path; path++)
+        name = system_is_separator(*path) ? path + 1 : name;
+    terminal_print(stderr, COLOR_WARNING, "warning:");
+    fputs(" the model's external data is missing: ", stderr);
+    for (; *name; name++)
+        fputc(isprint((unsigned char)*name) ? *name : '?', stderr);
+    fputc('\n', stderr);
+}
 
 static ExitStatus run_report(Invocation *invocation)
 {
     CLI_TRY(cli_analyze(invocation));
+    CLI_CALL(invocation,
+             shapec_model_visit_data_files(invocation->model, warn_if_missing, &(bool){false}));
     CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
     CLI_TRY(cli_save_html(invocation, invocation->analysis));
     shapec_string view;

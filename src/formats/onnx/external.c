@@ -212,8 +212,9 @@ static void search_for_data(DataSearch *search, MessageKind kind, Str message)
         strmap_put(search->arena, &search->seen, location, 0);
         /* Even a link that leads out of the folder is data that the model names. */
         Str path = real_path(search->arena, search->file.folder, location);
-        if (path.size)
-            search->visit(search->user, path.data);
+        search->visit(search->user, path.size
+                                        ? path.data
+                                        : path_join(search->arena, search->file.folder, location));
         return;
     }
     ProtoField field;

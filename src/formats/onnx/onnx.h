@@ -18,7 +18,7 @@ Rope onnx_write(Arena *arena, const Analysis *analysis);
 
 /* The same into a file, with external data that works from there. A model past 2 GB gets some. */
 void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
-/* Gives the real path of each file of external data that the model names and that exists. */
+/* Gives the path of each file of external data that the model names: the real one, if it exists. */
 void onnx_visit_data_files(Arena *arena, const Model *model,
                            void (*visit)(void *user, const char *path), void *user);
 
