@@ -186,9 +186,16 @@ static bool has_empty_target(const Analysis *analysis, const Node *node)
                      : is_computed && !gets_folded);
 }
 
-/* The loader takes a list of unknown length for an empty one. */
-static bool has_sizes_of_unknown_length(const Analysis *analysis, const Node *node)
+/* The loader takes a list of sizes of unknown length for an empty one. And where the aspect ratio
+ * is kept, the kernel and the loader disagree on an axis that counts from the back. */
+static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
 {
+    const Literal *policy = attribute_of(node, "keep_aspect_ratio_policy", LITERAL_STRING);
+    const Literal *axes = attribute_of(node, "axes", LITERAL_INTS);
+    for (uint32_t i = 0; policy && !str_is(policy->string, "stretch") && axes && i < axes->count;
+         i++)
+        if (axes->integers[i] < 0)
+            return true;
     Shape sizes = input_of(analysis, node, 3)->shape;
     return sizes.rank == 1 && fixed_size(analysis, sizes, 0) < 0;
 }
@@ -225,7 +232,7 @@ LoaderTest onnx_loader_test(const Op *op)
         {"", "MaxPool", has_other_window_count},
         {"", "OneHot", has_negative_index},
         {"", "Reshape", has_empty_target},
-        {"", "Resize", has_sizes_of_unknown_length},
+        {"", "Resize", has_unusual_sizes},
         {"", "SequenceMap", has_loss_within},
         {"ai.onnx.ml", "TreeEnsemble", has_vector_input},
         {"ai.onnx.ml", "TreeEnsembleClassifier", has_vector_input},
