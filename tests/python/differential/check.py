@@ -10,8 +10,9 @@ from support import Report, assert_run_matches, evaluate
 
 from .ask import ask
 from .builder import RANDOM_OPERATORS, SYMBOLS, reads
+from .promises import check_promises
 from .rounding import is_float
-from .runs import LARGEST, completed_runs
+from .runs import LARGEST, run_trials
 from .written import check_written
 
 
@@ -102,12 +103,18 @@ def check_rewrite(function, model, runs, covered, choice, **options):
         check_written(function, model, allowed, covered, dims=dims, **options)
 
 
-def check_claims(model, runs, choice):
+def check_claims(model, runs, failures, choice):
     """Asks about all sizes, a range, and those of one run. Gives the number of runs compared."""
     pinned, chosen = some_sizes(runs, choice)
     report, covered = ask(shapec.infer, model, None, runs)
     compared = check_shapes(report, covered)
     compared += check_shapes(*ask(shapec.infer, model, pinned, [chosen]))
+    if report:
+        # Starting at another one for each graph gives every kind of size its turn.
+        failures = [failure for failure in failures if failure[0].keeps_names]
+        turn = choice % max(len(failures), 1)
+        completed = [trial for trial in covered if trial is chosen]
+        check_promises(model, report["symbols"], completed, failures[turn:] + failures[:turn])
     fewer = some_outputs(model, choice)
     report, bounded = ask(shapec.bound, fewer, dict.fromkeys(pinned, (0, LARGEST)), runs)
     if report:
@@ -139,10 +146,12 @@ def is_finite(value):
 
 def find_fault(model, trials, choice=0, has_weights=False):
     """What is wrong, or None, and how many runs were compared."""
-    runs = completed_runs(model, trials)
+    runs, failures = run_trials(model, trials)
     if not any(trial.keeps_names for trial in runs):
         return None, 0
     try:
-        return None, (check_simplified if has_weights else check_claims)(model, runs, choice)
+        if has_weights:
+            return None, check_simplified(model, runs, choice)
+        return None, check_claims(model, runs, failures, choice)
     except (AssertionError, ZeroDivisionError) as error:
         return str(error) or type(error).__name__, len(runs)

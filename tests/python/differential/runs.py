@@ -1,6 +1,5 @@
 """A seed's graph, and its runs in ONNX Runtime."""
 
-import contextlib
 import functools
 import math
 import random
@@ -83,15 +82,16 @@ class Run(NamedTuple):
     keeps_names: bool
 
 
-def completed_runs(model, trials):
+def run_trials(model, trials):
+    """The runs that complete, and each that fails with its error."""
     try:
         session = Session(model)
     except Exception:  # Its own checks refuse the model.
-        return []
+        return [], []
     inputs, outputs = signature(model), [info.name for info in model.graph.output]
     axes = labelled_axes(inputs)
     labels = " ".join(str(dim) for _, dims, _ in inputs for dim in dims).split()
-    seen, runs = set(), []
+    seen, runs, failures = set(), [], []
     for trial in trials:
         stated = {axis: evaluate(label, trial) for axis, label in axes.items()}
         sizes = stated | {key: n for key, n in trial.items() if key in labels or key in axes}
@@ -105,7 +105,10 @@ def completed_runs(model, trials):
         integers = {
             name: x.item() for name, x in feeds.items() if x.size == 1 and x.dtype.kind == "i"
         }
-        with contextlib.suppress(Exception):
-            values = dict(zip(outputs, session.run(outputs, feeds)))
-            runs.append(Run(sizes | integers, feeds, values, stated.items() <= sizes.items()))
-    return runs
+        run = Run(sizes | integers, feeds, {}, stated.items() <= sizes.items())
+        try:
+            run.values.update(zip(outputs, session.run(outputs, feeds)))
+            runs.append(run)
+        except Exception as error:
+            failures.append((run, str(error)))
+    return runs, failures
