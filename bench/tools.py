@@ -65,7 +65,7 @@ def _onnxslim_slim() -> Tool:
     return lambda data: slim(onnx.load_from_string(data)).SerializeToString()
 
 
-PEERS = ("onnx", "ort", "osi", "onnxslim")
+PEERS = ("onnx", "ort", "osi", "onnxslim", "onnxsim")  # The last one only simplifies.
 LOADERS: dict[str, Callable[[], Tool]] = {
     "shapec": _shapec,
     "onnx": _onnx,

@@ -2,12 +2,13 @@
 
 from ..harness import MEGABYTE, Bench, Table, mean, ratio
 from ..models import node_count
-from ..tools import measure
+from ..tools import LOADERS, measure
 
 
 def run(bench: Bench) -> None:
-    tools = ["shapec", *bench.peers]
-    headings = [f"{peer} x" for peer in bench.peers] + [f"{tool} MB" for tool in tools]
+    peers = [peer for peer in bench.peers if peer in LOADERS]
+    tools = ["shapec", *peers]
+    headings = [f"{peer} x" for peer in peers] + [f"{tool} MB" for tool in tools]
     table = Table("model", "nodes", "us a node", *headings)
     rows = []
     for model in bench.onnx_models():
