@@ -58,8 +58,18 @@ static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool
     if (!is_ignored || is_first) {
         Expr is_unchecked =
             expr_or(sym, is_ignored ? EXPR_FALSE : is_empty, shape_is_empty(sym, leader));
-        rule_rely_on(rule, expr_or(sym, agree, expr_not(sym, is_unchecked)),
-                     "empty inputs match the others, though the runtime does not check them");
+        Expr is_checked = expr_or(sym, agree, expr_not(sym, is_unchecked));
+        const char *reason =
+            "empty inputs match the others, though the runtime does not check them";
+        if (is_ignored || axis == NO_AXIS || shape.rank != leader.rank) {
+            rule_rely_on(rule, is_checked, reason);
+        } else if (!rule_assume(rule, is_checked, reason)) {
+            /* A leader with elements gives the other sizes, whether or not this part has any. */
+            rule_rely_on(rule, expr_or(sym, agree, expr_not(sym, shape_is_empty(sym, leader))),
+                         reason);
+            rule_require(rule, expr_or(sym, agree, is_empty), "the other sizes must match");
+            return shape_with(rule, leader, axis, shape.sizes[axis]);
+        }
     }
     if (is_ignored && axis == NO_AXIS)
         return leader;

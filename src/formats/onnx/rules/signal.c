@@ -15,6 +15,21 @@ static Expr one_side(Sym *sym, Expr length)
     return expr_add(sym, expr_floor_div(sym, length, EXPR_SMALL(2)), EXPR_ONE);
 }
 
+/* As a fast transform takes them: 5 n log2(n) for n points. Its logarithm is taken to be that of
+ * the next power of two. */
+static void count_transforms(Rule *rule, Expr count, Expr points)
+{
+    enum { BUTTERFLY_WORK = 5, MOST_STAGES = 32 };
+    Sym *sym = rule->sym;
+    if (!rule_counts_work(rule))
+        return;
+    Expr stages = EXPR_ZERO;
+    for (int stage = 0; stage < MOST_STAGES; stage++)
+        stages = expr_add(sym, stages, expr_gt(sym, points, expr_const(sym, (int64_t)1 << stage)));
+    Expr factors[] = {EXPR_SMALL(BUTTERFLY_WORK), count, points, stages};
+    rule_count_work(rule, EXPR_ZERO, expr_product(sym, factors, COUNT_OF(factors)));
+}
+
 static DType output_dtype(Rule *rule)
 {
     return onnx_dtype_attribute(rule, "output_datatype", DTYPE_FLOAT32);
@@ -32,14 +47,20 @@ static void infer_mel_weight_matrix(Rule *rule)
     rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(bins, bands));
 }
 
-static Expr transformed_size(Rule *rule, Expr size, bool is_one_sided, bool is_inverse)
+static Expr point_count(Rule *rule, Expr size, bool has_one_side)
 {
     Sym *sym = rule->sym;
     if (rule_has_input(rule, 1))
-        size = size_input(rule, 1);
-    else if (is_one_sided && is_inverse)
-        size = expr_mul(sym, EXPR_SMALL(2), expr_sub(sym, size, EXPR_ONE));
-    return is_one_sided && !is_inverse ? one_side(sym, size) : size;
+        return size_input(rule, 1);
+    return has_one_side ? expr_mul(sym, EXPR_SMALL(2), expr_sub(sym, size, EXPR_ONE)) : size;
+}
+
+/* A number has one part or two. One side of a spectrum belongs to a real signal. */
+static Expr fits_transform(Sym *sym, Expr parts, bool is_one_sided, bool is_inverse)
+{
+    Expr is_real = expr_eq(sym, parts, EXPR_ONE);
+    Expr is_complex = expr_eq(sym, parts, EXPR_SMALL(2));
+    return !is_one_sided ? expr_or(sym, is_real, is_complex) : is_inverse ? is_complex : is_real;
 }
 
 /* The variant is the default axis. */
@@ -53,10 +74,24 @@ static void infer_dft(Rule *rule)
         int64_t listed = rule_int_attribute(rule, "axis", rule->op->variant);
         if (!rule_has_input(rule, 2) || expr_as_const(rule->sym, rule_int(rule, 2), &listed)) {
             int axis = rule_axis(rule, listed, shape.rank);
+            Expr points = point_count(rule, shape.sizes[axis], is_one_sided && is_inverse);
+            rule_doubt_unless(rule, expr_gt(rule->sym, points, EXPR_ZERO),
+                              "a transform needs a point");
+            Shape others =
+                shape_with(rule, shape_with(rule, shape, axis, EXPR_ONE), shape.rank - 1, EXPR_ONE);
+            count_transforms(rule, shape_count(rule->sym, others), points);
+            rule_doubt_unless(rule,
+                              axis < shape.rank - 1
+                                  ? fits_transform(rule->sym, shape.sizes[shape.rank - 1],
+                                                   is_one_sided, is_inverse)
+                                  : EXPR_FALSE,
+                              "the last axis must hold real or complex numbers");
             shape = shape_with(rule, shape, axis,
-                               transformed_size(rule, shape.sizes[axis], is_one_sided, is_inverse));
-        } else if (is_one_sided || rule_has_input(rule, 1)) {
-            shape = onnx_data_shape(rule, shape.rank);
+                               is_one_sided && !is_inverse ? one_side(rule->sym, points) : points);
+        } else {
+            rule_doubt(rule, "its axis comes from an element that is not known");
+            shape =
+                is_one_sided || rule_has_input(rule, 1) ? onnx_data_shape(rule, shape.rank) : shape;
         }
         shape = shape_with(rule, shape, shape.rank - 1,
                            is_one_sided && is_inverse ? EXPR_ONE : EXPR_SMALL(2));
@@ -88,6 +123,7 @@ static void infer_stft(Rule *rule)
     rule_require(rule, window_fits(sym, samples, window), "a frame must fit the signal");
     Expr frames = onnx_size_or_data(rule, window_count(rule, samples, window, WINDOW_FLOOR),
                                     EXPR_ONE, samples);
+    count_transforms(rule, expr_mul(sym, signal.sizes[0], frames), window.kernel);
     Expr bins = onnx_flag(rule, "onesided", true) ? one_side(sym, window.kernel) : window.kernel;
     rule_set_tensor(rule, 0, rule_dtype(rule, 0),
                     SHAPE_OF(signal.sizes[0], frames, bins, EXPR_SMALL(2)));
