@@ -62,21 +62,43 @@ static const Form forms[] = {
 
 typedef struct {
     const Rewrite *rewrite;
+    ValueId *arguments; /* By ValueId: what one of its calls gives for a function's input. */
+    bool is_found;
+} Search;
+
+typedef struct {
+    const Search *search;
     Node *nodes[LONGEST_PATH];
     size_t count;
 } Path;
 
-/* The tool first removes the nodes that only copy, and lets a position be added to 0. */
-static Node *real_producer(const Rewrite *rewrite, ValueId id)
+static void note_arguments(Rewrite *rewrite, Node *node, void *user)
 {
-    for (int hops = 0;; hops++) {
-        Node *node = rewrite_producer(rewrite, id);
-        if (hops == LONGEST_PATH || !node_is(node, "Identity|Dropout|Cast|Add"))
-            return node;
-        id = onnx_same_as(rewrite, node);
-        if (id == NO_VALUE)
-            return node;
-    }
+    const Block *body = rewrite_is_call(rewrite, node) ? node->op->function->body : NULL;
+    for (uint32_t i = 0; body && i < body->inputs.count; i++)
+        ((Search *)user)->arguments[body->inputs.items[i]] = node_input(node, i);
+}
+
+/* The tool first inlines functions and removes the nodes that only copy. */
+static ValueId value_behind(const Search *search, ValueId id)
+{
+    const Node *node = rewrite_producer(search->rewrite, id);
+    if (!node)
+        return search->arguments ? search->arguments[id] : NO_VALUE;
+    const Block *body = node->op->function ? node->op->function->body : NULL;
+    for (uint32_t i = 0; body && i < node->output_count && i < body->outputs.count; i++)
+        if (node->outputs[i] == id)
+            return body->outputs.items[i];
+    return node_is(node, "Identity|Dropout|Cast|Add") ? onnx_same_as(search->rewrite, node)
+                                                      : NO_VALUE;
+}
+
+static Node *real_producer(const Search *search, ValueId id)
+{
+    ValueId behind;
+    for (int hops = 0; hops < LONGEST_PATH && (behind = value_behind(search, id)); hops++)
+        id = behind;
+    return rewrite_producer(search->rewrite, id);
 }
 
 /* A constant shape would be folded before the tool looked for it. */
@@ -101,9 +123,9 @@ static bool follow(Path *path, const Node *node, const char *steps, char input)
 
     for (uint32_t i = 0; i < node->input_count && i < 3; i++) {
         Node *producer = input == '*' || input - '0' == (int)i
-                             ? real_producer(path->rewrite, node->inputs[i])
+                             ? real_producer(path->search, node->inputs[i])
                              : NULL;
-        if (!node_is(producer, names) || !can_keep(path->rewrite, producer))
+        if (!node_is(producer, names) || !can_keep(path->search->rewrite, producer))
             continue;
         path->nodes[path->count++] = producer;
         if (follow(path, producer, rest, 0))
@@ -113,11 +135,11 @@ static bool follow(Path *path, const Node *node, const char *steps, char input)
     return is_optional && follow(path, node, rest, input);
 }
 
-static bool keep_paths(const Rewrite *rewrite, const Node *last, const char *const *paths)
+static bool keep_paths(const Search *search, const Node *last, const char *const *paths)
 {
     bool is_found = false;
     for (; *paths; paths++) {
-        Path path = {rewrite};
+        Path path = {search};
         is_found |= follow(&path, last, *paths, 0);
         for (size_t i = 0; i < path.count; i++)
             path.nodes[i]->flags |= NODE_KEEPS_FORM;
@@ -125,15 +147,19 @@ static bool keep_paths(const Rewrite *rewrite, const Node *last, const char *con
     return is_found;
 }
 
-static void keep_form(Rewrite *rewrite, Node *node, void *is_found)
+static void keep_form(Rewrite *rewrite, Node *node, void *user)
 {
+    Search *search = user;
+    (void)rewrite;
+    if (!node_is(node, "MatMul|Gemm|Add"))
+        return;
     for (const Form *form = forms; form < forms + COUNT_OF(forms); form++) {
         bool is_there = node_is(node, form->last);
         for (const char *const *needed = form->needs; is_there && *needed; needed++)
-            is_there = follow(&(Path){rewrite}, node, *needed, 0);
-        if (is_there && keep_paths(rewrite, node, form->keeps)) {
-            keep_paths(rewrite, node, form->extras);
-            *(bool *)is_found = true;
+            is_there = follow(&(Path){search}, node, *needed, 0);
+        if (is_there && keep_paths(search, node, form->keeps)) {
+            keep_paths(search, node, form->extras);
+            search->is_found = true;
         }
     }
 }
@@ -153,8 +179,15 @@ static void share_scale(Rewrite *rewrite, Node *node, void *user)
 
 void onnx_keep_fusions(Rewrite *rewrite)
 {
-    bool is_found = false;
-    rewrite_sweep(rewrite, (Sweep){.visit = keep_form, .user = &is_found});
-    if (is_found)
+    Arena *scratch = &rewrite->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Search search = {rewrite};
+    if (rewrite->model->functions.count) {
+        search.arguments = NEW_ARRAY(scratch, ValueId, rewrite->model->values.count);
+        rewrite_sweep(rewrite, (Sweep){.visit = note_arguments, .user = &search});
+    }
+    rewrite_sweep(rewrite, (Sweep){.visit = keep_form, .user = &search});
+    arena_release(scratch, mark);
+    if (search.is_found)
         rewrite_sweep(rewrite, (Sweep){.visit = share_scale});
 }
