@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/specialize.h"
 
 #include <ctype.h>
 #include <stdio.h>

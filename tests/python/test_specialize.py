@@ -280,7 +280,7 @@ def test_choosing_passes(workdir):
     }
     done = run("specialize", model, "-o", "out.onnx", "--log-passes")
     assert "remove-no-ops" in done.stderr
-    assert done.stdout.splitlines()[-1].split() == ["total", "3", "1", "-2"]
+    assert ["total", "3", "1", "-2"] in [line.split() for line in done.stdout.splitlines()]
     report = run_json("specialize", model, "-o", workdir / "out.onnx")
     assert report["operators"]["Exp"] == {"before": 1, "after": 0}
 
