@@ -32,16 +32,41 @@ static Expr amount_of(const Work *work, size_t offset)
 }
 
 typedef struct {
-    Expr when, amount;
+    Expr when, amount, otherwise;
 } Term;
 
-/* The works are sorted by their conditions. The two sides of a branch become one select. */
+typedef VEC(Term) TermVec;
+
+static bool are_equivalent(Sym *sym, Expr a, Expr b)
+{
+    return a == b || (sym_holds(sym, expr_or(sym, expr_not(sym, a), b)) &&
+                      sym_holds(sym, expr_or(sym, expr_not(sym, b), a)));
+}
+
+/* Work under the same condition joins one term, and so does work under the opposite one. */
+static void add_term(Sym *sym, Arena *arena, TermVec *terms, Expr when, Expr amount)
+{
+    enum { MOST_COMPARED = 4 };
+    for (uint32_t age = 1; age <= terms->count && age <= MOST_COMPARED; age++) {
+        Term *term = &terms->items[terms->count - age];
+        Expr *side = are_equivalent(sym, when, term->when)                  ? &term->amount
+                     : are_equivalent(sym, expr_not(sym, when), term->when) ? &term->otherwise
+                                                                            : NULL;
+        if (side) {
+            *side = expr_add(sym, *side, amount);
+            return;
+        }
+    }
+    VEC_PUSH(arena, terms, (Term){when, amount, EXPR_ZERO});
+}
+
+/* The works are sorted by their conditions. */
 static Expr sum_of(const Counter *counter, WorkList works, size_t offset, const char *what)
 {
     Sym *sym = counter->sym;
     Arena *scratch = &counter->arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    VEC(Term) terms = {0};
+    TermVec terms = {0};
     ExprVec amounts = {0};
     for (uint32_t i = 0; i < works.count; i++) {
         if (amount_of(works.items[i], offset))
@@ -50,15 +75,12 @@ static Expr sum_of(const Counter *counter, WorkList works, size_t offset, const 
             continue;
         Expr amount = cost_sum(counter->cost, amounts.items, amounts.count, what);
         if (amount != EXPR_ZERO)
-            VEC_PUSH(scratch, &terms, (Term){sym_simplify(sym, works.items[i]->when), amount});
+            add_term(sym, scratch, &terms, sym_simplify(sym, works.items[i]->when), amount);
         amounts.count = 0;
     }
     for (uint32_t i = 0; i < terms.count; i++) {
         Term term = terms.items[i];
-        Expr otherwise = EXPR_ZERO;
-        if (i + 1 < terms.count && terms.items[i + 1].when == expr_not(sym, term.when))
-            otherwise = terms.items[++i].amount;
-        VEC_PUSH(scratch, &amounts, expr_select(sym, term.when, term.amount, otherwise));
+        VEC_PUSH(scratch, &amounts, expr_select(sym, term.when, term.amount, term.otherwise));
     }
     Expr sum = cost_sum(counter->cost, amounts.items, amounts.count, what);
     arena_release(scratch, mark);
