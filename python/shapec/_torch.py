@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+from . import _fx
 
 
 def serialized(model: object) -> bytes | None:
@@ -14,9 +15,11 @@ def serialized(model: object) -> bytes | None:
     if torch is None:
         return None
     if isinstance(model, torch.export.ExportedProgram):
-        archive = io.BytesIO()
-        torch.export.save(model, archive)
-        return archive.getvalue()
+        return _fx.exported_program(torch, model)
+    if isinstance(model, torch.fx.GraphModule):
+        if (archive := _fx.graph_module(torch, model)) is not None:
+            return archive
+        model = torch.jit.script(model)  # Its inputs have no types, so the caller describes them.
     if isinstance(model, torch.jit.ScriptModule | torch.jit.ScriptFunction):
         return str(_standalone_graph(torch, model)).encode()
     return None
