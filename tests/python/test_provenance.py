@@ -5,7 +5,7 @@ import json
 import pytest
 from onnx import helper
 
-from support import infer, infer_error, parse_model, run, save
+from support import infer, infer_error, parse_model, run, run_json, save
 from torch_support import meta, node, program, write_zip
 
 TRACE = """  File "/work/net.py", line 40, in forward
@@ -61,6 +61,13 @@ def test_what_only_the_export_added_is_told_apart(archive):
     origins = {each["condition"]: each["node"] for each in infer(path)["requires"]}
     assert origins == {"s0 <= 64": "the exported range", "s1 != 7": "a guard from tracing"}
     assert "no operator was found to need this" in infer_error(path, "--dim", "s1=7")
+
+
+def test_a_guard_on_floats_leaves_the_run_in_doubt(archive):
+    pins = ("--dim", "s0=5", "--dim", "s1=5")
+    assert run_json("check", archive(first_rows()), *pins)["outcome"] == "runs"
+    path = archive(first_rows(guards=["math.floor(L['x'].size()[0] / 2.5) == 1"]))
+    assert run_json("check", path, *pins)["outcome"] == "depends"
 
 
 def test_symbols_take_the_names_of_their_dims(archive):

@@ -271,6 +271,22 @@ def test_a_constant_that_the_program_changes_has_no_elements(archive, written):
     assert infer(archive(program(constant, nodes), **STORED)).shape("y") == ["u0"]
 
 
+@pytest.mark.parametrize(("persistent", "length"), [(False, 2), (True, "u0")])
+def test_only_a_buffer_that_no_checkpoint_replaces_has_its_elements(archive, persistent, length):
+    nodes = [node("repeat_interleave.Tensor", ["y"], repeats="b_k")]
+    contents = program({"b_k": meta(1, dtype=INT64)}, nodes)
+    buffer = {"arg": {"name": "b_k"}, "buffer_name": "k", "persistent": persistent}
+    contents["graph_module"]["signature"]["input_specs"] = [{"buffer": buffer}]
+    assert infer(archive(contents, **STORED)).shape("y") == [length]
+
+
+def test_flex_attention(archive):
+    inputs = {"q": meta(2, 3, "s0", 16), "k": meta(2, 3, 7, 16), "v": meta(2, 3, 7, 32)}
+    scores = graph(["score"], [], ["score"])
+    call = higher("flex_attention", ["y", "sums", "maxima"], "q", "k", "v", scores, None, 0.25)
+    assert infer(archive(program(inputs, [call]))).shape("y") == [2, 3, "s0", 32]
+
+
 def test_a_tensor_constant_has_its_elements(archive):
     nodes = [node("repeat_interleave.Tensor", ["y"], repeats="c_k")]
     entry = {"path_name": "tensor_0", "use_pickle": False, "tensor_meta": meta(3, dtype=INT64)}

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import torch
 from architectures import ARCHITECTURES
-from claims import broken, compare, evaluate, properties, shapec
+from claims import evaluate, properties
+from trials import Trial, WrongError
 
 
 def parse(spec):
@@ -27,12 +28,17 @@ def make_inputs(architecture, sizes):
     )
 
 
+def free_axes(architecture):
+    """{axis: symbol} for each input."""
+    return [
+        {axis: size for axis, size in enumerate(shape) if not size.isdigit()}
+        for _, shape in map(parse, architecture.inputs)
+    ]
+
+
 def exported(model, architecture, path, is_core):
     """Writes the archive. Gives the inputs' names, and a function from inputs to all values."""
-    free = tuple(
-        {axis: torch.export.Dim.AUTO for axis, size in enumerate(shape) if not size.isdigit()}
-        for _, shape in map(parse, architecture.inputs)
-    )
+    free = tuple(dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in free_axes(architecture))
     example = make_inputs(architecture, architecture.runs[0])
     program = torch.export.export(model, example, dynamic_shapes=free)
     program = program.run_decompositions() if is_core else program
@@ -99,21 +105,26 @@ def input_symbols(report, names, shapes):
     return {size: value for size, value in zip(claimed, actual) if size in report["symbols"]}
 
 
-def judge(path, truth, depends_on_data):
-    """What is wrong, and what is open."""
+def trial_of(name, form, folder):
+    """The trial, and what it leaves open."""
+    architecture = ARCHITECTURES[name]
+    path = folder / f"{name}-{form}.{'pt2' if form in ('export', 'core') else 'ir'}"
+    kept = path.with_suffix(".json")
+    if not kept.exists():
+        kept.write_text(json.dumps(record(architecture, form, path)))
+    truth = json.loads(kept.read_text())
     specs = truth["inputs"] if path.suffix == ".ir" else {}
-    status, report = shapec("infer", path, *(f"--input={key}={specs[key]}" for key in specs))
-    if status:
-        return [report], []
-    wrong, gaps = [], report["warnings"]
-    if not depends_on_data:
-        gaps += [name for name, entry in report["symbols"].items() if entry["kind"] == "data"]
+    trial = Trial(path, *(f"--input={key}={specs[key]}" for key in specs))
+    if trial.report is None:
+        raise WrongError("it is refused")
+    gaps = trial.report["warnings"]
+    if not architecture.depends_on_data:
+        gaps += [key for key, entry in trial.report["symbols"].items() if entry["kind"] == "data"]
     for run in truth["runs"]:
-        sizes = input_symbols(report, truth["inputs"], run["shapes"])
-        if run["tensors"] is not None and not broken(report, "assumes", sizes):
-            faults, unknowns = compare(report, sizes, run["tensors"])
-            wrong, gaps = wrong + [f"{fault} at {sizes}" for fault in faults], gaps + unknowns
-    return wrong, gaps
+        if run["tensors"] is not None:
+            sizes = input_symbols(trial.report, truth["inputs"], run["shapes"])
+            gaps += sorted(trial.check(run["tensors"], sizes))
+    return trial, gaps
 
 
 def main():
@@ -130,15 +141,14 @@ def main():
         for form in architecture.forms:
             if not re.fullmatch(options.pattern, f"{name}-{form}"):
                 continue
-            path = options.folder / f"{name}-{form}.{'pt2' if form in ('export', 'core') else 'ir'}"
-            kept = path.with_suffix(".json")
-            if not kept.exists():
-                kept.write_text(json.dumps(record(architecture, form, path)))
-            truth = json.loads(kept.read_text())
-            wrong, gaps = judge(path, truth, architecture.depends_on_data)
-            verdicts.append("wrong" if wrong else "open" if gaps else "complete")
-            tensors += len(truth["runs"][0]["tensors"])
-            print(f"{verdicts[-1]} {path.name}", *(wrong or gaps)[:3], sep="\n    ", flush=True)
+            try:
+                trial, remarks = trial_of(name, form, options.folder)
+                verdicts.append("open" if remarks else "complete")
+                tensors += len(trial.runs[0]["tensors"])
+            except WrongError as error:
+                remarks = [str(error)[:600]]
+                verdicts.append("wrong")
+            print(f"{verdicts[-1]} {name}-{form}", *remarks[:3], sep="\n    ", flush=True)
     counts = ", ".join(f"{verdicts.count(word)} {word}" for word in ("complete", "open", "wrong"))
     print(f"PyTorch {torch.__version__}: {len(verdicts)} graphs, {tensors} tensors: {counts}")
     return 0 if set(verdicts) == {"complete"} else 1

@@ -1,11 +1,13 @@
 """Running shapec, and holding its report against what PyTorch did."""
 
 import json
+import math
 import os
 import subprocess
 from pathlib import Path
 
 SHAPEC = os.environ.get("SHAPEC", Path(__file__).resolve().parents[2] / "build" / "shapec")
+FUNCTIONS = {"min": min, "max": max, "abs": abs, "isqrt": math.isqrt}
 
 
 def shapec(*arguments):
@@ -34,7 +36,7 @@ def evaluate(expression, sizes):
     if not isinstance(expression, str):
         return expression
     try:
-        return eval(expression, {"__builtins__": {"min": min, "max": max, "abs": abs}}, sizes)
+        return eval(expression, {"__builtins__": FUNCTIONS}, sizes)
     except NameError:
         return None
     except ZeroDivisionError:

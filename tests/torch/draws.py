@@ -179,3 +179,10 @@ class Draw(random.Random):
         if type(value) is int:
             return self.choice([value - 1, value + 1, 0, 1, -1])
         return value
+
+
+def random_tensor(dtype, shape, device="cpu"):
+    """From PyTorch's own generator, for whole programs."""
+    if dtype.is_floating_point:
+        return torch.randn(shape).to(device, dtype)
+    return torch.randint(0, 2 if dtype == torch.bool else 4, shape).to(device, dtype)

@@ -83,7 +83,11 @@ static DeclaredSize read_size(Reader *reader, const Json *size)
         return (DeclaredSize){.size = json_as_int(&reader->json, variant)};
 
     Str text = json_get(&reader->json, variant, "expr_str", JSON_STRING)->text;
-    return (DeclaredSize){-1, pt2_size_text(reader, text)};
+    DeclaredSize declared = {-1, pt2_size_text(reader, text)};
+    /* A symbol that tracing specialized is still written as an expression. */
+    int64_t number;
+    return str_to_int(declared.text, &number) && number >= 0 ? (DeclaredSize){.size = number}
+                                                             : declared;
 }
 
 static Type read_tensor(Reader *reader, const Json *record, const Value *value)

@@ -2,6 +2,9 @@
 
 #include "infer/value/abstract.h"
 
+/* Tables of positions are read up to this many elements. */
+enum { MOST_INTEGERS = 1 << 16 };
+
 /* The table of the archive's tensor constants, read on first need. */
 typedef struct {
     bool is_read;
@@ -48,13 +51,23 @@ static bool is_stored_densely(const JsonFile *file, const Json *entry, const Ten
     return true;
 }
 
-/* Parameters and buffers may be replaced, but a tensor constant is part of the program. */
-static void load_elements(Reader *reader, ConstantTable *table, const Json *spec, Tensor *tensor)
+/* Loading a state dictionary may replace parameters and buffers. A tensor constant is part of the
+ * program, and so is a buffer that is not persistent. Gives its name, or NULL. */
+static const Json *constant_name(const Json *spec)
+{
+    const Json *persistent = json_find(spec, "persistent");
+    if (str_is(spec->key, "buffer") && persistent && persistent->kind == JSON_BOOL &&
+        !persistent->truth)
+        return json_find(spec, "buffer_name");
+    return json_find(spec, "tensor_constant_name");
+}
+
+static void load_elements(Reader *reader, ConstantTable *table, Str name, Tensor *tensor)
 {
     int64_t count = tensor_count(tensor);
-    if (count == 0 || count > MOST_ELEMENTS || tensor->device.type == DEVICE_META)
+    int64_t most = dtype_family(tensor->dtype) == FAMILY_INTEGER ? MOST_INTEGERS : MOST_ELEMENTS;
+    if (count == 0 || count > most || tensor->device.type == DEVICE_META)
         return;
-    Str name = json_get(&reader->json, spec, "tensor_constant_name", JSON_STRING)->text;
     const Json *entry =
         strmap_find(&table->mutated, name) ? NULL : find_constant(reader, table, name);
     if (!entry || !is_stored_densely(&table->file, entry, tensor))
@@ -84,8 +97,9 @@ static const Literal *fixed_value(Reader *reader, ConstantTable *table, const Js
             str_is(spec->key, "user_input") ? NULL : tensor_of_type(arena, value->declared);
         if (!tensor)
             return NULL;
-        if (str_is(spec->key, "tensor_constant"))
-            load_elements(reader, table, spec, tensor);
+        if (constant_name(spec))
+            load_elements(reader, table, json_as(file, constant_name(spec), JSON_STRING)->text,
+                          tensor);
         literal = (Literal){.kind = LITERAL_TENSOR, .tensor = tensor};
     }
     return arena_copy(arena, &literal, sizeof literal);

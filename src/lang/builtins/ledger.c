@@ -36,6 +36,14 @@ static Object between(const Call *call)
     return object_tensor(call->eval, &draft, call->args[0].flags);
 }
 
+static Object logarithm(const Call *call)
+{
+    const Abstract *x = object_as_tensor(call->eval, call->args[0]);
+    Abstract draft = {ABSTRACT_TENSOR, x->dtype, .shape = x->shape};
+    draft.typical = typical_logarithm(call->rule, x);
+    return object_tensor(call->eval, &draft, 0);
+}
+
 const Builtin ledger_builtins[] = {
     {"cost(macs: int = 0, arithmetic: int = 0) -> None", cost, .is_wanted = rule_counts_work},
     {"einsum_cost(equation: str, shapes: list[Shape]) -> None", einsum_cost,
@@ -43,5 +51,6 @@ const Builtin ledger_builtins[] = {
     {"may_fail(reason: str, unless: bool = False) -> None", may_fail,
      .is_wanted = rule_finds_doubts},
     {"between(tensor: Tensor, least: int, greatest: int) -> Tensor", between, 0},
+    {"logarithm(tensor: Tensor) -> Tensor", logarithm, 0},
     {0},
 };

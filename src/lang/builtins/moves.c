@@ -75,6 +75,17 @@ static Object permuted(const Call *call)
     return object_tensor(call->eval, &draft, 0);
 }
 
+static Object rearranged(const Call *call)
+{
+    const Abstract *x = tensor_at(call, 0);
+    Shape shape = shape_at(call, 1);
+    Abstract draft = {ABSTRACT_TENSOR, x->dtype,
+                      .shape = shape_of_ints(call->rule, (Ints){shape.rank, shape.sizes})};
+    contents_fill(call->rule, &draft, contents_uniform(x));
+    extremes_keep(call->rule, &draft, x);
+    return object_tensor(call->eval, &draft, 0);
+}
+
 static Object joined(const Call *call)
 {
     Eval *eval = call->eval;
@@ -120,6 +131,7 @@ const Builtin move_builtins[] = {
      0},
     {"gathered(tensor: Tensor, axis: int, indices: Tensor) -> Tensor", gathered, 0},
     {"permuted(tensor: Tensor, order: list[int] | None = None) -> Tensor", permuted, 0},
+    {"rearranged(tensor: Tensor, shape: Shape) -> Tensor", rearranged, 0},
     {"joined(tensors: list[Tensor], axis: int, dtype: DType) -> Tensor", joined, 0},
     {"padded(tensor: Tensor, before: list[int], after: list[int], value: number | None = None) -> "
      "Tensor",

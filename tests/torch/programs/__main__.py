@@ -12,9 +12,9 @@ import warnings
 from pathlib import Path
 
 import torch
+from trials import WrongError
 
 from . import check_exports, check_scripts, exports, generated, scripts
-from .verdict import WrongError
 
 
 def main():

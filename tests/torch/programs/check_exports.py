@@ -6,8 +6,8 @@ import zipfile
 
 import torch
 from claims import evaluate, properties
-
-from .verdict import check_run, random_tensor, report_of
+from draws import random_tensor
+from trials import Trial
 
 RUNS = 6
 
@@ -56,7 +56,8 @@ def save(program, path):
 
 def check_saved(program, examples, path):
     save(program, path)
-    report = report_of("infer", path)
+    trial = Trial(path)
+    report = trial.report
     user_inputs = dict(zip(program.graph_signature.user_inputs, examples))
     stored = program.state_dict | program.constants
     choices = random.Random(0)
@@ -86,22 +87,31 @@ def check_saved(program, examples, path):
             continue
         # Names of results that the archive spells differently are left out.
         named = {k: v for k, v in recorder.facts.items() if not report or k in report["values"]}
-        left_open |= check_run(report, named, sizes)
+        left_open |= trial.check(named, sizes)
         completed += 1
         if completed == RUNS:
             break
-    return left_open if completed else {"no run completes"}
+    return trial, left_open if completed else {"no run completes"}
 
 
-def check(program, examples, path):
-    """Gives the names of the values that are left open."""
+def export(program, examples):
     is_module = isinstance(program, torch.nn.Module)
     free = tuple([torch.export.Dim.AUTO] * example.dim() for example in examples)
-    exported = torch.export.export(
+    return torch.export.export(
         program.eval() if is_module else Function(program),
         examples,
         dynamic_shapes=free if is_module else (free,),
     )
-    left_open = check_saved(exported, examples, path)
-    core = check_saved(exported.run_decompositions(), examples, path.with_suffix(".core.pt2"))
+
+
+def trials(program, examples, path):
+    """Yields each trial, with what it leaves open."""
+    exported = export(program, examples)
+    yield check_saved(exported, examples, path)
+    yield check_saved(exported.run_decompositions(), examples, path.with_suffix(".core.pt2"))
+
+
+def check(program, examples, path):
+    """Gives the names of the values that are left open."""
+    (_, left_open), (_, core) = trials(program, examples, path)
     return left_open | {f"{name} (core)" for name in core}

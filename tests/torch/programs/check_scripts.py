@@ -1,25 +1,25 @@
 """Checks one TorchScript graph: inference, the annotated text, and the specialized graph."""
 
 import contextlib
+import importlib
 import random
 import re
-import runpy
+import sys
 from pathlib import Path
 
 import torch
-from claims import broken, evaluate, properties
+from claims import SHAPEC, broken, evaluate, properties
+from draws import random_tensor
+from trials import Trial, WrongError, report_of
 
-from .verdict import WrongError, check_run, random_tensor, report_of
-
-ROOT = Path(__file__).resolve().parents[3]
 RUNS = 14
 TENSOR_SPEC = re.compile(r"(\w+)\[(.*)\](?:@([\w:]+))?(\+grad)?")
 NO_TENSOR = ("prim::Uninitialized", "prim::Exit")
 REFUSALS = (RuntimeError, IndexError, ValueError, torch.jit.Error)
 
 
-# How the Python package turns a module into text, loaded without its native part.
-standalone_graph = runpy.run_path(ROOT / "python" / "shapec" / "_torch.py")["_standalone_graph"]
+sys.path.insert(0, str(Path(SHAPEC).parent / "python"))
+standalone_graph = importlib.import_module("shapec._torch")._standalone_graph
 
 
 def with_every_value(graph):
@@ -125,29 +125,42 @@ def check_specialized(path, graph, inputs, specs, options):
                     raise WrongError(f"specialized for {pins}, at {sizes}: {actual} != {expected}")
 
 
-def check(program, cases, path):
-    """Gives the names of the values that are left open."""
+def graph_of(program):
     is_source = isinstance(program, str)
     scripted = torch.jit.CompilationUnit(program).f if is_source else torch.jit.script(program)
-    graph = standalone_graph(torch, scripted)
+    return standalone_graph(torch, scripted)
+
+
+def specifications(graph, case):
+    return {value.debugName(): spec for value, spec in zip(graph.inputs(), case) if spec}
+
+
+def trials(program, cases, path):
+    """Yields a trial for each case, with what it leaves open."""
+    graph = graph_of(program)
     path.write_text(str(graph))
-    inputs = list(graph.inputs())
-    names = [value.debugName() for value in inputs]
     probed, probes = with_every_value(graph)
-    left_open = set()
     for case in cases:
-        specs = {name: spec for name, spec in zip(names, case) if spec}
-        options = [f"--input={name}={spec}" for name, spec in specs.items()]
-        annotated = path.with_suffix(".annotated.ir")
-        report = report_of("infer", path, "-o", annotated, *options)
-        runs = [run(probed, inputs, specs, seed) for seed in range(RUNS)]
-        if report and not any(result for _, result in runs):
-            left_open.add(f"no run of {case} completes")
-        for sizes, result in runs:
+        specs = specifications(graph, case)
+        trial = Trial(path, *(f"--input={name}={spec}" for name, spec in specs.items()))
+        left_open = set()
+        for sizes, result in (run(probed, list(graph.inputs()), specs, i) for i in range(RUNS)):
             if result:
-                values = dict(zip(probes, map(properties, result[0])))
-                left_open |= check_run(report, values, sizes)
-        if report:
+                left_open |= trial.check(dict(zip(probes, map(properties, result[0]))), sizes)
+        yield (
+            trial,
+            left_open if trial.runs or not trial.report else {f"no run of {case} completes"},
+        )
+
+
+def check(program, cases, path):
+    """Gives the names of the values that are left open."""
+    graph, annotated, all_open = graph_of(program), path.with_suffix(".annotated.ir"), set()
+    for case, (trial, left_open) in zip(cases, trials(program, cases, path)):
+        all_open |= left_open
+        if trial.report:
+            report_of("infer", path, "-o", annotated, *trial.options)
             parse(annotated)
-            check_specialized(path, graph, inputs, specs, options)
-    return left_open
+            specs = specifications(graph, case)
+            check_specialized(path, graph, list(graph.inputs()), specs, trial.options)
+    return all_open
