@@ -84,7 +84,7 @@ __attribute__((always_inline)) static inline bool proto_next(ProtoCursor *cursor
         uint64_t size = proto_varint(cursor);
         if (size > (uint64_t)(cursor->end - cursor->at))
             proto_fail(cursor->file, start);
-        field->bytes = (Str){cursor->at, size};
+        field->bytes = (Str){cursor->at, (size_t)size};
         cursor->at += size;
     } else if (TAG_WIRE(tag) == WIRE_VARINT) {
         field->value = proto_varint(cursor);

@@ -178,7 +178,7 @@ static bool may_fit(Search *search, Group group, int64_t level)
             floors[moment] = int_min(floors[moment], bound);
         search->steps_left -= item->span.last - item->span.first + 1;
     }
-    search->steps_left -= 8 * (group.end - group.begin + whole.last - whole.first);
+    search->steps_left -= 8 * ((int64_t)(group.end - group.begin) + whole.last - whole.first);
     for (uint32_t moment = whole.first; moment <= whole.last; moment++) {
         if (floors[moment] > search->capacity - search->loads[moment]) {
             search->blame[moment]++;
