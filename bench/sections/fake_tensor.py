@@ -1,7 +1,8 @@
-"""a whole `shapec infer` process on a .pt2, beside PyTorch's FakeTensorProp on the loaded program
+"""the analysis of a loaded .pt2, and a whole `shapec infer`, beside PyTorch's FakeTensorProp
 
 PyTorch runs in the Python that TORCH_PYTHON names, or else in this one. It gets a new process for
-each archive, so its caches are cold, as they are for shapec. Loading the archive is not timed.
+each archive, so its caches are cold, and loading the archive is not timed. The analysis has its
+rules parsed already, but shares no result with an earlier one. The process includes everything.
 """
 
 import os
@@ -29,12 +30,18 @@ def run(bench: Bench) -> None:
     if not archives and _peer(bench, "export", generated) is None:
         print("Skipped: it needs PyTorch. Set TORCH_PYTHON to a Python that has it.")
         return
-    table = Table("model", "shapec ms", "FakeTensorProp ms", "FakeTensorProp x")
+    table = Table(
+        "model", "FakeTensorProp ms", "analysis ms", "process ms", "analysis x", "process x"
+    )
     ratios = []
     for archive in archives or [generated]:
-        ours = bench.process_seconds(bench.program, "infer", archive)
+        phases = bench.phases("analyze", archive)
+        ours = (
+            phases.work if phases else None,
+            bench.process_seconds(bench.program, "infer", archive),
+        )
         printed = _peer(bench, "propagate", archive)
         theirs = float(printed) if printed else None
-        ratios.append(ratio(theirs, ours))
-        table.row(archive.stem, ours * 1e3, ratio(theirs, 1e-3), ratios[-1])
-    table.row("geometric mean", "", "", mean(ratios))
+        ratios.append([ratio(theirs, seconds) for seconds in ours])
+        table.row(archive.stem, *(ratio(each, 1e-3) for each in (theirs, *ours)), *ratios[-1])
+    table.row("geometric mean", "", "", "", *map(mean, zip(*ratios)))

@@ -3,6 +3,7 @@
 An operator is {"name", "operator", "parameters", "returns", "calls"}. A call has its "arguments",
 and either its "results" or the first line of PyTorch's "refusal". cases.py reads this form."""
 
+import functools
 import multiprocessing
 import os
 import re
@@ -17,12 +18,14 @@ from families import fitted_arguments
 
 QUINT8_CODE = 13
 MOST_ELEMENTS = 8
+OPERATORS_PER_CHILD = 20  # Few, since a kernel may spoil memory without crashing at once.
 
 
 def qualified_name(schema):
     return f"{schema.name}.{schema.overload_name}".rstrip(".").removeprefix("aten::")
 
 
+@functools.cache
 def bound_schemas():
     """{"add.Tensor": schema} for the operators that have a rule, and that PyTorch has."""
     domains = shapec("rules")[1]["operators"]
@@ -152,27 +155,28 @@ def make_call(schema, name, seed, number):
     return written | {"results": written_result(draw, results)}
 
 
-def make_calls(schema, name, seed, count):
-    """In a child process, since PyTorch crashes on some arguments. Such a call is skipped."""
+def make_calls(jobs):
+    """{job: call}, where a job is the arguments of make_call after the schema. They run in a child
+    process, since PyTorch crashes on some arguments. Such a job is left out."""
 
     def work(first, pipe):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Kernels print their warnings.
-        for number in range(first, count):
-            pipe.send(make_call(schema, name, seed, number))
+        for job in jobs[first:]:
+            pipe.send(make_call(bound_schemas()[job[0]], *job))
 
-    calls, number = [], 0
-    while number < count:
+    calls, done = {}, 0
+    while done < len(jobs):
         reader, writer = multiprocessing.Pipe(duplex=False)
-        child = multiprocessing.get_context("fork").Process(target=work, args=(number, writer))
+        child = multiprocessing.get_context("fork").Process(target=work, args=(done, writer))
         child.start()
         writer.close()
         try:
-            while number < count and reader.poll(10):
-                calls.append(reader.recv())
-                number += 1
+            while done < len(jobs) and reader.poll(10):
+                calls[jobs[done]] = reader.recv()
+                done += 1
         except EOFError:
             pass
-        number += 1
+        done += 1
         child.kill()
         child.join()
     return calls
@@ -186,8 +190,9 @@ def ir_type(kind):
     return {"number": "Scalar", "t": "int"}.get(str(kind), str(kind))
 
 
-def exercise(name, schema, seed, count):
+def described(name, calls):
     """A parameter is its name, its type, and whether it is a constant in real graphs."""
+    schema = bound_schemas()[name]
     return {
         "name": name,
         "operator": schema.name,
@@ -196,11 +201,21 @@ def exercise(name, schema, seed, count):
             for each in schema.arguments
         ],
         "returns": [ir_type(each.type) for each in schema.returns],
-        "calls": make_calls(schema, name, seed, count),
+        "calls": calls,
     }
+
+
+def exercise(names, seed, count):
+    """Yields each operator with `count` calls."""
+    for first in range(0, len(names), OPERATORS_PER_CHILD):
+        group = names[first : first + OPERATORS_PER_CHILD]
+        calls = make_calls([(name, seed, number) for name in group for number in range(count)])
+        for name in group:
+            yield described(name, [call for job, call in calls.items() if job[0] == name])
 
 
 def prepare():
     """Imports once what the children would each import."""
+    bound_schemas()
     torch.set_num_threads(1)
     torch.ones(1, device="meta") + torch.ones(1, device="meta")

@@ -33,8 +33,7 @@ def tags(schema):
     return torch._C._get_operation_overload(schema.name, schema.overload_name)[2]
 
 
-def check_operator(name, schema, options):
-    operator = exercise(name, schema, options.seed, options.cases)
+def check_operator(operator, options):
     cases = [Case(operator, call, f"c{i}", i % 2 == 1) for i, call in enumerate(operator["calls"])]
     verdicts = judge([case for case in cases if options.refusals or case.refusal is None])
     for entry in [entry for entry in verdicts if entry[1] in options.show][: options.most]:
@@ -62,16 +61,17 @@ def main():
     prepare()
 
     bound, core, registry = bound_schemas(), set(core_operators()), set(registry_operators())
-    schemas = {name: s for name, s in bound.items() if re.fullmatch(options.pattern, name)}
-    counts = {name: check_operator(name, schema, options) for name, schema in schemas.items()}
+    names = [name for name in bound if re.fullmatch(options.pattern, name)]
+    operators = exercise(names, options.seed, options.cases)
+    counts = {operator["name"]: check_operator(operator, options) for operator in operators}
     total = sum(counts.values(), Counter())
     idle = [name for name, count in counts.items() if not count["exact"] + count["open"]]
-    print(f"PyTorch {torch.__version__}: {len(schemas)} overloads, {total.total()} cases")
+    print(f"PyTorch {torch.__version__}: {len(counts)} overloads, {total.total()} cases")
     print(*(f"{verdict}: {total[verdict]}" for verdict in VERDICTS), sep=", ")
     for title, names in {"Core ATen": core, "TorchScript's registry": registry}.items():
         print(f"{title}: {len(names)}, without a rule:", *sorted(names - set(bound)) or ["none"])
     print("never completed:", *idle or ["none"])
-    return 1 if total["wrong"] or not schemas else 0
+    return 1 if total["wrong"] or not counts else 0
 
 
 if __name__ == "__main__":

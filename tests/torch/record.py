@@ -29,20 +29,24 @@ LEFT_OUT_OF_ONNX = {
 }
 
 
-def recorded_calls(name, schema):
-    for count in (12, 200):
-        operator = exercise(name, schema, 0, count)
-        completed = [call for call in operator["calls"] if "results" in call]
-        if len(completed) >= 2:
-            break
-    refused = [call for call in operator["calls"] if "refusal" in call]
-    refused = [call for call in refused if not NO_KERNEL.search(call["refusal"])]
-    return operator | {"calls": completed[:COMPLETED] + refused[:REFUSED]}
+def completed(operator):
+    return [call for call in operator["calls"] if "results" in call]
+
+
+def refused(operator):
+    calls = [call for call in operator["calls"] if "refusal" in call]
+    return [call for call in calls if not NO_KERNEL.search(call["refusal"])]
 
 
 def calls(folder):
     prepare()
-    return [recorded_calls(name, schema) for name, schema in bound_schemas().items()]
+    operators = {each["name"]: each for each in exercise(list(bound_schemas()), 0, 10)}
+    choosy = [name for name, operator in operators.items() if len(completed(operator)) < 2]
+    operators |= {each["name"]: each for each in exercise(choosy, 0, 150)}
+    return [
+        operator | {"calls": completed(operator)[:COMPLETED] + refused(operator)[:REFUSED]}
+        for operator in operators.values()
+    ]
 
 
 def scripted(folder):

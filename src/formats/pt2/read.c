@@ -24,8 +24,9 @@ const Json *pt2_embedded_json(Reader *reader, const Json *string)
 /* Much of a program's text is strides and example values. */
 static bool is_unused(Str parent, Str key)
 {
-    bool is_listed = str_is(key, "torch_fn") || str_is(key, "strides") || str_is(key, "hint") ||
-                     str_is(key, "storage_offset") || str_is(key, "kind");
+    bool is_listed = str_equal(key, STR("kind")) || str_equal(key, STR("hint")) ||
+                     str_equal(key, STR("strides")) || str_equal(key, STR("torch_fn")) ||
+                     str_equal(key, STR("storage_offset"));
     return is_listed && !str_ends_with(parent, STR("_values"));
 }
 

@@ -5,9 +5,10 @@
 #include "infer/rule/state.h"
 #include "lang/registry.h"
 
+/* What an operator's name stands for. Each is looked up once. */
 struct Found {
-    bool is_asked;
-    const OpRule *rule;
+    bool has_builtin, has_registered;
+    const OpRule *builtin, *registered;
 };
 
 typedef struct {
@@ -49,7 +50,7 @@ Str torch_overload(const Model *model, Str domain, Str name, const ValueId *inpu
     return str_of(families[kind].overload);
 }
 
-const OpRule *torch_builtin(const Torch *torch, const Op *op)
+static const OpRule *find_builtin(const Torch *torch, const Op *op)
 {
     static const char *const python_modules[] = {"_operator", "math", "torch", "builtins", NULL};
     if (str_is_among(op->domain, python_modules))
@@ -65,13 +66,26 @@ const OpRule *torch_builtin(const Torch *torch, const Op *op)
                                 op->name);
 }
 
+const OpRule *torch_builtin(const Torch *torch, const Op *op)
+{
+    if (op->id >= torch->op_count) /* A pass has added it. */
+        return find_builtin(torch, op);
+    struct Found *found = &torch->found[op->id];
+    if (!found->has_builtin)
+        found->builtin = find_builtin(torch, op);
+    found->has_builtin = true;
+    return found->builtin;
+}
+
 const OpRule *torch_registered(Torch *torch, const Op *op)
 {
+    if (op->id >= torch->op_count)
+        return registry_find(torch->registry, torch->arena, STYLE_TORCH, op);
     struct Found *found = &torch->found[op->id];
-    if (!found->is_asked)
-        *found =
-            (struct Found){true, registry_find(torch->registry, torch->arena, STYLE_TORCH, op)};
-    return found->rule;
+    if (!found->has_registered)
+        found->registered = registry_find(torch->registry, torch->arena, STYLE_TORCH, op);
+    found->has_registered = true;
+    return found->registered;
 }
 
 /* The registry has no overloads with `out=`: the result is that of the plain one, in the dtype and
@@ -139,9 +153,13 @@ void torch_begin(const Dialect *dialect, Walk *walk)
 {
     Torch *torch = dialect->state;
     const Model *model = walk_analysis(walk)->model;
-    torch->model = model;
-    torch->found = NEW_ARRAY(torch->arena, struct Found, model->ops.count);
-    torch->aliases = aliases_find(torch, model);
+    /* One analysis may walk its model several times. */
+    if (torch->model != model || model->is_rewritten) {
+        torch->found = NEW_ARRAY(torch->arena, struct Found, model->ops.count);
+        torch->op_count = model->ops.count;
+        torch->model = model;
+        torch->aliases = aliases_find(torch, model);
+    }
     if (torch->aliases)
         torch->defined = NEW_ARRAY(torch->arena, const Abstract *, model->values.count);
     forget_changing_constants(torch, walk);

@@ -18,7 +18,8 @@ typedef struct {
     struct Registry *registry;
     const Model *model;
     const OpRule *structure;  /* The format's own rules. A table ends with a nameless row. */
-    struct Found *found;      /* By Op id. */
+    struct Found *found;      /* By Op id, */
+    uint32_t op_count;        /* for the operators that the model had when the walk began. */
     struct Aliases *aliases;  /* NULL if nothing changes in place. */
     const Abstract **defined; /* By ValueId: what a changed value was at first. */
     TorchMode mode;
