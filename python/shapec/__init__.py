@@ -13,6 +13,7 @@ from ._analysis import Analysis, explain, infer
 from ._bound import BoundedValue, Bounds, Fit, bound, fit
 from ._check import Profile, Verdict, check, prove
 from ._context import load_rules
+from ._cost import Cost, cost
 from ._env import ShapeEnv
 from ._errors import (
     ConflictError,
@@ -35,6 +36,8 @@ from ._specialize import Specialized, specialize
 if TYPE_CHECKING:
     from . import onnx as onnx
     from . import onnxruntime as onnxruntime
+    from . import onnxsim as onnxsim
+    from . import onnxslim as onnxslim
     from . import passes as passes
 else:
 
@@ -52,6 +55,7 @@ __all__ = [
     "Bounds",
     "Condition",
     "ConflictError",
+    "Cost",
     "Error",
     "FileError",
     "Fit",
@@ -78,6 +82,7 @@ __all__ = [
     "Verdict",
     "bound",
     "check",
+    "cost",
     "explain",
     "fit",
     "generalize",

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "report/formulas.h"
 #include "report/listing.h"
+#include "report/outlook.h"
 #include "report/summary.h"
 
 #include <assert.h>
@@ -186,6 +187,7 @@ static Str data_of(Arena *arena, const Analysis *analysis, BoundOptions options)
     write_rows(&tables, "outputs", model->graph->outputs, true);
     write_types(&tables);
     write_formulas(&tables);
+    outlook_write(json, analysis);
     write_nodes(json, model);
     json_end(json);
     return text_view(&text);

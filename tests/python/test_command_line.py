@@ -178,7 +178,7 @@ def test_help_and_version():
     assert run(status=2).stdout == overview
     commands = re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)
     assert {"infer", "check", "explain", "report"} <= set(commands)
-    manual = (ROOT / "docs/command-line.md").read_text()
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     for command in commands:
         text = run(command, "--help").stdout
         assert text == run("help", command).stdout

@@ -139,6 +139,39 @@ def test_changing_a_size_updates_the_page(workdir):
 
 
 @needs_browser
+def test_cost_is_plotted_against_a_size_and_a_run_is_promised_only_if_sure(workdir):
+    seen = browse(
+        parse_model("""g (float[batch, seq, 4] x, float[100] table) => (y, found)
+            <int64 zero = {0}, int64 one = {1}> {
+            turned = Transpose <perm = [0, 2, 1]> (x)
+            y = MatMul(x, turned)
+            shape = Shape(x)
+            seq = Gather(shape, one)
+            found = Gather(table, seq)
+        }"""),
+        """
+        type("[name=batch]", 2);
+        type("[name=seq]", 10);
+        seen.work = text("#work");
+        seen.status = text("#status");
+        const picture = () => document.getElementById("work-curve").toDataURL();
+        const along_batch = picture();
+        type("#cost-symbol", "seq");
+        seen.redrawn = picture() !== along_batch;
+        seen.costs = sizes.costsAlong(freeSymbols[1]).map(([size, cost]) => [size, cost.macs]);
+        type("[name=seq]", 100);
+        seen.past_the_table = text("#status");
+        """,
+    )
+    assert seen["work"].startswith("800 multiply-accumulates") and seen["redrawn"]
+    assert seen["costs"] == [[seq, 8 * seq * seq] for seq in range(1, 65)]
+    assert (seen["status"], seen["past_the_table"]) == (
+        "These sizes run.",
+        "These sizes do not run.",
+    )
+
+
+@needs_browser
 def test_a_large_graph_with_hostile_names(workdir):
     nodes = [helper.make_node("Relu", [f"v{i}"], [f"v{i + 1}"]) for i in range(20000)]
     nodes.append(helper.make_node(HOSTILE, ["v20000"], [HOSTILE], name=HOSTILE))

@@ -9,6 +9,7 @@ const data = JSON.parse(byId("data").textContent);
 const sizes = new Sizes(data);
 const plot = new Plot(byId("plot"));
 const inputRows = new Set(data.inputs);
+const freeSymbols = sizes.inputSymbols.filter(({ min, max }) => min !== max).slice(0, MOST_LISTED);
 const fieldUpdaters = [];
 let markedNode = null; // Null follows the peak.
 let matches = [];
@@ -86,9 +87,8 @@ function currentStatus() {
   if (sizes.countBroken(data.assumes)) return ["bad", "These sizes are outside the assumptions."];
   if (sizes.countBroken(data.requires)) return ["bad", "These sizes do not run."];
   if (outside) return ["bad", `${outside.name} is outside its range.`];
-  if (data.gaps.length) return ["warning", "These sizes break no known condition."];
-  if (data.requires.some(({ condition }) => sizes.evaluate(condition) === null))
-    return ["warning", "These sizes run, if the data allows."];
+  if (!sizes.areSureToRun()) return ["warning", "These sizes break no known condition."];
+  if (data.promise.limits_contents) return ["good", "These sizes run, if the inputs' elements are in range."];
   return ["good", "These sizes run."];
 }
 
@@ -202,12 +202,32 @@ function showPlot(node = markedNode ?? sizes.peakNode) {
     "Inputs and weights are left out. Click to list what is live.";
 }
 
+function showCost() {
+  if (!data.cost) return;
+  const { macs, parameters, weights } = sizes.costAt(sizes.chosen);
+  const figures = [
+    macs !== null && `${formatCount(macs)} multiply-accumulates`,
+    parameters !== null && `${formatCount(parameters)} parameters`,
+    weights !== null && `${formatBytes(weights)} of weights`,
+    data.cost.is_partial && "without what could not be counted",
+  ];
+  byId("work").textContent = figures.filter(Boolean).join(", ");
+  const symbol = freeSymbols[byId("cost-symbol").selectedIndex];
+  if (!symbol) return;
+  const costs = sizes.costsAlong(symbol);
+  const marked = Number(sizes.chosen.get(symbol.name));
+  const points = (figure) => costs.map(([size, cost]) => [size, cost[figure]]);
+  drawCurve(byId("work-curve"), { title: "Multiply-accumulates", points: points("macs"), marked, format: formatCount });
+  drawCurve(byId("memory-curve"), { title: "Peak memory", points: points("peak"), marked, format: formatBytes });
+}
+
 function update() {
   sizes.measure();
   for (const updateField of fieldUpdaters) updateField();
   showConditions();
   showSignature();
   showPlot();
+  showCost();
   updateValues();
 }
 
@@ -237,6 +257,9 @@ function showOverview() {
     byId(id).hidden = !items.length;
     byId(id).querySelector("summary").textContent = counted(items.length, noun);
   }
+  byId("cost-section").hidden = !data.cost;
+  byId("cost-symbol").append(...freeSymbols.map(({ name }) => new Option(name)));
+  for (const part of document.querySelectorAll(".curves, #cost-against")) part.hidden = !freeSymbols.length;
   byId("memory-section").hidden = !data.buffers?.length;
   byId("gaps-section").hidden = !data.gaps.length;
   fill("gaps", data.gaps, ({ node, value, operator, reason, affected }) =>
@@ -264,8 +287,13 @@ function listen() {
     showValues();
   });
   // In a notebook's frame, the canvas may get its width only after this script has run.
-  new ResizeObserver(() => showPlot()).observe(byId("plot"));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => showPlot());
+  const redraw = () => {
+    showPlot();
+    showCost();
+  };
+  on("cost-symbol", "input", showCost);
+  new ResizeObserver(redraw).observe(document.querySelector("main"));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 }
 
 showOverview();

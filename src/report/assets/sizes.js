@@ -1,6 +1,7 @@
 // The report's data at the sizes that the reader has chosen. Nothing here touches the page.
 
 const NO_NODE = -1;
+const CURVE_POINTS = 64n;
 const FARTHEST_REPAIR = 4096n;
 
 class Sizes {
@@ -10,6 +11,8 @@ class Sizes {
     this.inputSymbols = this.symbols.filter((symbol) => symbol.kind === "input");
     this.dataSymbols = this.symbols.filter((symbol) => symbol.kind === "data" && !symbol.opaque);
     this.formulas = new Formulas(data);
+    this.costFormulas = data.cost && new Formulas(data.cost);
+    this.promiseFormulas = data.promise && new Formulas(data.promise);
     this.chosen = new Map();
     for (const symbol of this.inputSymbols) {
       const typical = /batch|^[bn]$|_0$/i.test(symbol.name) ? 1n : 128n;
@@ -33,8 +36,49 @@ class Sizes {
     return value === undefined || this.clamped(symbol, value) === value;
   }
 
-  countBroken(conditions) {
-    return conditions.filter((entry) => this.evaluate(entry.condition) === 0n).length;
+  countBroken(conditions, symbols = this.chosen) {
+    return conditions.filter((entry) => this.evaluate(entry.condition, symbols) === 0n).length;
+  }
+
+  // A value that the reader gives a data symbol says nothing of what the data will be.
+  areSureToRun() {
+    const inputs = new Map(this.inputSymbols.map(({ name }) => [name, this.chosen.get(name)]));
+    return this.data.promise?.conditions.every((each) => this.promiseFormulas.evaluate(each, inputs));
+  }
+
+  withDataAtLargest(chosen) {
+    const symbols = Object.assign(new Map(chosen), { atLargest: true });
+    for (const { name, max } of this.dataSymbols)
+      if (!symbols.has(name)) symbols.set(name, this.evaluate(max, symbols));
+    return symbols;
+  }
+
+  // Each figure is a number, or null if it is unknown or these sizes do not run.
+  costAt(chosen) {
+    const symbols = this.withDataAtLargest(chosen);
+    const runs = !this.countBroken([...this.data.requires, ...this.data.assumes], chosen);
+    const figure = (formula) => {
+      const value = runs ? this.costFormulas.evaluate(formula, symbols) : null;
+      return value === null ? null : Number(value);
+    };
+    const { macs, parameters, weight_bytes, moments } = this.data.cost;
+    const live = moments.map(figure);
+    const peak = !runs || live.includes(null) ? null : Math.max(0, ...live);
+    return { macs: figure(macs), parameters: figure(parameters), weights: figure(weight_bytes), peak };
+  }
+
+  // Pairs of a size and its cost. The sizes are the chosen one plus multiples of a power of two,
+  // since a model that takes only multiples of some number most often wants those.
+  costsAlong(symbol) {
+    const now = this.chosen.get(symbol.name);
+    const last = this.clamped(symbol, now > 16n ? 4n * now : 64n);
+    let step = 1n;
+    while (last / step > CURVE_POINTS) step *= 2n;
+    const costs = [];
+    for (let size = now % step || step; size <= last; size += step)
+      if (this.clamped(symbol, size) === size)
+        costs.push([Number(size), this.costAt(new Map(this.chosen).set(symbol.name, size))]);
+    return costs;
   }
 
   // Moves one symbol at a time to the nearest value that breaks fewer conditions.
@@ -58,9 +102,7 @@ class Sizes {
 
   // Computes `shapes` and `bytes` for each type, and `live` for each node.
   measure() {
-    const symbols = Object.assign(new Map(this.chosen), { atLargest: true });
-    for (const { name, max } of this.dataSymbols)
-      if (!symbols.has(name)) symbols.set(name, this.evaluate(max, symbols));
+    const symbols = this.withDataAtLargest(this.chosen);
     this.assumed = symbols;
     this.shapes = this.data.types.map(({ shape }) => shape?.map((size) => this.evaluate(size, symbols)));
     this.bytes = this.data.types.map(({ bits }, index) => {
@@ -93,4 +135,8 @@ function formatBytes(bytes) {
   let unit = 0;
   for (; bytes >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
   return `${Number(bytes.toFixed(bytes < 10 ? 2 : bytes < 100 ? 1 : 0))} ${units[unit]}`;
+}
+
+function formatCount(count) {
+  return count.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 }
