@@ -2,6 +2,7 @@
 
 #include "report/listing.h"
 #include "report/summary.h"
+#include "report/verdict_promise.h"
 
 static Str joined(Arena *arena, NameVec names)
 {
@@ -73,14 +74,19 @@ static void write_success(View *view, const Generalization *generalization)
                         listing_groups(view->arena, analysis->model).inputs);
     summary_list_values(view, analysis, "Outputs", analysis->model->graph->outputs);
     list_changes(view, &generalization->changes);
-    summary_list_conditions(view, analysis, "Requires", &analysis->requires);
-    if (generalization->freed.count) {
-        view_end_line(view);
+    Promise promise = generalization->promise;
+    promise.is_sure = false; /* The sizes are listed even if all of them run. */
+    promise_list_accepted(view, analysis, &promise);
+    if (!promise.accepted.count)
+        summary_list_conditions(view, analysis, "Requires", &analysis->requires);
+    view_end_line(view);
+    Str changes = count_text(view->arena, generalization->changes.count, "change");
+    if (generalization->freed.count)
         view_format(view, STYLE_GOOD, "Freed %s, with %s.",
-                    joined(view->arena, generalization->freed).data,
-                    count_text(view->arena, generalization->changes.count, "change").data);
-        view_end_line(view);
-    }
+                    joined(view->arena, generalization->freed).data, changes.data);
+    else
+        view_format(view, STYLE_GOOD, "Made %s.", changes.data);
+    view_end_line(view);
 }
 
 static void write_names(Json *json, const char *key, NameVec names)
@@ -119,8 +125,10 @@ static void write_json(View *view, const Generalization *generalization)
     write_names(&json, "unchanged_inputs", generalization->left);
     write_remarks(&json, "changes", &generalization->changes);
     write_remarks(&json, "findings", &generalization->findings);
-    if (generalization->analysis)
+    if (generalization->analysis) {
+        promise_write_json(&json, generalization->analysis, &generalization->promise);
         summary_write_conditions(&json, generalization->analysis);
+    }
     json_end(&json);
 }
 

@@ -2,7 +2,7 @@
 #ifndef SHAPEC_REPORT_GENERALIZE_H
 #define SHAPEC_REPORT_GENERALIZE_H
 
-#include "infer/generalize.h"
+#include "infer/diagnose/generalization.h"
 #include "report/view.h"
 
 void generalization_write(View *view, const Generalization *generalization);

@@ -1,7 +1,8 @@
 /* Runs the stages on a copy of the model, and checks their result by analysing it again. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
+#include "formats/onnx/generalize/batch/rows.h"
 #include "formats/onnx/generalize/inputs.h"
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/pad.h"
 #include "formats/onnx/onnx.h"
 #include "sym/facts.h"
 #include "sym/print.h"
@@ -13,17 +14,17 @@ enum { OLDEST_OPSET = 7 }; /* Before it, operators broadcast by other rules. */
 typedef struct {
     Job job;
     const FreeInputs *inputs;
-} Work;
+} Plan;
 
 typedef enum { PIN_ALL, PIN_BATCH, PIN_NONE } Pins;
 
 /* The batch's stage makes its own symbol, so until then the batch is a number and has none. */
-static const InputOption *types_with_batch_of(const Work *work, int64_t count, Str name)
+static const InputOption *types_with_batch_of(const Plan *plan, int64_t count, Str name)
 {
-    Arena *arena = work->job.arena;
+    Arena *arena = plan->job.arena;
     InputOption *options =
-        arena_copy(arena, work->inputs->types.items, work->inputs->types.count * sizeof *options);
-    for (uint32_t i = 0; i < work->inputs->types.count; i++) {
+        arena_copy(arena, plan->inputs->types.items, plan->inputs->types.count * sizeof *options);
+    for (uint32_t i = 0; i < plan->inputs->types.count; i++) {
         Type *type = arena_copy(arena, options[i].type, sizeof *type);
         DeclaredSize *sizes = arena_copy(arena, type->sizes, (size_t)type->rank * sizeof *sizes);
         for (int axis = 0; axis < type->rank; axis++)
@@ -35,23 +36,23 @@ static const InputOption *types_with_batch_of(const Work *work, int64_t count, S
     return options;
 }
 
-static InferOptions *options_with(const Work *work, Pins pins)
+static InferOptions *options_with(const Plan *plan, Pins pins)
 {
-    const Job *job = &work->job;
+    const Job *job = &plan->job;
     DimOption *dims = NEW_ARRAY(job->arena, DimOption, job->axes.count);
     size_t count = 0;
-    const InputOption *types = work->inputs->types.items;
+    const InputOption *types = plan->inputs->types.items;
     for (const FreeAxis *axis = job->axes.items; axis && axis < job->axes.items + job->axes.count;
          axis++)
         if (axis->is_batch && (axis->stays || pins != PIN_NONE))
-            types = types_with_batch_of(work, axis->example, axis->name);
+            types = types_with_batch_of(plan, axis->example, axis->name);
         else if (axis->stays || pins == PIN_ALL)
             dims[count++] = (DimOption){axis->name, {axis->example, axis->example}};
         else if (pins != PIN_NONE)
             dims[count++] = (DimOption){axis->name, {1, INT64_MAX}};
     InferOptions *options = NEW(job->arena, InferOptions);
     *options =
-        (InferOptions){types, dims, .input_count = work->inputs->types.count, .dim_count = count,
+        (InferOptions){types, dims, .input_count = plan->inputs->types.count, .dim_count = count,
                        .freeze_initializers = job->request->options->freeze_initializers};
     return options;
 }
@@ -68,18 +69,18 @@ static void find_label(const Job *job, const Block *block, Str label, bool *is_f
 }
 
 /* A function may be called with the batch at different places, so each call gets its own body. */
-static void prepare(Work *work)
+static void prepare(Plan *plan)
 {
-    Job *job = &work->job;
+    Job *job = &plan->job;
     Block *graph = job->model->graph;
     for (uint32_t i = 0; i < graph->inputs.count; i++)
-        for (uint32_t j = 0; j < work->inputs->types.count; j++) {
+        for (uint32_t j = 0; j < plan->inputs->types.count; j++) {
             Value *input = model_value(job->model, graph->inputs.items[i]);
-            if (str_equal(input->name, work->inputs->types.items[j].name))
-                input->declared = work->inputs->types.items[j].type;
+            if (str_equal(input->name, plan->inputs->types.items[j].name))
+                input->declared = plan->inputs->types.items[j].type;
         }
     Rewrite *rewrite =
-        rewrite_begin(job->model, &onnx_editor, job->dialect, options_with(work, PIN_ALL));
+        rewrite_begin(job->model, &onnx_editor, job->dialect, options_with(plan, PIN_ALL));
     if (onnx_opset(rewrite) < OLDEST_OPSET)
         job_refuse(job, NULL,
                    "has an operator set older than %d; onnx.version_converter can raise that",
@@ -89,6 +90,7 @@ static void prepare(Work *work)
         inline_functions(rewrite);
     }
     job_end_stage(rewrite);
+    job->original_value_count = job->model->values.count;
     for (size_t i = 0; i < job->request->decision_count; i++) {
         bool is_found = false;
         find_label(job, graph, job->request->decisions[i].node, &is_found);
@@ -153,8 +155,8 @@ static void verify(Job *job, const InferOptions *options)
 
 static void run_stages(void *argument)
 {
-    Work *work = argument;
-    Job *job = &work->job;
+    Plan *plan = argument;
+    Job *job = &plan->job;
     bool frees_others = false;
     const FreeAxis *batch = NULL;
     for (uint32_t i = 0; i < job->axes.count; i++) {
@@ -168,11 +170,11 @@ static void run_stages(void *argument)
                        "has %.*s at %" PRId64 ", so nothing shows which constants depend on it",
                        STR_ARG(axis->name), axis->example);
     }
-    prepare(work);
+    prepare(plan);
     if (frees_others && !job_is_refused(job))
-        free_other_axes(job, options_with(work, PIN_ALL), options_with(work, PIN_BATCH));
+        free_other_axes(job, options_with(plan, PIN_ALL), options_with(plan, PIN_BATCH));
     if (batch && !job_is_refused(job)) {
-        InferOptions *options = options_with(work, PIN_BATCH);
+        InferOptions *options = options_with(plan, PIN_BATCH);
         /* The batch's stage may change the rank of values that the other one expected. */
         if (frees_others) {
             verify(job, options);
@@ -181,22 +183,30 @@ static void run_stages(void *argument)
         job->batch = batch;
         options->separates_axes = true;
         if (!job_is_refused(job))
-            free_batch(job, options, work->inputs->batch_axes);
+            free_batch(job, options, plan->inputs->batch_axes);
     }
+    InferOptions *options = options_with(plan, PIN_NONE);
+    options->finds_doubts = true;
     if (!job_is_refused(job))
-        verify(job, options_with(work, PIN_NONE));
+        verify(job, options);
+    if (!job_is_refused(job) && job->request->padding != PADDING_NONE) {
+        pad_to_accepted_sizes(job, options);
+        job->expectations.count = 0;
+        if (!job_is_refused(job))
+            verify(job, options);
+    }
 }
 
 /* The model ran at the example's sizes, so a conflict comes from freeing them. */
 static Generalization *try_freeing(Job start, const Model *model, const FreeInputs *inputs)
 {
-    Work *work = NEW(start.arena, Work);
-    *work = (Work){start, inputs};
-    Job *job = &work->job;
+    Plan *plan = NEW(start.arena, Plan);
+    *plan = (Plan){start, inputs};
+    Job *job = &plan->job;
     Context *context = job->arena->context;
     job->model = model_copy(job->arena, model);
     job->result = NEW(job->arena, Generalization);
-    ErrorKind error = attempt(context, run_stages, work);
+    ErrorKind error = attempt(context, run_stages, plan);
     if (error != ERROR_NONE && error != ERROR_CONFLICT)
         fail_again(context);
     Str message = str_of(context->message);
@@ -244,8 +254,6 @@ Generalization *onnx_generalize(Arena *arena, const Model *model, const Dialect 
     if (request->options->dim_count || request->options->assumption_count)
         fail(arena->context, ERROR_USAGE,
              "generalize frees sizes, and takes no limits or assumptions on them");
-    if (request->padding != PADDING_NONE)
-        fail(arena->context, ERROR_USAGE, "padding is not built yet");
     InferOptions plain = {.freeze_initializers = request->options->freeze_initializers,
                           .shapes_only = true};
     FreeInputs inputs = find_free_inputs(arena, analyze(arena, model, dialect, &plain), request);
@@ -255,5 +263,7 @@ Generalization *onnx_generalize(Arena *arena, const Model *model, const Dialect 
         VEC_PUSH(arena, &result->wanted, inputs.axes.items[i].name);
     result->freed = result->analysis ? result->wanted : find_freeable(start, model, &inputs);
     result->left = inputs.left;
+    if (result->analysis)
+        result->promise = promise_find(arena, result->analysis);
     return result;
 }

@@ -3,7 +3,7 @@
 #define SHAPEC_FORMATS_ONNX_GENERALIZE_GENERALIZE_H
 
 #include "base/strmap.h"
-#include "infer/generalize.h"
+#include "infer/diagnose/generalization.h"
 
 typedef enum { DECISION_NONE, DECISION_KEEP, DECISION_FOLLOW } Decision;
 

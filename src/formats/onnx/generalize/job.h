@@ -25,7 +25,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Model *model; /* A copy, which the stages edit. */
+    Model *model;                  /* A copy, which the stages edit. */
+    uint32_t original_value_count; /* Later values were made by the stages. */
     const Dialect *dialect;
     const GeneralizeRequest *request;
     FreeAxisVec axes;

@@ -1,5 +1,5 @@
 /* Fits the inputs that have no rows to those that do: the export made them for its own batch. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 #include "sym/facts.h"
 
@@ -100,6 +100,34 @@ static bool numbers_its_rows(Rows *rows, ValueId id, int64_t step, int64_t strid
     return indices;
 }
 
+/* Whether the link's indices are tuples that a Concat makes from the numbers of the rows, and from
+ * positions that depend on the data. */
+static bool joins_row_numbers(Rows *rows, const Link *link)
+{
+    ValueId indices = link->lanes.inputs[1].id;
+    const Node *concat = rewrite_producer(rows->rewrite, indices);
+    if (node_is(link->node, "Gather") || !node_is(concat, "Concat") ||
+        rewrite_use_count(rows->rewrite, indices) != 1 || !has_rows(rows, indices))
+        return false;
+    const Operand *numbers = rows->values[indices].own_links.items[0]->lanes.inputs;
+    int last = numbers->shape.rank - 1;
+    return axis_from_front(node_int(concat, "axis", 0), last + 1) == last &&
+           !has_rows(rows, numbers->id) && numbers->shape.sizes[last] == EXPR_ONE &&
+           numbers_its_rows(rows, numbers->id, 1, 1);
+}
+
+/* Whether the input is the row numbers of such tuples. Their reader puts in new ones. */
+static bool is_renumbered_later(Rows *rows, const Link *link, uint32_t input)
+{
+    const Node *reader = rewrite_only_reader(rows->rewrite, link->node->outputs[0]);
+    if (input || !node_is(link->node, "Concat") || !node_is(reader, "GatherND|ScatterND") ||
+        reader->inputs[1] != link->node->outputs[0] ||
+        rows->values[reader->inputs[1]].place.axis != 0)
+        return false;
+    const Link *picks = rows->values[reader->outputs[0]].own_links.items[0];
+    return picks->numbered_lane >= 0 && joins_row_numbers(rows, picks);
+}
+
 /* 0, step, 2 * step and so on, along the first of `rank` axes. */
 static ValueId row_offsets(const Rows *rows, const Emitter *emitter, Expr step, int rank)
 {
@@ -124,13 +152,16 @@ static ValueId renumber(Rows *rows, const Emitter *emitter, const Link *link)
                        expr_const(rows->sym, rows->count));
     int depth = is_flat ? 1 : (int)size_number(rows->sym, indices->shape.sizes[rank - 1]);
     /* At a batch of 1 there is no other row for an index to reach. */
-    if (rows->count > 1 &&
+    if (rows->count > 1 && !joins_row_numbers(rows, link) &&
         !numbers_its_rows(rows, indices->id, size_number(rows->sym, step), depth))
         job_refuse(rows->job, link->node, "has indices that may pick from other rows of the batch");
     if (!emit_needs_opset(emitter, FIRST_OPSET_WITH_RANGE))
         return indices->id;
     job_note_change(rows->job, link->node, "now numbers the rows of its indices at run time");
-    ValueId within = emit_cast(emitter, first_row(rows, emitter, indices->id, 0), DTYPE_INT64);
+    ValueId within = emit_cast(
+        emitter,
+        has_rows(rows, indices->id) ? indices->id : first_row(rows, emitter, indices->id, 0),
+        DTYPE_INT64);
     ValueId offsets = row_offsets(rows, emitter, step, rank);
     if (is_flat) {
         /* A negative index counted from the end of the only row. */
@@ -166,8 +197,9 @@ void fit_to_rows(Rows *rows, const Emitter *emitter, const Link *link, uint32_t 
         return;
     const char *shape = job_shape_text(rows->job, rows->sym, operand->shape);
     if (rewrite_known(rows->rewrite, operand->id)->kind != ABSTRACT_TENSOR ||
-        !repeats_along(&rows->constants, operand->id, place.axis, rows->count,
-                       size_number(rows->sym, place.inner))) {
+        (!repeats_along(&rows->constants, operand->id, place.axis, rows->count,
+                        size_number(rows->sym, place.inner)) &&
+         !is_renumbered_later(rows, link, input))) {
         job_refuse(rows->job, link->node,
                    "reads a tensor %s that may hold other values for each row of the batch", shape);
         return;

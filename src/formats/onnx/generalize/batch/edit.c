@@ -1,5 +1,5 @@
 /* Changes the nodes that hold the example's batch size, once the batch has its place everywhere. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 #include "base/integer.h"
 #include "sym/facts.h"
@@ -21,7 +21,7 @@ static void edit_reshape(const Rows *rows, const Emitter *emitter)
     ValueId data = node->inputs[0];
     const Expr *before = shape_around_batch(rows, from->shape, from->place, rows->batch).sizes;
     const Expr *after = shape_around_batch(rows, to->shape, to->place, rows->batch).sizes;
-    if (rows->transposes_at_reshapes &&
+    if (job_decision(rows->job, node) == DECISION_FOLLOW &&
         exact_quotient(rows->sym, before[0], after[0]) != EXPR_ONE) {
         data = swap_first_two(emitter, data, before[0], rows->batch, before[2]);
         data = swap_first_two(emitter, data, rows->batch, after[0], after[2]);
@@ -217,7 +217,7 @@ static void keep_example_shape(const Emitter *emitter, void *user)
     const Abstract *known = rewrite_known(rows->rewrite, node->outputs[0]);
     if (!known->contents)
         job_refuse(rows->job, node, "reads sizes that cannot be derived");
-    else if (rows->values[node->outputs[0]].counts_rows ||
+    else if (node_is(node, "Size") || counts_of_shape(rows, node) ||
              rows->values[node->inputs[0]].place.axis == AXIS_SQUEEZED)
         rewrite_replace(rows->rewrite, node->outputs[0],
                         known->shape.rank ? emit_sizes(emitter, known->contents, (int)known->count)

@@ -1,6 +1,6 @@
 /* Finds numbers that the export may have computed from a free size, such as the divisor of a mean.
  */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "sym/print.h"
 

@@ -1,5 +1,5 @@
 /* The stage that frees axes other than the batch: walks in rounds, reviews, and edits. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "infer/walk/control.h"
 

@@ -1,5 +1,5 @@
 /* Makes the edits that the last round planned. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "sym/facts.h"
 #include "sym/print.h"

@@ -1,5 +1,5 @@
 /* Looks through a walked graph for constants that may have come from a free size. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "base/integer.h"
 #include "passes/contents.h"

@@ -3,8 +3,8 @@
  * The batch is one factor of one axis of each tensor that holds rows. If every node keeps that
  * factor apart, each row of an output is computed from the same row of the inputs alone, and the
  * factor can be given any size. */
-#ifndef SHAPEC_FORMATS_ONNX_GENERALIZE_ROWS_H
-#define SHAPEC_FORMATS_ONNX_GENERALIZE_ROWS_H
+#ifndef SHAPEC_FORMATS_ONNX_GENERALIZE_BATCH_ROWS_H
+#define SHAPEC_FORMATS_ONNX_GENERALIZE_BATCH_ROWS_H
 
 #include "formats/onnx/generalize/constants.h"
 #include "formats/onnx/generalize/emit.h"
@@ -73,7 +73,8 @@ typedef struct {
     uint32_t trial;
     ValueIdVec reached;      /* By the latest trial, */
     VEC(Obstacle) obstacles; /* and what it met. */
-    /* At a batch of 1, a transpose that moves only the batch may have been written as a reshape. */
+    /* At a batch of 1, a transpose that moves only the batch may have been written as a reshape.
+     * This tries that reading of every reshape, to see which ones to ask about. */
     bool transposes_at_reshapes;
 } Rows;
 
@@ -88,10 +89,10 @@ static inline bool has_rows(const Rows *rows, ValueId id)
 
 const Operand *link_output(const Link *link); /* The first that is not left out, or NULL. */
 
-/* rows_links.c: marks the values that the inputs' rows reach, and links them. */
+/* links.c: marks the values that the inputs' rows reach, and links them. */
 void link_rows(Rows *rows);
 
-/* rows_trial.c */
+/* trial.c */
 
 /* Works out what a place for the batch implies for other values. Gives the worst obstacle. */
 ObstacleKind try_place(Rows *rows, ValueId id, Place place);
@@ -105,21 +106,25 @@ Expr exact_quotient(Sym *sym, Expr a, Expr b); /* EXPR_UNKNOWN unless `b` provab
 Expr runs_before(const Rows *rows, Shape shape, Place place);
 bool has_own_axis(const Rows *rows, Shape shape, Place place);
 
-/* rows_reshape.c: places the batch in the output of a node that only reshapes. */
+/* reshape.c: places the batch in the output of a node that only reshapes. */
 void place_after_reshape(Rows *rows, const Node *node);
+/* Whether it leaves an axis of 1 to which a transpose could have moved the batch. */
+bool could_be_transpose(const Rows *rows, const Node *node);
 
-/* rows_size.c: follows the batch size, and random numbers, through values that have no rows. */
+/* size.c: follows the batch size, and random numbers, through values that have no rows. */
 void follow_batch_size(Rows *rows, const Node *node);
+uint64_t counts_of_shape(const Rows *rows,
+                         const Node *node); /* Which of its sizes is the batch's. */
 void check_batch_size_uses(Rows *rows, const Node *node);
 
-/* rows_repeat.c: for an input of a link that has no rows, or that numbers them. */
+/* repeat.c: for an input of a link that has no rows, or that numbers them. */
 void fit_to_rows(Rows *rows, const Emitter *emitter, const Link *link, uint32_t input);
 Expr size_with_batch(const Rows *rows, Expr size); /* In place of the example's. */
 Shape shape_with_batch(const Rows *rows, Shape shape, Place place);
 /* The same elements on three axes: the runs before the batch, `batch`, and what follows it. */
 Shape shape_around_batch(const Rows *rows, Shape shape, Place place, Expr batch);
 
-/* rows_edit.c */
+/* edit.c */
 void edit_for_batch(Rows *rows);
 
 #endif

@@ -5,8 +5,8 @@
  * reshape can take them apart again. A constant changes only where the graph leaves no choice; what
  * one round finds to be forced, the next one uses. Whatever else may have been a size is a finding.
  */
-#ifndef SHAPEC_FORMATS_ONNX_GENERALIZE_FOLLOW_H
-#define SHAPEC_FORMATS_ONNX_GENERALIZE_FOLLOW_H
+#ifndef SHAPEC_FORMATS_ONNX_GENERALIZE_AXES_FOLLOW_H
+#define SHAPEC_FORMATS_ONNX_GENERALIZE_AXES_FOLLOW_H
 
 #include "formats/onnx/generalize/constants.h"
 #include "formats/onnx/generalize/emit.h"
@@ -81,7 +81,7 @@ typedef struct {
 /* The stage. `example` pins every free axis, and `options` only the batch. */
 void free_other_axes(Job *job, const InferOptions *example, const InferOptions *options);
 
-/* follow_factors.c */
+/* factors.c */
 
 bool is_free(const Follower *follower, const Sym *sym, Expr size);
 int64_t example_size(const Follower *follower, ValueId id, int axis); /* Or -1. */
@@ -96,20 +96,20 @@ void replace_input(Rule *rule, uint32_t index, const Abstract *value);
 void meet_inputs(Follower *follower, Rule *rule, const Lanes *lanes);
 void pass_factors_on(Follower *follower, Rule *rule, const Lanes *lanes);
 
-/* follow_reshape.c and follow_targets.c. True if they have set the outputs in the rule's place. */
+/* reshape.c and targets.c. True if they have set the outputs in the rule's place. */
 bool follow_reshape(Follower *follower, Rule *rule);
 bool follow_targets(Follower *follower, Rule *rule);
 void suspect_outputs(Follower *follower, Rule *rule);
 /* After the walk: asks about the targets and bounds that nothing has forced. */
 void review_targets(Follower *follower, const Rewrite *rewrite, const Node *node);
 
-/* follow_review.c: after the walk, looks for sizes that became other constants. */
+/* review.c: after the walk, looks for sizes that became other constants. */
 void review_constants(Follower *follower, const Rewrite *rewrite);
 /* A free size that is this number in the example, or NULL. */
 const FreeSize *free_size_like(const Follower *follower, const Sym *sym, int64_t number, Expr near,
                                int from_back);
 
-/* follow_scalars.c */
+/* scalars.c */
 
 /* The free size that a value was summed or averaged over, since it last met weights. */
 typedef struct {
@@ -121,7 +121,7 @@ void review_scalar(Follower *follower, const Rewrite *rewrite, const Node *node,
                    bool is_uniform, Total total);
 ValueId emit_scalar(const Emitter *emitter, const Edit *edit);
 
-/* follow_edit.c */
+/* edit.c */
 void edit_for_axes(Follower *follower, Rewrite *rewrite);
 
 #endif

@@ -1,8 +1,8 @@
 /* What came of freeing the sizes that an export fixed: a new model, or the reasons against one. */
-#ifndef SHAPEC_INFER_GENERALIZE_H
-#define SHAPEC_INFER_GENERALIZE_H
+#ifndef SHAPEC_INFER_DIAGNOSE_GENERALIZATION_H
+#define SHAPEC_INFER_DIAGNOSE_GENERALIZATION_H
 
-#include "infer/analysis.h"
+#include "infer/diagnose/promise.h"
 
 /* A statement about one node. Each text is terminated. */
 typedef struct {
@@ -17,6 +17,7 @@ typedef VEC(Str) NameVec;
 
 typedef struct {
     const Analysis *analysis; /* Of the new model. NULL if there are findings. */
+    Promise promise;          /* Its accepted sizes. */
     RemarkVec changes, findings;
     NameVec wanted; /* The axes that were to be freed. */
     NameVec freed;  /* After a refusal: those that can be, together. */

@@ -1,5 +1,5 @@
 /* Finds the values that hold rows, and the links between them. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 enum { FIRST_OPSET_WITHOUT_SCAN_BATCH = 9, NO_AXIS = INT32_MIN };
 

@@ -3,7 +3,7 @@
  * A reshape keeps the elements in order, so the runs of rows before the batch stay as many. For a
  * larger batch that leaves one place. A batch of 1 fits wherever two axes meet, and what the later
  * nodes do with each of those places decides. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 typedef struct {
     Rows *rows;
@@ -66,7 +66,8 @@ static int stated_axis(const Choices *choices)
         const Abstract *target = rewrite_known(rows->rewrite, node_input(node, 1));
         if (counts && !(counts & (counts - 1)))
             return __builtin_ctzll(counts);
-        bool copies = axis >= 0 && target->contents && (uint32_t)axis < target->count &&
+        bool copies = axis >= 0 && has_own_axis(rows, from, choices->from->place) &&
+                      target->contents && (uint32_t)axis < target->count &&
                       target->contents[axis] == EXPR_ZERO;
         return copies ? axis : -1;
     }
@@ -92,13 +93,16 @@ static int stated_axis(const Choices *choices)
     return -1;
 }
 
-/* The axis whose size a Reshape leaves to the runtime, or -1. */
+/* The axis whose size a Reshape leaves to the runtime, if no other free size explains that. Else
+ * -1. */
 static int open_axis(const Choices *choices)
 {
     const Abstract *target = rewrite_known(choices->rows->rewrite, node_input(choices->node, 1));
     for (uint32_t i = 0; node_is(choices->node, "Reshape") && target->contents && i < target->count;
          i++)
-        if (target->contents[i] == expr_const(choices->rows->sym, -1))
+        if (target->contents[i] == expr_const(choices->rows->sym, -1) &&
+            (int)i < choices->to->shape.rank &&
+            size_number(choices->rows->sym, choices->to->shape.sizes[i]) >= 0)
             return (int)i;
     return -1;
 }
@@ -122,12 +126,17 @@ static void offer_all(Choices *choices)
         offer_axis(choices, from->place.axis, true);
     for (int axis = 0; axis < to.rank; axis++)
         offer_axis(choices, axis, true);
-    for (int axis = 0; rows->transposes_at_reshapes && axis < to.rank; axis++)
+    bool may_transpose =
+        rows->count == 1 &&
+        (rows->transposes_at_reshapes || job_decision(rows->job, choices->node) == DECISION_FOLLOW);
+    for (int axis = 0; may_transpose && axis < to.rank; axis++)
         if (to.sizes[axis] == EXPR_ONE)
             offer(choices, (Place){axis, EXPR_ONE});
     bool was_squeezed = from->place.axis == AXIS_SQUEEZED;
-    bool may_be_squeezed = rows->count == 1 && is_first && to.rank < LIMIT_RANK &&
-                           (was_squeezed || (was_own && to.rank < from->shape.rank));
+    bool loses_axis = was_own && to.rank < from->shape.rank &&
+                      (!choices->places.count || node_is(choices->node, "Squeeze"));
+    bool may_be_squeezed =
+        rows->count == 1 && is_first && to.rank < LIMIT_RANK && (was_squeezed || loses_axis);
     if (may_be_squeezed && (was_squeezed || node_is(choices->node, "Squeeze")))
         offer(choices, (Place){AXIS_SQUEEZED, EXPR_ONE});
     offer_axis(choices, stated, false);
@@ -144,19 +153,68 @@ static bool is_same_place(const Rows *rows, Place a, Place b)
     return a.axis == b.axis && exact_quotient(rows->sym, a.inner, b.inner) == EXPR_ONE;
 }
 
-/* Whether a later choice would serve too, and lay the rows out differently for the caller. */
-static bool has_rival(Choices *choices, uint32_t chosen)
+typedef enum {
+    RIVAL_NONE,
+    RIVAL_LAYOUT, /* Another place serves too, and may lay the rows out differently for the caller.
+                   */
+    RIVAL_MIXES,  /* Another place fits every size, and with it the rows would mix. */
+} Rival;
+
+static bool only_mixes(const Rows *rows)
+{
+    for (uint32_t i = 0; i < rows->obstacles.count; i++)
+        if (rows->obstacles.items[i].kind != OBSTACLE_COMBINES)
+            return false;
+    return true;
+}
+
+bool could_be_transpose(const Rows *rows, const Node *node)
+{
+    const RowValue *from = &rows->values[node->inputs[0]];
+    Shape to = rows->values[node->outputs[0]].shape;
+    for (int axis = 0; node_is(node, "Reshape") && axis < to.rank; axis++)
+        if (to.sizes[axis] == EXPR_ONE)
+            return has_own_axis(rows, from->shape, from->place);
+    return false;
+}
+
+/* A batch that was first, and can be first again, is taken to stay there. */
+static Rival find_rival(Choices *choices, uint32_t chosen)
 {
     Rows *rows = choices->rows;
     Place place = choices->places.items[chosen];
-    if (rows->count > 1 || is_own(choices, place) || place.axis == stated_axis(choices) ||
-        place.axis == open_axis(choices))
-        return false;
-    for (uint32_t i = chosen + 1; i < choices->places.count; i++)
-        if (!is_own(choices, choices->places.items[i]) &&
-            try_place(rows, choices->node->outputs[0], choices->places.items[i]) == OBSTACLE_NONE)
-            return true;
-    return false;
+    bool stays_first = place.axis <= 0 &&
+                       runs_before(rows, choices->to->shape, place) == EXPR_ONE &&
+                       choices->from->place.axis <= 0 && is_own(choices, place);
+    if (rows->count > 1 || stays_first || place.axis == stated_axis(choices) ||
+        (!is_own(choices, place) && place.axis == open_axis(choices)))
+        return RIVAL_NONE;
+    Rival rival = !is_own(choices, place) && could_be_transpose(rows, choices->node) ? RIVAL_LAYOUT
+                                                                                     : RIVAL_NONE;
+    for (uint32_t i = 0; i < choices->places.count; i++) {
+        Place other = choices->places.items[i];
+        if (i == chosen || other.axis == AXIS_SQUEEZED ||
+            is_own(choices, other) != is_own(choices, place))
+            continue;
+        if (try_place(rows, choices->node->outputs[0], other) == OBSTACLE_NONE)
+            rival = RIVAL_LAYOUT;
+        else if (!is_own(choices, place) && only_mixes(rows))
+            return RIVAL_MIXES;
+    }
+    return rival;
+}
+
+static void ask_if_transposed(const Choices *choices, Place place)
+{
+    Rows *rows = choices->rows;
+    if (!rows->transposes_at_reshapes || place.axis == AXIS_SQUEEZED ||
+        place_on(choices, place.axis, &(Place){0}))
+        return;
+    Shape shape = shape_with_batch(rows, choices->to->shape, place);
+    job_ask(
+        rows->job, choices->node, STR("may have been a transpose that moves only the batch"), NULL,
+        arena_format(rows->arena, "transpose to %s", job_shape_text(rows->job, rows->sym, shape))
+            .data);
 }
 
 /* An earlier reshape may have decided the output's place. Then only that one is accepted, but the
@@ -164,16 +222,31 @@ static bool has_rival(Choices *choices, uint32_t chosen)
 static ObstacleKind try_choice(Choices *choices, uint32_t index)
 {
     Rows *rows = choices->rows;
+    const Node *node = choices->node;
     Place place = choices->places.items[index];
-    if (choices->to->is_placed && is_same_place(rows, place, choices->to->place))
+    if (choices->to->is_placed && is_same_place(rows, place, choices->to->place)) {
+        ask_if_transposed(choices, place);
         return OBSTACLE_NONE;
-    const Node *guess = is_own(choices, place) ? NULL : choices->from->guess;
-    if (!choices->to->is_placed && has_rival(choices, index))
-        guess = choices->node;
-    ObstacleKind obstacle = try_place(rows, choices->node->outputs[0], place);
+    }
+    ObstacleKind obstacle = try_place(rows, node->outputs[0], place);
     if (obstacle != OBSTACLE_NONE || choices->to->is_placed)
         return obstacle != OBSTACLE_NONE ? obstacle : OBSTACLE_MISFIT;
-    accept_trial(rows, guess);
+    ask_if_transposed(choices, place);
+    uint32_t trial = rows->trial;
+    Rival rival = find_rival(choices, index);
+    if (rival == RIVAL_MIXES) {
+        Shape shape = shape_with_batch(rows, choices->to->shape, place);
+        job_ask(
+            rows->job, node,
+            arena_format(rows->arena,
+                         "may give %s, or put the batch on an axis along which its rows then mix",
+                         job_shape_text(rows->job, rows->sym, shape)),
+            "accept that shape", NULL);
+    }
+    if (rows->trial != trial)
+        try_place(rows, node->outputs[0], place);
+    bool is_certain = is_own(choices, place) && place.axis != stated_axis(choices);
+    accept_trial(rows, rival == RIVAL_LAYOUT ? node : is_certain ? NULL : choices->from->guess);
     return OBSTACLE_NONE;
 }
 

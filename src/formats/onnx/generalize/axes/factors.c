@@ -1,5 +1,5 @@
 /* Carries the factors of each axis from node to node, and compares the axes that meet. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "sym/print.h"
 

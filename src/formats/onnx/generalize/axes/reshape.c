@@ -1,5 +1,5 @@
 /* Deals the factors of a reshape's input out to the axes of its output, in order. */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "base/integer.h"
 #include "sym/print.h"

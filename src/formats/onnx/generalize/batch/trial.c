@@ -1,5 +1,5 @@
 /* Tries one place for the batch: carries it across every link, forward and backward. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 #include "sym/facts.h"
 

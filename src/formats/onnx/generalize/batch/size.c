@@ -3,7 +3,7 @@
  * The freed model gives each row what the original did, so those values keep the example's batch
  * size. That is right where they only become the size of the batch's axis again. Anywhere else, as
  * in `x / x.shape[0]`, the author meant a row to depend on how many there are. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 #include "base/integer.h"
 
@@ -25,7 +25,7 @@ static int64_t element_count(const Rows *rows, ValueId id)
     return count < FOLLOWED_ELEMENTS ? count : -1;
 }
 
-static uint64_t counts_of_shape(const Rows *rows, const Node *node)
+uint64_t counts_of_shape(const Rows *rows, const Node *node)
 {
     const RowValue *tensor = &rows->values[node->inputs[0]];
     if (!tensor->is_placed || tensor->place.axis == AXIS_SQUEEZED)
@@ -78,8 +78,9 @@ static uint64_t counts_of_concat(const Rows *rows, const Node *node)
 
 static uint64_t counts_of_output(const Rows *rows, const Node *node, ValueId output)
 {
+    /* An earlier stage may have read a 1 from the batch's axis, and meant nothing by it. */
     if (node_is(node, "Shape"))
-        return counts_of_shape(rows, node);
+        return output < rows->job->original_value_count ? counts_of_shape(rows, node) : 0;
     const RowValue *first = &rows->values[node_input(node, 0)];
     if ((node_is(node, "Size") && first->has_rows) ||
         (node_is(node, "Size|ReduceSum|CumSum") && first->is_as_long_as_batch))

@@ -1,5 +1,5 @@
 /* The stage that frees the batch: link the values, place the batch in each, and edit. */
-#include "formats/onnx/generalize/rows.h"
+#include "formats/onnx/generalize/batch/rows.h"
 
 #include "infer/value/merge.h"
 
@@ -52,10 +52,38 @@ static void place_in_input(Rows *rows, ValueId id, int axis)
     }
 }
 
+static bool is_first(const Rows *rows, const RowValue *value)
+{
+    return value->place.axis <= 0 && has_own_axis(rows, value->shape, value->place);
+}
+
+/* A sum or a softmax along an axis of 1 was written for an axis that can be longer. Unless the
+ * batch is plainly elsewhere, an optimizer may have hidden that it is that axis. */
+static void check_axes_of_one(Rows *rows, const Node *node)
+{
+    const RowValue *data = &rows->values[node_input(node, 0)];
+    LinkVec links = rows->values[first_output(node)].own_links;
+    if (!data->is_placed || !links.count || links.items[0]->is_tie || is_first(rows, data))
+        return;
+    const Lanes *lanes = &links.items[0]->lanes;
+    bool has_reduced = false;
+    for (int axis = 0; axis < data->shape.rank; axis++)
+        if (lanes->kinds.items[lanes->inputs->lanes[axis]] == LANE_REDUCED) {
+            if (data->shape.sizes[axis] != EXPR_ONE)
+                return;
+            has_reduced = true;
+        }
+    if (has_reduced)
+        job_ask(rows->job, node, STR("computes across an axis of 1, which may have been the batch"),
+                "take it for another axis", NULL);
+}
+
 static void check_node(void *user, const Node *node)
 {
     Rows *rows = user;
     check_batch_size_uses(rows, node);
+    if (rows->count == 1)
+        check_axes_of_one(rows, node);
     for (uint32_t i = 0; i < node->output_count && !job_is_refused(rows->job); i++)
         if (has_rows(rows, node->outputs[i]) && !rows->values[node->outputs[i]].is_placed)
             job_refuse(rows->job, node, "gives a result in which the batch cannot be found");
@@ -68,14 +96,18 @@ static void check_output(Rows *rows, ValueId id)
     if (output->counts_rows || output->is_as_long_as_batch)
         job_refuse(rows->job, rewrite_producer(rows->rewrite, id),
                    "makes the output \"%.*s\" from the batch size, and from no row", STR_ARG(name));
-    if (output->is_placed && output->guess && !has_own_axis(rows, output->shape, output->place)) {
+    if (output->is_placed && output->guess && !is_first(rows, output)) {
         Shape shape = shape_with_batch(rows, output->shape, output->place);
+        const RowValue *guessed = &rows->values[output->guess->outputs[0]];
+        bool may_transpose = could_be_transpose(rows, output->guess) &&
+                             !has_own_axis(rows, guessed->shape, guessed->place);
         job_ask(rows->job, output->guess,
                 arena_format(
                     rows->arena,
                     "leaves open which axis of the output \"%.*s\" holds the batch; it would be %s",
                     STR_ARG(name), job_shape_text(rows->job, rows->sym, shape)),
-                "accept that shape", NULL);
+                "accept that shape",
+                may_transpose ? "take the node for a transpose that moves the batch" : NULL);
     }
 }
 
@@ -96,15 +128,23 @@ static void place_everywhere(Rows *rows, const int *axes)
     visit_nodes(rows, graph, check_node, rows);
 }
 
-/* If transposing helps no more, the findings of the first attempt say more. */
+/* If transposes would help, they are offered along with what stands in the way without them. */
 static void place_batch(Rows *rows, const int *axes)
 {
     place_everywhere(rows, axes);
-    for (int attempt = 0; attempt < 2 && rows->count == 1 && job_is_refused(rows->job); attempt++) {
-        job_forget_findings(rows->job);
-        rows->transposes_at_reshapes = !attempt;
-        place_everywhere(rows, axes);
-    }
+    if (rows->count > 1 || !job_is_refused(rows->job))
+        return;
+    job_forget_findings(rows->job);
+    rows->transposes_at_reshapes = true;
+    place_everywhere(rows, axes);
+    const RemarkVec *findings = &rows->job->result->findings;
+    if (!findings->count)
+        return;
+    for (uint32_t i = 0; i < findings->count; i++)
+        if (!findings->items[i].following.size)
+            job_forget_findings(rows->job);
+    rows->transposes_at_reshapes = false;
+    place_everywhere(rows, axes);
 }
 
 static Shape shape_of_items(Rewrite *rewrite, ValueId id)

@@ -1,6 +1,6 @@
 /* The constants that say how long an output is: targets, bounds, the sizes of parts, and kernels.
  */
-#include "formats/onnx/generalize/follow.h"
+#include "formats/onnx/generalize/axes/follow.h"
 
 #include "base/integer.h"
 #include "sym/copy.h"
@@ -241,8 +241,15 @@ static bool has_padding(const Node *node)
     return str_starts_with(node_string(node, "auto_pad", ""), STR("SAME"));
 }
 
+static bool precedes_a_convolution(const Node *node)
+{
+    while (node && !node_is(node, "Conv"))
+        node = node->place->next;
+    return node;
+}
+
 /* An export turns adaptive pooling into a kernel that is the size, or a fraction of it. Halving is
- * ordinary, except where an average halves down to a small square. */
+ * ordinary, except where the last average of a model halves down to a small square. */
 static bool follow_pool(Follower *follower, Rule *rule)
 {
     const Node *node = rule->node;
@@ -272,7 +279,8 @@ static bool follow_pool(Follower *follower, Rule *rule)
         bool is_usual = kernel.items[i] == 2 || (kernel.items[i] == 3 && stride == 2);
         *(positions > 1 && is_usual ? &halved : &doubted) = i;
     }
-    if (doubted < 0 && (is_uneven || (is_square && node_is(node, "AveragePool"))))
+    if (doubted < 0 &&
+        (is_uneven || (is_square && node_is(node, "AveragePool") && !precedes_a_convolution(node))))
         doubted = halved;
     if (doubted < 0)
         return false;
