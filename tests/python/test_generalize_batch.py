@@ -50,7 +50,8 @@ FREED = {
         y = Reshape(o, $({b}, 24))""",
     "a class token": "c = Expand(token, $({b}, 1, 6)) y = Concat <axis = 1> (c, x)",
     "a stored class token": "y = Concat <axis = 1> (tokens, x)",
-    "a mask for each head": "a = Reshape(x, $({b4}, 6)) c = Add(a, masks) y = Reshape(c, $({b}, 24))",
+    "a mask for each head": """
+        a = Reshape(x, $({b4}, 6)) c = Add(a, masks) y = Reshape(c, $({b}, 24))""",
     "a repeated bias": "y = Add(x, tokens)",
     "a fill": "z = ConstantOfShape($({b}, 1, 6)) y = Concat <axis = 1> (z, x)",
     "a tiled token": "c = Tile(token, $({b}, 1, 1)) y = Concat <axis = 1> (c, x)",

@@ -14,28 +14,41 @@ from onnx import helper
 
 from support import make_model, runtime_session
 
-BATCH = 1009  # A prime that no other size has as a factor, so a shape shows where the batch is.
+# Primes that no other size has as a factor, so that a shape shows where the free sizes are.
+BATCH, LENGTH = 1009, 1013
+
+
+def is_fixed(size):
+    return size % BATCH and size % LENGTH
 
 
 class Builder:
     """A random graph whose batch is free, and in which sizes are read at run time."""
 
-    def __init__(self, seed, mixes):
+    def __init__(self, seed, mixes, has_length=False):
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.nodes, self.constants = [], {}
         self.input_shape = [BATCH, *(self.random.choice([1, 2, 3, 4, 6]) for _ in range(3))]
+        if has_length:
+            self.input_shape[1] = LENGTH
         self.shapes = {"x": self.input_shape}
         self.last = "x"
         self.batch = self.add("Shape", ["x"], end=1)
-        steps = [self.random.choice(STEPS) for _ in range(self.random.randint(2, 9))]
+        self.length = self.add("Shape", ["x"], start=1, end=2)
+        choices = STEPS + [Builder.use_the_length] * has_length
+        steps = [self.random.choice(choices) for _ in range(self.random.randint(2, 9))]
         if mixes:
             steps.insert(self.random.randint(0, len(steps)), Builder.mix_rows)
         for step in steps:
             step(self, self.last, self.shapes[self.last])
         self.model = make_model(
             self.nodes,
-            {"x": f"[batch, {', '.join(map(str, self.input_shape[1:]))}]"},
+            {
+                "x": f"[batch, {', '.join(map(str, self.input_shape[1:]))}]".replace(
+                    str(LENGTH), "length"
+                )
+            },
             [self.add("Tanh", [self.last])],
             self.constants,
         )
@@ -56,15 +69,22 @@ class Builder:
         return self.numbers.standard_normal(shape).astype(np.float32)
 
     def sizes(self, shape):
-        parts = [
-            [size] if size % BATCH else self.add("Mul", [self.batch, [size // BATCH]])
-            for size in shape
-        ]
+        parts = []
+        for size in shape:
+            factors = [
+                name
+                for name, prime in ((self.batch, BATCH), (self.length, LENGTH))
+                if size % prime == 0
+            ]
+            part = [size // math.gcd(size, BATCH * LENGTH)]
+            for factor in factors:
+                part = self.add("Mul", [factor, part])
+            parts.append(part)
         return self.add("Concat", parts, axis=0)
 
     def other_axis(self, shape):
-        """One that does not hold the batch, or None."""
-        axes = [axis for axis, size in enumerate(shape) if size % BATCH]
+        """One whose size is fixed, or None."""
+        axes = [axis for axis, size in enumerate(shape) if is_fixed(size)]
         return self.random.choice(axes) if axes else None
 
     def transpose(self, x, shape):
@@ -85,7 +105,7 @@ class Builder:
 
     def project(self, x, shape):
         """A linear layer as an optimizer writes it: a Gemm between two reshapes."""
-        if shape[-1] % BATCH:
+        if is_fixed(shape[-1]):
             width = self.random.choice([1, 2, 4])
             flat = self.add("Reshape", [x, [-1, shape[-1]]])
             product = self.add("Gemm", [flat, self.weights(shape[-1], width)])
@@ -93,13 +113,13 @@ class Builder:
             self.add("Reshape", [product, self.sizes(new)], new)
 
     def attend(self, x, shape):
-        if len(shape) > 2 and shape[-1] % BATCH and shape[-2] % BATCH:
+        if len(shape) > 2 and is_fixed(shape[-1]) and shape[-2] % BATCH:
             order = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
             scores = self.add("MatMul", [x, self.add("Transpose", [x], perm=order)])
             self.add("MatMul", [self.add("Softmax", [scores]), x], shape)
 
     def bias(self, x, shape):
-        sizes = [size if size % BATCH and self.random.random() < 0.7 else 1 for size in shape]
+        sizes = [size if is_fixed(size) and self.random.random() < 0.7 else 1 for size in shape]
         table = self.weights(*sizes)
         if self.random.random() < 0.5:
             table = self.add("Expand", [table, self.sizes(shape)])
@@ -107,14 +127,14 @@ class Builder:
 
     def residual(self, x, shape):
         twins = [name for name, other in self.shapes.items() if other == shape]
-        if BATCH in shape:
+        if BATCH in shape and all(is_fixed(size) or size in (BATCH, LENGTH) for size in shape):
             self.add("Add", [self.add("Sigmoid", [x]), self.random.choice(twins)], shape)
 
     def token(self, x, shape):
         axis = self.other_axis(shape)
         if axis is not None:
             one = [1 if i == axis else size for i, size in enumerate(shape)]
-            stored = self.weights(*(size if size % BATCH else 1 for size in one))
+            stored = self.weights(*(size if is_fixed(size) else 1 for size in one))
             new = [size + (i == axis) for i, size in enumerate(shape)]
             self.add("Concat", [self.add("Expand", [stored, self.sizes(one)]), x], new, axis=axis)
 
@@ -143,6 +163,30 @@ class Builder:
         if len(shape) < 6:
             axis = self.random.randint(0, len(shape))
             self.add("Unsqueeze", [x, [axis]], [*shape[:axis], 1, *shape[axis:]])
+
+    def use_the_length(self, x, shape):
+        """`simplify` turns most of these uses into constants that no longer look like sizes."""
+        if LENGTH not in shape:
+            return
+        axis, kind = shape.index(LENGTH), self.random.randrange(6)
+        count = self.add("Cast", [self.length], to=1)
+        one = [1 if i == axis else size for i, size in enumerate(shape)]
+        if kind == 0:
+            self.add("Softmax", [x], shape, axis=axis)
+        elif kind == 1:
+            self.add("Sub", [x, self.add("ReduceMean", [x, [axis]])], shape)
+        elif kind == 2:
+            self.add(
+                "Add", [x, self.add("Div", [self.add("ReduceSum", [x, [axis]]), count])], shape
+            )
+        elif kind == 3:
+            last = self.add("Gather", [x, self.add("Sub", [self.length, [1]])], axis=axis)
+            self.add("Mul", [x, last], shape)
+        elif kind == 4:
+            spread = self.add("Expand", [self.add("ReduceMax", [x, [axis]]), self.sizes(shape)])
+            self.add("Add", [x, spread], shape)
+        else:
+            self.add("Slice", [x, self.add("Sub", [self.length, [1]]), self.length, [axis]], one)
 
     def mix_rows(self, x, shape):
         axis = next(axis for axis, size in enumerate(shape) if size % BATCH == 0)
@@ -210,6 +254,33 @@ def outcome(seed):
     return result, mixes
 
 
+def outcome_with_length(seed):
+    """The same with a second free axis, pinned to a size that the fixed axes may have too."""
+    import shapec
+
+    builder = Builder(seed, mixes=False, has_length=True)
+    rest = builder.input_shape[2:]
+    dims = {"batch": 2 + seed % 2, "length": [4, 6, 7, 12][seed // 2 % 4]}
+    pinned = shapec.simplify(builder.model, dims=dims).to_bytes()
+    try:
+        freed = shapec.generalize(pinned, inputs={"x": ["batch", "length", *rest]}).to_onnx()
+    except shapec.RefusedError:
+        return "refused"
+    first, last = runtime_session(builder.model), runtime_session(freed)
+    for sizes in (dims.values(), (1, 9), (5, 2)):
+        feeds = {"x": builder.weights(*sizes, *rest)}
+        expected, found = first.run(None, feeds)[0], last.run(None, feeds)[0]
+        if found.shape != expected.shape or not np.allclose(found, expected, atol=1e-3):
+            return "wrong"
+    return "right"
+
+
+def test_a_graph_with_two_pinned_axes_is_freed_rightly_or_refused():
+    outcomes = {seed: outcome_with_length(seed) for seed in range(200)}
+    assert [seed for seed, result in outcomes.items() if result == "wrong"] == []
+    assert list(outcomes.values()).count("right") > len(outcomes) / 2
+
+
 def test_a_pinned_graph_is_freed_rightly_or_refused():
     outcomes = {seed: outcome(seed) for seed in range(300)}
     assert [seed for seed, (result, _) in outcomes.items() if result == "wrong"] == []
@@ -223,3 +294,4 @@ if __name__ == "__main__":
     tally = Counter((1 + seed % 3, *outcome(seed)) for seed in range(int(sys.argv[1])))
     for (example, result, mixes), count in sorted(tally.items()):
         print(f"batch {example}, rows {'mix' if mixes else 'apart'}: {count} {result}")
+    print("with a length:", dict(Counter(map(outcome_with_length, range(int(sys.argv[1]))))))
