@@ -112,7 +112,14 @@ class Builder:
 
     def finish(self):
         outputs = [name for node in self.nodes for name in node.output if name]
-        return self.model(self.nodes, self.inputs, outputs)
+        model = self.model(self.nodes, self.inputs, outputs)
+        if self.chance(0.2):  # Exporters spell constants in both ways.
+            for tensor in model.graph.initializer:
+                model.graph.node.insert(
+                    0, helper.make_node("Constant", [], [tensor.name], value=tensor)
+                )
+            del model.graph.initializer[:]
+        return model
 
     def step(self, recipe):
         """Applies a recipe, and gives the values that it returns; none if it does not work."""
@@ -243,6 +250,13 @@ class Builder:
 
     def floats(self, least=0, most=5):
         return self.tensor(least, most, ("float32",))
+
+    def activation(self, least=0, most=5, dtypes=("float32",)):
+        """Most often a tensor that is no constant, so that a pattern on it is not just folded."""
+        if self.depth or self.chance(0.4):
+            return self.tensor(least, most, dtypes)
+        rank = self.between(least, min(most, least + 3))
+        return self.new_input([self.some_size() for _ in range(rank)], self.one_of(*dtypes))
 
     def sequence(self):
         return self.pick(lambda x: isinstance(x, list))

@@ -40,7 +40,8 @@ def with_noise(model, trial, numbers):
     graph = noisy.graph
     del graph.node[:]
     inexact = set(trial.feeds)
-    inexact |= {x.name for x in graph.initializer if np.prod(x.dims) > LONGEST_LIST_OF_SIZES}
+    weights = [*graph.initializer, *(a.t for node in model.graph.node for a in node.attribute)]
+    inexact |= {x.name for x in weights if np.prod(x.dims) > LONGEST_LIST_OF_SIZES}
     for node in model.graph.node:
         copy = graph.node.add()
         copy.CopyFrom(node)

@@ -11,6 +11,7 @@ from . import (
     layout,
     sequences,
     sizes,
+    transformer,
     weights,
 )
 from .registry import grow
@@ -27,5 +28,6 @@ __all__ = [
     "layout",
     "sequences",
     "sizes",
+    "transformer",
     "weights",
 ]

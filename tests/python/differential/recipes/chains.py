@@ -7,6 +7,8 @@ import numpy as np
 from .layout import FAR
 from .registry import recipe
 
+NUMBERS = ("float32", "float32", "int64")
+
 
 def order(g, rank):
     return g.random.sample(range(rank), rank)
@@ -16,9 +18,9 @@ def maybe_unary(g, x):
     return g.op(g.one_of("Neg", "Abs", "Identity"), x) if g.chance(0.3) else x
 
 
-@recipe(2, weighted=4)
+@recipe(2, weighted=12)
 def transposes(g):
-    x = g.tensor(2, 4)
+    x = g.activation(2, 4, dtypes=NUMBERS)
     first = order(g, x.rank)
     shape = [x.shape[axis] for axis in first]
     y = g.op("Transpose", x, perm=first)
@@ -40,9 +42,9 @@ def transposes(g):
     return g.op("Transpose", y, perm=g.one_of(np.argsort(first).tolist(), order(g, x.rank)))
 
 
-@recipe(2, weighted=3)
+@recipe(2, weighted=9)
 def slices(g):
-    y = x = g.tensor(1)
+    y = x = g.activation(1, dtypes=NUMBERS)
     axis = g.axis(x.rank)
     for _ in range(g.between(2, 3)):
         axis = g.axis(x.rank) if g.chance(0.4) else axis
@@ -52,10 +54,10 @@ def slices(g):
     return y
 
 
-@recipe(2, weighted=3)
+@recipe(2, weighted=9)
 def pieces(g):
     """Neighbouring parts of one tensor, taken one by one and perhaps joined again."""
-    x = g.tensor(1)
+    x = g.activation(1, dtypes=NUMBERS)
     axis = g.axis(x.rank)
     size = x.shape[axis]
     cuts = [0, *sorted(g.between(0, size) for _ in range(g.between(1, 2))), g.one_of(size, FAR[0])]
@@ -77,9 +79,9 @@ def pieces(g):
     return g.op("Concat", *parts, axis=g.one_of(axis, axis, 0)) if g.chance() else parts
 
 
-@recipe(2, weighted=2)
+@recipe(2, weighted=6)
 def joins(g):
-    x = g.tensor(1)
+    x = g.activation(1, dtypes=NUMBERS)
     axis = g.axis(x.rank)
     y = g.op("Concat", x, g.like(x, x.shape), axis=axis)
     way = g.between(0, 3)
@@ -95,18 +97,18 @@ def joins(g):
     return g.op("ConcatFromSequence", items, axis=axis, new_axis=g.between(0, 1))
 
 
-@recipe(1, weighted=2)
+@recipe(1, weighted=6)
 def casts(g):
-    y = x = g.tensor()
+    y = x = g.activation(dtypes=NUMBERS)
     kinds = "float32", "float64", "float16", "int64", "int32", "int8", "uint8", "bool"
     for _ in range(g.between(1, 2)):
         y = g.cast(g.op("Identity", y), g.one_of(*kinds))
     return g.cast(y, g.one_of(x.data.dtype, "float32"))
 
 
-@recipe(2, weighted=2)
+@recipe(2, weighted=6)
 def squeezes(g):
-    x = g.tensor(1, 3)
+    x = g.activation(1, 3, dtypes=NUMBERS)
     y = g.listed("Unsqueeze", x, "axes", [first := g.between(0, x.rank)], 13)
     y, way = maybe_unary(g, y), g.between(0, 3)
     if way == 0:

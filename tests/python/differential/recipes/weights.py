@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..builder import Unsuitable
 from .images import window
 from .registry import recipe
 
@@ -37,12 +38,12 @@ def scale_or_shift(g, y, channels, rank, axis=1):
 
 @recipe(0, weighted=20)
 def convolution(g):
-    y = x = g.floats(3, 4)
+    y = x = g.activation(3, 4)
     kernel, options = window(g, x.rank - 2)
     groups = g.one_of(1, 1, max(x.shape[1], 1))
-    way = g.between(0, 4)
+    way = g.one_of(0, 0, 1, 2, 2)
     if way == 0:
-        pads = [g.one_of(0, 1, 2, -1) if i % x.rank > 1 else 0 for i in range(2 * x.rank)]
+        pads = [g.one_of(*[0, 1, 2] * 4, -1) if i % x.rank > 1 else 0 for i in range(2 * x.rank)]
         mode, fill = g.one_of(None, None, None, "edge"), g.one_of(None, 0.0, 0.0, 1.0)
         y = g.op("Pad", x, pads, fill, mode=mode) if g.opset >= 11 else g.op("Pad", x, pads=pads)
     elif way == 1:
@@ -65,7 +66,7 @@ def convolution(g):
 
 @recipe(0, weighted=16)
 def dense(g):
-    x = g.floats(1, 3) if g.chance() else g.floats(2, 2)
+    x = g.activation(1, 3) if g.chance() else g.activation(2, 2)
     inner, width = x.shape[-1], g.between(1, 5)
     y = scale_or_shift(g, x, inner, x.rank, x.rank - 1) if g.chance(0.2) else x
     is_turned = g.chance(0.4)
@@ -83,17 +84,19 @@ def dense(g):
     return scale_or_shift(g, y, width, x.rank, x.rank - 1)
 
 
-@recipe(0, weighted=10)
+@recipe(0, weighted=16)
 def normalization(g):
     """LayerNormalization and RMSNormalization, written out."""
-    x = g.floats(1, 4)
+    if g.opset < 17:
+        raise Unsuitable
+    x = g.activation(1, 4)
     first = g.between(-min(x.rank, 2), -1)
     axes = list(range(first, 0)) if g.chance(0.85) else g.axes(x.rank)
 
     def mean(y):
         return g.listed("ReduceMean", y, "axes", axes if g.chance(0.95) else g.axes(x.rank), 18)
 
-    centred = g.op("Sub", x, mean(x)) if g.chance(0.6) else x
+    centred = g.op("Sub", x, mean(x)) if g.chance(0.8 if g.opset < 23 else 0.3) else x
     two = number(g, x, nearly(g, 2))
     square = g.op("Pow", centred, two) if g.chance() else g.op("Mul", centred, centred)
     root = g.op("Sqrt", either_way(g, "Add", mean(square), number(g, x, g.one_of(1e-3, 0.1))))
@@ -111,7 +114,7 @@ def normalization(g):
 
 @recipe(0, weighted=12)
 def activation(g):
-    x = g.floats()
+    x = g.activation()
 
     def by(op, y, value):
         constant = number(g, x, nearly(g, value))
@@ -145,7 +148,7 @@ def activation(g):
 
 @recipe(0, weighted=8)
 def limits(g):
-    y = x = g.tensor()
+    y = x = g.activation(dtypes=("float32", "int64"))
     for _ in range(g.between(2, 3)):
         op = g.one_of("Relu", "Clip", "Min", "Max")
         low, high = (g.one_of(None, *np.array([-1, 0, 1, 2], x.data.dtype)) for _ in "lh")
@@ -159,7 +162,7 @@ def limits(g):
 @recipe(0, weighted=8)
 def constant_arithmetic(g):
     """Chains of constants, among them the neutral ones, which may still broadcast."""
-    y = x = g.tensor()
+    y = x = g.activation(dtypes=("float32", "int64"))
     for _ in range(g.between(1, 3)):
         op = g.one_of("Add", "Sub", "Mul", "Div", "Pow")
         value = g.one_of(op in ("Mul", "Div", "Pow"), op in ("Mul", "Div", "Pow"), 2, 3)
@@ -171,7 +174,7 @@ def constant_arithmetic(g):
 
 @recipe(0, weighted=3)
 def equal_weights(g):
-    x = g.floats(1)
+    x = g.activation(1)
     weight = g.weights(g.between(3, 40), x.shape[-1])
     other = g.one_of(weight, weight, weight.reshape(weight.shape[::-1]).T.copy(), -weight)
     return [g.op("MatMul", x, g.op("Transpose", w)) for w in (weight, other)]
@@ -179,7 +182,7 @@ def equal_weights(g):
 
 @recipe(0, weighted=3)
 def quantized_weight(g):
-    x = g.floats(1)
+    x = g.activation(1)
     stored = g.weights(3, x.shape[-1], dtype=g.one_of("int8", "uint8"))
     if g.chance():
         stored = g.op("QuantizeLinear", g.weights(3, x.shape[-1]), 0.1, since=10)
