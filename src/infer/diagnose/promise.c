@@ -1,20 +1,12 @@
 #include "infer/diagnose/promise.h"
 
 #include "base/hash.h"
-#include "base/integer.h"
 #include "infer/diagnose/accepted.h"
+#include "infer/diagnose/element_limits.h"
 #include "infer/diagnose/gaps.h"
 #include "infer/element/typical.h"
 #include "sym/copy.h"
 #include "sym/tidy.h"
-
-/* An input whose elements go through arithmetic before a condition reads them. */
-typedef struct {
-    ValueId id;
-    ElementLimit stated; /* Before the search narrows it. */
-    Interval seed;
-    VEC(const Goal *) goals;
-} Searched;
 
 typedef struct {
     Arena *arena;
@@ -23,7 +15,6 @@ typedef struct {
     ExprVec givens; /* What the options say of the input symbols. */
     GoalVec goals;  /* Those that the options alone do not settle. */
     Table seen;
-    VEC(Searched) searched;
 } Solver;
 
 static Expr copy_of(const Solver *solver, Expr expr)
@@ -68,28 +59,6 @@ static void assume_givens(const Solver *solver)
         sym_assume(solver->domain.sym, solver->givens.items[i]);
 }
 
-static void narrow_contents(const Solver *solver, ValueId input, Expr least, Expr greatest)
-{
-    Sym *sym = solver->domain.sym;
-    ElementLimit *limit = &solver->domain.contents[input];
-    /* A size is no limit worth narrowing to the moderate range. */
-    Expr moderate[] = {expr_const(sym, MODERATE_ELEMENTS.min),
-                       expr_const(sym, MODERATE_ELEMENTS.max)};
-    if (limit->input == NO_VALUE)
-        *limit = (ElementLimit){input, moderate[0], moderate[1]};
-    if (least != moderate[0])
-        limit->least = limit->least == moderate[0] ? least : expr_max(sym, limit->least, least);
-    if (greatest != moderate[1])
-        limit->greatest =
-            limit->greatest == moderate[1] ? greatest : expr_min(sym, limit->greatest, greatest);
-}
-
-static void limit_contents(const Solver *solver, ValueId input, Interval range)
-{
-    Sym *sym = solver->domain.sym;
-    narrow_contents(solver, input, expr_const(sym, range.min), expr_const(sym, range.max));
-}
-
 static void add_goal(Solver *solver, Expr original)
 {
     Expr holds = copy_of(solver, original);
@@ -103,7 +72,7 @@ static void add_goal(Solver *solver, Expr original)
     for (uint32_t i = 0; i < goal.symbols.count; i++) {
         ValueId input = ledger_symbol(solver->analysis->ledger, goal.symbols.items[i]).input;
         if (input != NO_VALUE)
-            limit_contents(solver, input, MODERATE_ELEMENTS);
+            element_limits_restrict(&solver->domain, input, MODERATE_ELEMENTS);
     }
     if (!goal_holds(&solver->domain, &goal))
         VEC_PUSH(solver->arena, &solver->goals, goal);
@@ -115,8 +84,8 @@ static void read_goals(Solver *solver)
     const Ledger *ledger = analysis->ledger;
     for (uint32_t i = 0; i < ledger->limits.count; i++) {
         ElementLimit limit = ledger->limits.items[i];
-        narrow_contents(solver, limit.input, copy_of(solver, limit.least),
-                        copy_of(solver, limit.greatest));
+        element_limits_narrow(&solver->domain, limit.input, copy_of(solver, limit.least),
+                              copy_of(solver, limit.greatest));
     }
     for (uint32_t i = 0; i < analysis->requires.count; i++)
         add_goal(solver, analysis->requires.items[i].holds);
@@ -124,87 +93,6 @@ static void read_goals(Solver *solver)
         add_goal(solver, analysis->assumes.items[i].holds);
     for (uint32_t i = 0; i < ledger->doubts.count; i++)
         add_goal(solver, ledger->doubts.items[i].condition.holds);
-}
-
-static void note_searched(Solver *solver, ValueId input, const Goal *goal)
-{
-    Searched *searched = solver->searched.items;
-    Searched *end = searched + solver->searched.count;
-    while (searched < end && searched->id != input)
-        searched++;
-    if (searched == end) {
-        VEC_PUSH(solver->arena, &solver->searched,
-                 (Searched){
-                     .id = input, .seed = INTERVAL_BOOL, .stated = solver->domain.contents[input]});
-        searched = &VEC_LAST(&solver->searched);
-    }
-    if (!searched->goals.count || VEC_LAST(&searched->goals) != goal)
-        VEC_PUSH(solver->arena, &searched->goals, goal);
-}
-
-static bool is_settled(const Solver *solver, const Searched *searched)
-{
-    for (uint32_t i = 0; i < searched->goals.count; i++)
-        if (!goal_holds(&solver->domain, searched->goals.items[i]))
-            return false;
-    return true;
-}
-
-static void set_contents(const Solver *solver, const Searched *searched, Interval range)
-{
-    solver->domain.contents[searched->id] = searched->stated;
-    limit_contents(solver, searched->id, range);
-}
-
-/* A promise is of use only if it admits two values: those of a mask, or else 1 and 2. */
-static void seed_contents(Solver *solver)
-{
-    for (uint32_t i = 0; i < solver->goals.count; i++) {
-        const Goal *goal = &solver->goals.items[i];
-        for (uint32_t j = 0; j < goal->symbols.count; j++) {
-            ValueId input = ledger_symbol(solver->analysis->ledger, goal->symbols.items[j]).input;
-            if (input != NO_VALUE)
-                note_searched(solver, input, goal);
-        }
-    }
-    for (uint32_t i = 0; i < solver->searched.count; i++)
-        set_contents(solver, &solver->searched.items[i], INTERVAL_BOOL);
-    for (uint32_t i = 0; i < solver->searched.count; i++) {
-        Searched *searched = &solver->searched.items[i];
-        if (is_settled(solver, searched))
-            continue;
-        set_contents(solver, searched, (Interval){1, 2});
-        if (is_settled(solver, searched))
-            searched->seed = (Interval){1, 2};
-        set_contents(solver, searched, searched->seed);
-    }
-}
-
-/* Moves one end of the range as far toward `far` as the goals still hold. */
-static void widen_end(const Solver *solver, const Searched *searched, Interval *range, int64_t *end,
-                      int64_t far)
-{
-    int64_t good = *end;
-    for (*end = far; *end != good; *end = good + (far - good) / 2) {
-        set_contents(solver, searched, *range);
-        *(is_settled(solver, searched) ? &good : &far) = *end;
-    }
-    set_contents(solver, searched, *range);
-}
-
-static void widen_contents(const Solver *solver)
-{
-    for (uint32_t i = 0; i < solver->searched.count; i++) {
-        const Searched *searched = &solver->searched.items[i];
-        ElementLimit *limit = &solver->domain.contents[searched->id];
-        if (!is_settled(solver, searched)) {
-            *limit = searched->stated;
-            continue;
-        }
-        Interval range = searched->seed;
-        widen_end(solver, searched, &range, &range.max, MODERATE_ELEMENTS.max);
-        widen_end(solver, searched, &range, &range.min, MODERATE_ELEMENTS.min);
-    }
 }
 
 static bool is_open(const Solver *solver, Expr original)
@@ -376,7 +264,7 @@ Promise promise_find(Arena *arena, const Analysis *analysis)
     read_options(&solver);
     assume_givens(&solver);
     read_goals(&solver);
-    seed_contents(&solver);
+    SearchedVec searched = element_limits_seed(&solver.domain, solver.goals);
 
     Promise promise = {.is_sure = true, .is_up_to_data = true};
     for (uint32_t i = 0; promise.is_sure && i < solver.goals.count; i++)
@@ -387,7 +275,7 @@ Promise promise_find(Arena *arena, const Analysis *analysis)
         list_doubts(&solver, &promise);
     }
     find_accepted(&solver, &promise);
-    widen_contents(&solver);
+    element_limits_widen(&solver.domain, searched);
     list_contents(&solver, &promise);
     return promise;
 }

@@ -10,11 +10,6 @@ static bool is_float(DType dtype)
     return dtype_family(dtype) == FAMILY_FLOAT;
 }
 
-static bool is_integral(DType dtype)
-{
-    return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
-}
-
 /* The value as the type holds it, or unknown if it might wrap around. */
 static Expr fit(Rule *rule, Expr value, DType dtype)
 {
@@ -39,7 +34,7 @@ Element element_unary(Rule *rule, UnaryOp op, DType dtype, Element a)
     Sym *sym = rule->sym;
     if (a && is_float(dtype))
         return real_unary(rule, op, dtype, a);
-    if (!a || !is_integral(dtype))
+    if (!a || !dtype_is_integral(dtype))
         return ELEMENT_UNKNOWN;
     switch (op) {
     case UNARY_NEG:
@@ -110,7 +105,7 @@ Element element_binary(Rule *rule, BinaryOp op, DType dtype, Element a, Element 
     };
     if (a && b && is_float(dtype))
         return real_binary(rule, op, dtype, a, b);
-    if (!is_integral(dtype))
+    if (!dtype_is_integral(dtype))
         return ELEMENT_UNKNOWN;
     if (op >= BINARY_AND && op <= BINARY_XOR)
         return bitwise(rule->sym, op, dtype, a, b);
@@ -125,22 +120,22 @@ Element element_select(Rule *rule, DType dtype, Expr condition, Element a, Eleme
     Proof proof = sym_prove(rule->sym, condition);
     if (a == b || proof != PROOF_UNKNOWN)
         return proof == PROOF_FALSE ? b : a;
-    return is_integral(dtype) ? expr_select(rule->sym, condition, a, b) : ELEMENT_UNKNOWN;
+    return dtype_is_integral(dtype) ? expr_select(rule->sym, condition, a, b) : ELEMENT_UNKNOWN;
 }
 
 Element element_cast(Rule *rule, Element element, DType from, DType to)
 {
     if (from == to || element == ELEMENT_UNKNOWN)
         return element;
-    if (is_integral(from) && is_integral(to))
+    if (dtype_is_integral(from) && dtype_is_integral(to))
         return fit(rule, element, to);
-    if (is_integral(from) && is_float(to))
+    if (dtype_is_integral(from) && is_float(to))
         return real_from_integer(rule, element, to);
     if (!is_float(from))
         return ELEMENT_UNKNOWN;
     if (to == DTYPE_BOOL)
         return real_binary(rule, BINARY_NE, from, element, element_of_float(rule->pool, 0));
-    if (is_integral(to))
+    if (dtype_is_integral(to))
         return dtype_bits(to) < 8 ? ELEMENT_UNKNOWN : fit(rule, real_to_integer(rule, element), to);
     return is_float(to) ? real_convert(rule, element, to) : ELEMENT_UNKNOWN;
 }

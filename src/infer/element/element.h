@@ -44,6 +44,12 @@ typedef enum {
     BINARY_GE,
 } BinaryOp;
 
+/* Whether its elements are expressions. */
+static inline bool dtype_is_integral(DType dtype)
+{
+    return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
+}
+
 /* `dtype` is the operands'. */
 Element element_unary(Rule *rule, UnaryOp op, DType dtype, Element a);
 Element element_binary(Rule *rule, BinaryOp op, DType dtype, Element a, Element b);

@@ -2,6 +2,7 @@
 
 #include "infer/element/ratio.h"
 #include "infer/element/typical.h"
+#include "infer/element/typical_symbols.h"
 
 #include <math.h>
 

@@ -20,7 +20,4 @@ Expr float_image_to_integer(Rule *rule, Expr image); /* A typical int64. */
 Expr float_image_source(const Rule *rule, Expr image);
 Expr float_image_over(Rule *rule, Expr image, Expr source); /* The same steps. */
 
-/* In typical.c. Either bound may be unknown. */
-Expr typical_new_symbol(Rule *rule, Expr lower, Expr upper, ElementSymbol element);
-
 #endif

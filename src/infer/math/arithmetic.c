@@ -4,62 +4,12 @@
 #include "infer/element/typical.h"
 #include "infer/math/broadcast.h"
 #include "infer/math/contents.h"
+#include "infer/math/extremes.h"
 #include "infer/rule/shape.h"
-
-/* Every integer up to here is a double, in which runtimes reduce integers. */
-#define EXACT_IN_DOUBLE ((int64_t)1 << 53)
-
-typedef struct {
-    Expr least, greatest;
-} Extremes;
-
-static bool is_integral(DType dtype)
-{
-    return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
-}
-
-static Extremes extremes_of(Rule *rule, const Abstract *tensor)
-{
-    Extremes extremes = {EXPR_UNKNOWN, EXPR_UNKNOWN};
-    if (is_integral(tensor->dtype))
-        rule_extremes(rule, tensor, &extremes.least, &extremes.greatest);
-    return extremes;
-}
-
-/* Records the extremes, unless the type may have wrapped around. */
-static void set_extremes(Rule *rule, Abstract *draft, Expr least, Expr greatest)
-{
-    bool fits = draft->dtype == DTYPE_INT64 || draft->dtype == DTYPE_BOOL ||
-                (draft->dtype == DTYPE_INT32 && least != EXPR_UNKNOWN && greatest != EXPR_UNKNOWN &&
-                 rule_assume_magnitude(rule, least, INT32_MAX) &&
-                 rule_assume_magnitude(rule, greatest, INT32_MAX));
-    if (fits) {
-        draft->least = least;
-        draft->greatest = greatest;
-    }
-}
 
 static void set_extremes_among(Rule *rule, Abstract *draft, Expr a, Expr b)
 {
-    set_extremes(rule, draft, expr_min(rule->sym, a, b), expr_max(rule->sym, a, b));
-}
-
-/* A shape or a scalar whose elements are all known says more than a typical element could. */
-static bool wants_typical(const Rule *rule, const Abstract *draft)
-{
-    enum { LONGEST_SHAPE = 8 };
-    if (!rule_finds_doubts(rule))
-        return false;
-    if (!draft->contents || draft->count > LONGEST_SHAPE ||
-        (draft->shape.rank > 1 && draft->count > 1))
-        return true;
-    for (uint32_t i = 0; i < draft->count; i++) {
-        Element element = draft->contents[i];
-        if (!element ||
-            (is_integral(draft->dtype) && expr_has_kind(rule->sym, element, SYMBOL_DATA)))
-            return true;
-    }
-    return !is_integral(draft->dtype) && draft->count > 1;
+    extremes_set(rule, draft, expr_min(rule->sym, a, b), expr_max(rule->sym, a, b));
 }
 
 static void unary_extremes(Rule *rule, Abstract *draft, UnaryOp op, const Abstract *a)
@@ -71,11 +21,11 @@ static void unary_extremes(Rule *rule, Abstract *draft, UnaryOp op, const Abstra
     Expr low = element_unary(rule, op, exact, ends.least);
     Expr high = element_unary(rule, op, exact, ends.greatest);
     if (op == UNARY_NEG || op == UNARY_NOT)
-        set_extremes(rule, draft, high, low);
+        extremes_set(rule, draft, high, low);
     else if (op != UNARY_ABS || (low == ends.least && high == ends.greatest))
-        set_extremes(rule, draft, low, high);
+        extremes_set(rule, draft, low, high);
     else /* The element nearest to 0 is not known. */
-        set_extremes(rule, draft, EXPR_UNKNOWN, expr_max(rule->sym, low, high));
+        extremes_set(rule, draft, EXPR_UNKNOWN, expr_max(rule->sym, low, high));
 }
 
 void contents_unary(Rule *rule, Abstract *draft, UnaryOp op, const Abstract *a)
@@ -85,7 +35,7 @@ void contents_unary(Rule *rule, Abstract *draft, UnaryOp op, const Abstract *a)
         contents[i] = element_unary(rule, op, a->dtype, a->contents[i]);
     if (!contents)
         unary_extremes(rule, draft, op, a);
-    if (wants_typical(rule, draft))
+    if (result_wants_typical(rule, draft))
         draft->typical = typical_unary(rule, op, a);
 }
 
@@ -138,7 +88,7 @@ static int direction_of(Sym *sym, BinaryOp op, bool of_left, Extremes left, Extr
 static void binary_extremes(Rule *rule, Abstract *draft, BinaryOp op, const Abstract *a,
                             const Abstract *b)
 {
-    if (!is_integral(a->dtype) || !meet_in_all_pairs(a, b))
+    if (!dtype_is_integral(a->dtype) || !meet_in_all_pairs(a, b))
         return;
     Extremes ends[] = {extremes_of(rule, a), extremes_of(rule, b)};
     Expr low[2];
@@ -157,7 +107,7 @@ static void binary_extremes(Rule *rule, Abstract *draft, BinaryOp op, const Abst
     if (divides && is_uniform && !sign_of(rule->sym, ends[1], true))
         return;
     DType exact = a->dtype == DTYPE_BOOL ? DTYPE_BOOL : DTYPE_INT64;
-    set_extremes(rule, draft, element_binary(rule, op, exact, low[0], low[1]),
+    extremes_set(rule, draft, element_binary(rule, op, exact, low[0], low[1]),
                  element_binary(rule, op, exact, high[0], high[1]));
 }
 
@@ -194,9 +144,10 @@ void contents_binary(Rule *rule, Abstract *draft, BinaryOp op, const Abstract *a
     } else {
         binary_extremes(rule, draft, op, a, b);
     }
-    if (op >= BINARY_DIV && op <= BINARY_FMOD && is_integral(b->dtype) && !has_all_elements(draft))
+    if (op >= BINARY_DIV && op <= BINARY_FMOD && dtype_is_integral(b->dtype) &&
+        !has_all_elements(draft))
         doubt_divisor(rule, draft, b);
-    if (!wants_typical(rule, draft))
+    if (!result_wants_typical(rule, draft))
         return;
     /* One symbol for a table of differences lets its corners be found again. */
     if (op <= BINARY_SUB && !contents_uniform(a) && !contents_uniform(b) && !contents)
@@ -218,12 +169,12 @@ static void select_extremes(Rule *rule, Abstract *draft, const Abstract *conditi
     for (int i = 0; i < 2; i++) {
         if (sym_holds(sym,
                       expr_or(sym, is_empty, i ? expr_not(sym, flags.greatest) : flags.least))) {
-            set_extremes(rule, draft, arms[i].least, arms[i].greatest);
+            extremes_set(rule, draft, arms[i].least, arms[i].greatest);
             return;
         }
     }
     if (flags.least == flags.greatest)
-        set_extremes(rule, draft, expr_select(sym, flags.least, arms[0].least, arms[1].least),
+        extremes_set(rule, draft, expr_select(sym, flags.least, arms[0].least, arms[1].least),
                      expr_select(sym, flags.least, arms[0].greatest, arms[1].greatest));
     else if (contents_uniform(a) && contents_uniform(b))
         set_extremes_among(rule, draft, expr_select(sym, flags.least, arms[0].least, arms[1].least),
@@ -242,11 +193,11 @@ void contents_select(Rule *rule, Abstract *draft, const Abstract *condition, con
         for (uint32_t i = 0; i < draft->count; i++)
             contents[i] = element_select(rule, draft->dtype, conditions[i], left[i], right[i]);
     }
-    if (!is_integral(draft->dtype))
+    if (!dtype_is_integral(draft->dtype))
         return;
     if (!contents)
         select_extremes(rule, draft, condition, a, b);
-    if (wants_typical(rule, draft))
+    if (result_wants_typical(rule, draft))
         draft->typical = typical_select(rule, typical_of(rule, condition), typical_of(rule, a),
                                         typical_of(rule, b));
 }
@@ -255,9 +206,9 @@ static void cast_extremes(Rule *rule, Abstract *draft, const Abstract *from)
 {
     Extremes ends = extremes_of(rule, from);
     if (draft->dtype != DTYPE_BOOL)
-        set_extremes(rule, draft, ends.least, ends.greatest);
+        extremes_set(rule, draft, ends.least, ends.greatest);
     else if (sign_of(rule->sym, ends, false) > 0)
-        set_extremes(rule, draft, expr_ne(rule->sym, ends.least, EXPR_ZERO),
+        extremes_set(rule, draft, expr_ne(rule->sym, ends.least, EXPR_ZERO),
                      expr_ne(rule->sym, ends.greatest, EXPR_ZERO));
 }
 
@@ -271,168 +222,8 @@ void contents_cast(Rule *rule, Abstract *draft, const Abstract *from)
     Element *contents = from->contents ? contents_attach(rule, draft) : NULL;
     for (uint32_t i = 0; contents && i < draft->count; i++)
         contents[i] = element_cast(rule, from->contents[i], from->dtype, draft->dtype);
-    if (!contents && is_integral(from->dtype) && is_integral(draft->dtype))
+    if (!contents && dtype_is_integral(from->dtype) && dtype_is_integral(draft->dtype))
         cast_extremes(rule, draft, from);
-    if (wants_typical(rule, draft))
+    if (result_wants_typical(rule, draft))
         draft->typical = typical_cast(rule, from, draft->dtype);
-}
-
-/* The element of a reduction that element `index` goes into. */
-static int64_t reduced_index(const int64_t *sizes, int rank, AxisSet axes, int64_t index)
-{
-    int64_t target = 0;
-    int64_t stride = 1;
-    for (int axis = rank - 1; axis >= 0; axis--) {
-        if (!(axes >> axis & 1)) {
-            target += index % sizes[axis] * stride;
-            stride *= sizes[axis];
-        }
-        index /= sizes[axis];
-    }
-    return target;
-}
-
-static void reduce_extremes(Rule *rule, Abstract *draft, BinaryOp op, const Abstract *from)
-{
-    Sym *sym = rule->sym;
-    if (dtype_family(from->dtype) != FAMILY_INTEGER || !shape_has_rank(from->shape) ||
-        shape_small_count(sym, draft->shape) != 1)
-        return;
-    Expr least;
-    Expr greatest;
-    rule_extremes(rule, from, &least, &greatest);
-    if (op == BINARY_ADD && least == greatest && from->dtype == DTYPE_INT64)
-        contents_fill(rule, draft, expr_mul(sym, least, shape_count(sym, from->shape)));
-    else if ((op == BINARY_MIN || op == BINARY_MAX) &&
-             shape_is_empty(sym, from->shape) == EXPR_FALSE)
-        contents_fill(rule, draft, op == BINARY_MIN ? least : greatest);
-}
-
-static Expr typical_reduction(Rule *rule, BinaryOp op, const Abstract *from, AxisSet axes)
-{
-    Sym *sym = rule->sym;
-    if (!is_integral(from->dtype) || !shape_has_rank(from->shape) || op == BINARY_MUL)
-        return EXPR_UNKNOWN;
-    Expr count = EXPR_ONE;
-    for (int axis = 0; axis < from->shape.rank; axis++)
-        if (axes >> axis & 1)
-            count = expr_mul(sym, count, from->shape.sizes[axis]);
-    if (op == BINARY_ADD)
-        return typical_sum(rule, from, count, count);
-    Abstract anything = {.kind = ABSTRACT_TENSOR, .dtype = from->dtype};
-    return expr_select(sym, expr_gt(sym, count, EXPR_ZERO), typical_moved(rule, from),
-                       typical_of(rule, &anything));
-}
-
-static bool is_exact_in_double(const Sym *sym, Expr integer)
-{
-    int64_t value;
-    return !expr_as_const(sym, integer, &value) ||
-           (value >= -EXACT_IN_DOUBLE && value <= EXACT_IN_DOUBLE);
-}
-
-static Element reduction_step(Rule *rule, BinaryOp op, DType dtype, Element total, Element next)
-{
-    Element result = element_binary(rule, op, dtype, total, next);
-    if (dtype_family(dtype) != FAMILY_INTEGER || (op != BINARY_ADD && op != BINARY_MUL))
-        return result;
-    bool is_exact = is_exact_in_double(rule->sym, next) && is_exact_in_double(rule->sym, result);
-    return is_exact ? result : ELEMENT_UNKNOWN;
-}
-
-static void reduce_elements(Rule *rule, Abstract *draft, BinaryOp op, const Abstract *from,
-                            AxisSet axes)
-{
-    if (!from->contents) {
-        reduce_extremes(rule, draft, op, from);
-        return;
-    }
-    bool is_float = dtype_family(from->dtype) == FAMILY_FLOAT;
-    bool is_arithmetic = op == BINARY_ADD || op == BINARY_MUL;
-    if (!from->count) {
-        if (is_arithmetic && !is_float)
-            contents_fill(rule, draft, op == BINARY_ADD ? EXPR_ZERO : EXPR_ONE);
-        return;
-    }
-    Element *contents = contents_attach(rule, draft);
-    /* How more than two floats round depends on the order in which a runtime takes them. */
-    if (!contents || (is_float && is_arithmetic && from->count > 2 * draft->count))
-        return;
-    const int64_t *sizes = contents_sizes(rule, from->shape);
-    bool started[MOST_ELEMENTS] = {false};
-    for (uint32_t i = 0; i < from->count; i++) {
-        int64_t at = reduced_index(sizes, from->shape.rank, axes, i);
-        contents[at] = started[at]
-                           ? reduction_step(rule, op, from->dtype, contents[at], from->contents[i])
-                           : from->contents[i];
-        if (!started[at] && is_arithmetic && !is_float &&
-            !is_exact_in_double(rule->sym, contents[at]))
-            contents[at] = ELEMENT_UNKNOWN;
-        started[at] = true;
-    }
-}
-
-void contents_reduce(Rule *rule, Abstract *draft, BinaryOp op, const Abstract *from, AxisSet axes)
-{
-    reduce_elements(rule, draft, op, from, axes);
-    if (wants_typical(rule, draft))
-        draft->typical = typical_reduction(rule, op, from, axes);
-}
-
-static void progression_extremes(Rule *rule, Abstract *draft, Expr start, Expr step, Expr count)
-{
-    Sym *sym = rule->sym;
-    Expr last = expr_add(sym, start, expr_mul(sym, step, expr_sub(sym, count, EXPR_ONE)));
-    Expr rises = expr_ge(sym, step, EXPR_ZERO);
-    set_extremes(rule, draft, expr_select(sym, rises, start, last),
-                 expr_select(sym, rises, last, start));
-    draft->typical = typical_spanning(rule, draft->least, draft->greatest);
-}
-
-void contents_accumulate(Rule *rule, Abstract *draft, const Abstract *from, Accumulation how)
-{
-    if (dtype_family(from->dtype) != FAMILY_INTEGER)
-        return;
-    if (how.op == BINARY_ADD)
-        draft->typical = typical_sum(
-            rule, from, how.exclusive ? EXPR_ZERO : EXPR_ONE,
-            expr_sub(rule->sym, from->shape.sizes[how.axis], EXPR_SMALL(how.exclusive)));
-    Element *contents = from->contents ? contents_attach(rule, draft) : NULL;
-    if (!contents) {
-        Expr step = contents_uniform(from);
-        if (how.op == BINARY_ADD && step != EXPR_UNKNOWN)
-            progression_extremes(rule, draft, how.exclusive ? EXPR_ZERO : step, step,
-                                 from->shape.sizes[how.axis]);
-        return;
-    }
-    if (!draft->count)
-        return;
-    int64_t size = contents_sizes(rule, from->shape)[how.axis];
-    int64_t stride =
-        shape_small_count(rule->sym, shape_part(from->shape, how.axis + 1, from->shape.rank));
-    for (int64_t line = 0; line < draft->count / size; line++) {
-        Element total = how.op == BINARY_ADD ? EXPR_ZERO : EXPR_ONE;
-        for (int64_t i = 0; i < size; i++) {
-            int64_t position = how.reverse ? size - 1 - i : i;
-            int64_t at = (line / stride * size + position) * stride + line % stride;
-            Element next = element_binary(rule, how.op, from->dtype, total, from->contents[at]);
-            contents[at] = how.exclusive ? total : next;
-            total = next;
-        }
-    }
-}
-
-void contents_progression(Rule *rule, Abstract *draft, Element start, Element step)
-{
-    if (dtype_family(draft->dtype) != FAMILY_INTEGER || start == ELEMENT_UNKNOWN)
-        return;
-    Element *contents = contents_attach(rule, draft);
-    if (!contents)
-        progression_extremes(rule, draft, start, step, shape_count(rule->sym, draft->shape));
-    for (uint32_t i = 0; contents && i < draft->count; i++)
-        contents[i] = i ? expr_add(rule->sym, contents[i - 1], step) : start;
-    if (contents && wants_typical(rule, draft)) {
-        Extremes ends = extremes_of(rule, draft);
-        draft->typical = typical_spanning(rule, ends.least, ends.greatest);
-    }
 }

@@ -4,15 +4,10 @@
 #include "infer/element/typical.h"
 #include "infer/rule/shape.h"
 
-static bool has_extremes(DType dtype)
-{
-    return dtype == DTYPE_BOOL || dtype_family(dtype) == FAMILY_INTEGER;
-}
-
 /* Elements that are all known need no typical one, unless they stand for data. */
 static bool wants_typical(const Rule *rule, const Abstract *draft, const Abstract *from)
 {
-    if (from->typical || !rule_finds_doubts(rule) || !has_extremes(from->dtype))
+    if (from->typical || !rule_finds_doubts(rule) || !dtype_is_integral(from->dtype))
         return from->typical != EXPR_UNKNOWN;
     for (uint32_t i = 0; draft->contents && i < draft->count; i++)
         if (draft->contents[i] == ELEMENT_UNKNOWN)
@@ -42,7 +37,7 @@ void contents_fill(Rule *rule, Abstract *draft, Element element)
     if (contents) {
         for (uint32_t i = 0; i < draft->count; i++)
             contents[i] = element;
-    } else if (has_extremes(draft->dtype)) {
+    } else if (dtype_is_integral(draft->dtype)) {
         draft->least = draft->greatest = element;
     }
 }
@@ -60,7 +55,7 @@ const int64_t *contents_sizes(Rule *rule, Shape shape)
 
 void extremes_keep(Rule *rule, Abstract *draft, const Abstract *from)
 {
-    if (!draft->contents && has_extremes(from->dtype))
+    if (!draft->contents && dtype_is_integral(from->dtype))
         rule_extremes(rule, from, &draft->least, &draft->greatest);
     draft->typical = typical_rearranged(rule, from, NULL);
 }
@@ -72,7 +67,7 @@ void contents_keep(Rule *rule, Abstract *draft, const Abstract *from)
         draft->count = from->count;
     } else if (from->stored && contents_sizes(rule, draft->shape)) {
         draft->stored = from->stored;
-    } else if (has_extremes(from->dtype)) {
+    } else if (dtype_is_integral(from->dtype)) {
         rule_extremes(rule, from, &draft->least, &draft->greatest);
     }
     draft->typical = typical_reshaped(rule, from, draft->shape);
@@ -352,7 +347,7 @@ void contents_concat(Rule *rule, Abstract *draft, const Abstract *const *parts, 
     bool needs_typical = !contents;
     for (size_t i = 0; i < count; i++)
         needs_typical |= parts[i]->typical || !parts[i]->contents;
-    if (needs_typical && rule_finds_doubts(rule) && has_extremes(draft->dtype))
+    if (needs_typical && rule_finds_doubts(rule) && dtype_is_integral(draft->dtype))
         draft->typical = typical_concat(rule, draft, parts, count, axis);
     if (!contents && dtype_family(draft->dtype) == FAMILY_INTEGER)
         concat_extremes(rule, draft, parts, count);
