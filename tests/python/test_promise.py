@@ -327,6 +327,18 @@ def test_accepted_sizes_keep_to_assumptions():
     assert verdict["accepted"] == {"height": offer(0, None, 96)}
 
 
+def test_accepted_sizes_serve_every_mode():
+    text = """
+    g (float[1, 1, n] x, int64 rate) => (y) <int64 high = {16000}> {
+        is_high = Equal(rate, high)
+        y = If (is_high) <
+            then_branch = t () => (a) { a = MaxPool <kernel_shape = [192]> (x) },
+            else_branch = e () => (b) { b = MaxPool <kernel_shape = [96]> (x) }>
+    }"""
+    assert check(text)["accepted"] == {"n": offer(192, None), "rate": offer(0, None)}
+    assert check(text, "rate=8000")["accepted"] == {"n": offer(96, None)}
+
+
 def test_a_symbol_that_follows_from_others():
     verdict = check(MASKED)
     assert verdict["accepted"].keys() == {"past", "seq"}

@@ -89,10 +89,14 @@ static bool find_ranges(const Search *search, int64_t floor)
 
 /* Gives the symbols one size, as far as their ranges let them, at which the goals up to `last`
  * hold. Otherwise leaves them as they were. */
-static bool move_together(const Search *search, SymbolIdVec ids, const Goal *last)
+static bool move_together(const Search *search, SymbolIdVec symbols, const Goal *last)
 {
     Arena *scratch = &search->domain->arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
+    SymbolIdVec ids = {0};
+    for (uint32_t i = 0; i < symbols.count; i++)
+        if (search->by_id[symbols.items[i]])
+            VEC_PUSH(scratch, &ids, symbols.items[i]);
     int64_t *before = NEW_ARRAY(scratch, int64_t, ids.count);
     int64_t first = FARTHEST;
     for (uint32_t i = 0; i < ids.count; i++) {

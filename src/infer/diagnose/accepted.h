@@ -5,7 +5,7 @@
 #include "infer/diagnose/goals.h"
 
 /* Gives each of the symbols as many sizes as it can, such that the goals hold for any choice from
- * each. The symbols must include all input symbols of the goals. False, with the sizes left free,
+ * each. Other symbols keep the sizes that the domain gives them. False, with the sizes left free,
  * if it finds none. */
 bool accepted_find(const Domain *domain, GoalVec goals, SymbolIdVec symbols);
 

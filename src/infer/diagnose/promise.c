@@ -209,6 +209,25 @@ static bool accept_with_ties(const Solver *solver, GoalVec goals, SymbolIdVec sy
     return false;
 }
 
+/* The value of an integer or boolean input mostly selects a mode, such as a sample rate. Sizes that
+ * run in every mode are of more use than more sizes in some. The options are facts for now. */
+static SymbolIdVec admit_all_modes(const Solver *solver, SymbolIdVec symbols)
+{
+    const Analysis *analysis = solver->analysis;
+    Sym *sym = solver->domain.sym;
+    SymbolIdVec others = {0};
+    for (uint32_t i = 0; i < symbols.count; i++) {
+        SymbolId id = symbols.items[i];
+        const Abstract *input = analysis->values[analysis->origins.items[id].input];
+        Interval range = sym_range(sym, sym_symbol(sym, id)->expr);
+        if (input && input->contents && range.min < range.max && range.max > 0)
+            solver->domain.sizes[id] = (Progression){range.min > 0 ? range.min : 0, range.max, 1};
+        else
+            VEC_PUSH(solver->arena, &others, id);
+    }
+    return others;
+}
+
 static void find_accepted(const Solver *solver, Promise *promise)
 {
     const Domain *domain = &solver->domain;
@@ -227,8 +246,10 @@ static void find_accepted(const Solver *solver, Promise *promise)
         return;
     GoalVec goals = goals_for_sizes(solver);
     bool has_ties = find_ties(solver, goals, open);
+    SymbolIdVec sizes = has_ties ? symbols : admit_all_modes(solver, symbols);
     sym_pop_scope(sym);
     bool is_found = (has_ties && accept_with_ties(solver, goals, symbols)) ||
+                    (sizes.count < symbols.count && accepted_find(domain, goals, sizes)) ||
                     accepted_find(domain, goals, symbols);
     assume_givens(solver);
     for (uint32_t i = 0; is_found && i < open.count; i++) {
@@ -249,9 +270,12 @@ static void list_contents(const Solver *solver, Promise *promise)
     const ValueIdVec *inputs = &analysis->model->graph->inputs;
     for (uint32_t i = 0; i < inputs->count; i++) {
         ElementLimit limit = solver->domain.contents[inputs->items[i]];
-        if (limit.input == NO_VALUE)
-            continue;
         Sym *sym = solver->domain.sym;
+        bool is_moderate = limit.least == expr_const(sym, MODERATE_ELEMENTS.min) &&
+                           limit.greatest == expr_const(sym, MODERATE_ELEMENTS.max);
+        if (limit.input == NO_VALUE ||
+            (is_moderate && !promise->is_sure && !promise->accepted.count))
+            continue;
         limit.least = expr_copy(analysis->sym, sym, sym_simplify(sym, limit.least));
         limit.greatest = expr_copy(analysis->sym, sym, sym_simplify(sym, limit.greatest));
         VEC_PUSH(solver->arena, &promise->contents, limit);

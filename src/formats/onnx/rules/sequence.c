@@ -178,6 +178,20 @@ static const Abstract *equal_pieces(Rule *rule, Splitting splitting, Expr piece)
         rule->pool, count, piece_of(rule, splitting, EXPR_UNKNOWN, is_even ? piece : EXPR_UNKNOWN));
 }
 
+/* So many pieces, all of the size `each` unless that is unknown. */
+static const Abstract *unlisted_pieces(Rule *rule, Splitting splitting, Expr count, Expr each)
+{
+    Sym *sym = rule->sym;
+    Expr total = expr_mul(sym, count, each);
+    Expr adds_up = expr_eq(sym, total, splitting.input->shape.sizes[splitting.axis]);
+    bool is_size = sym_holds(sym, expr_ge(sym, each, EXPR_ZERO));
+    rule_doubt_unless(rule,
+                      is_size ? expr_and(sym, adds_up, expr_gt(sym, count, EXPR_ZERO)) : EXPR_FALSE,
+                      "the pieces may not add up to the axis");
+    return abstract_uniform_list(
+        rule->pool, count, piece_of(rule, splitting, EXPR_UNKNOWN, is_size ? each : EXPR_UNKNOWN));
+}
+
 static const Abstract *split_to_sequence(Rule *rule, const Abstract *input)
 {
     Shape given = rule_has_input(rule, 1) ? rule_shape(rule, 1) : SHAPE_SCALAR;
@@ -193,11 +207,8 @@ static const Abstract *split_to_sequence(Rule *rule, const Abstract *input)
         return equal_pieces(rule, splitting,
                             rule_has_input(rule, 1) ? rule_int(rule, 1) : EXPR_ONE);
     Ints sizes = rule_ints(rule, 1);
-    if (sizes.count < 0) {
-        rule_doubt(rule, "the pieces may not add up to the axis");
-        return abstract_uniform_list(rule->pool, count,
-                                     piece_of(rule, splitting, EXPR_UNKNOWN, EXPR_UNKNOWN));
-    }
+    if (sizes.count < 0)
+        return unlisted_pieces(rule, splitting, count, contents_uniform(rule_tensor(rule, 1)));
     split_require_sum(rule, input->shape.sizes[splitting.axis], sizes);
     return listed_pieces(rule, splitting, sizes);
 }
