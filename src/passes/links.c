@@ -121,6 +121,8 @@ void rewrite_set_inputs(Rewrite *rewrite, Block *block, const ValueId *ids, size
 void rewrite_pin(Rewrite *rewrite, ValueId id)
 {
     ValueState *state = &rewrite->states.items[id];
+    if (rewrite_producer(rewrite, id))
+        rewrite_producer(rewrite, id)->flags |= NODE_KEEPS_FORM;
     state->is_pinned = true;
     state->use_count++;
     state->output_count++;

@@ -23,14 +23,16 @@ bool node_is(const Node *node, const char *names)
 {
     if (!node || node->op->function || (node->flags & NODE_HAS_REFERENCES))
         return false;
-    for (const char *end = names;; names = ++end) {
-        while (*end && *end != '|')
-            end++;
-        if (op_has_name(node->op, (Str){names, (size_t)(end - names)}))
+    /* Passes ask this of every node many times, and the first letter mostly answers. */
+    Str first = node->op->domain.size ? node->op->domain : node->op->name;
+    for (; first.size; names++) {
+        if (*names == first.data[0] && op_has_name(node->op, (Str){names, strcspn(names, "|")}))
             return true;
-        if (!*end)
-            return false;
+        names = strchr(names, '|');
+        if (!names)
+            break;
     }
+    return false;
 }
 
 /* One step of the type, relative to the number: exporters round their constants in several ways. */

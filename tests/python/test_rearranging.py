@@ -54,6 +54,15 @@ def turn(name, source, *order):
         ),
         (turn("a", "x", 0, 2, 1) + "c = Pad(a, ends)" + turn("y", "c", 0, 2, 1), "Pad"),
         (turn("a", "x", 2, 0, 1) + "y = ReduceMax<keepdims=0>(a, v0)", "ReduceMax"),
+        (
+            turn("a", "x", 1, 2, 0)
+            + "c = Floor(a)"
+            + turn("d", "c", 1, 2, 0)
+            + "e = Abs(d)"
+            + turn("f", "e", 1, 2, 0)
+            + "y = Neg(f)",
+            "Floor Abs Neg",
+        ),
         (turn("a", "x", 0, 2, 1) + "y = Softmax(a)", "Transpose Softmax"),
         ("a = Unsqueeze(x, v1)" + turn("y", "a", 0, 2, 1, 3), "Unsqueeze"),
         (turn("a", "x", 2, 1, 0) + "y = Shape(a)", "Shape Gather"),

@@ -192,6 +192,15 @@ ValueId onnx_add_with_axes(Rewrite *rewrite, const char *name, ValueId data, con
     return rewrite_add(rewrite, onnx_with_axes(rewrite, name, data, axes, count));
 }
 
+bool onnx_is_only_measured(const Rewrite *rewrite, ValueId id)
+{
+    const Node *producer = rewrite_producer(rewrite, id);
+    for (const Use *use = rewrite_first_use(rewrite, id); use; use = use->next)
+        if (!node_is(use->node, "Shape") || (use->node->flags & NODE_KEEPS_FORM))
+            return false;
+    return producer && producer->output_count == 1 && !rewrite_is_output(rewrite, id);
+}
+
 bool onnx_is_external(const Tensor *tensor)
 {
     return tensor && tensor->source.size && ((const OnnxTensor *)tensor)->location.size;

@@ -39,6 +39,8 @@ bool onnx_is_idle_dropout(const Rewrite *rewrite, const Node *node);
 /* The input that the node's first output provably is, or NO_VALUE. */
 ValueId onnx_same_as(const Rewrite *rewrite, const Node *node);
 
+/* Whether a node computes the value, and only its shape is read. */
+bool onnx_is_only_measured(const Rewrite *rewrite, ValueId id);
 bool onnx_is_external(const Tensor *tensor); /* Accepts NULL. */
 
 void onnx_make_names_unique(Rewrite *rewrite);

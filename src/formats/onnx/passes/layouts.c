@@ -24,6 +24,11 @@ typedef struct {
 /* EXPR_UNKNOWN unless the division is exact for all sizes. */
 static Expr quotient(Sym *sym, Expr a, Expr b)
 {
+    int64_t number;
+    if (a == b || b == EXPR_ONE)
+        return a == b && a != EXPR_UNKNOWN ? EXPR_ONE : a;
+    if (expr_as_const(sym, a, &number) && !expr_as_const(sym, b, &number))
+        return EXPR_UNKNOWN;
     Expr result = expr_floor_div(sym, a, b);
     bool is_exact =
         sizes_are_equal(expr_mul(sym, result, b), a) && expr_is_defined(sym, result) == EXPR_TRUE;
@@ -232,14 +237,6 @@ static void consider_chain(Rewrite *rewrite, Node *const *chain, int length, Val
                  best, least);
 }
 
-static bool is_read_only_by_shapes(const Rewrite *rewrite, ValueId id)
-{
-    for (const Use *use = rewrite_first_use(rewrite, id); use; use = use->next)
-        if (!node_is(use->node, "Shape") || (use->node->flags & NODE_KEEPS_FORM))
-            return false;
-    return true;
-}
-
 static int64_t clamped_axis(int64_t axis, int rank)
 {
     return axis < -rank ? 0 : axis < 0 ? axis + rank : axis > rank ? rank : axis;
@@ -251,7 +248,7 @@ static void skip_for_shape(Rewrite *rewrite, Node *node)
     const Node *transpose = rewrite_producer(rewrite, node_input(node, 0));
     Permutation order;
     if (!node->output_count || !onnx_permutation(rewrite, transpose, &order) ||
-        !is_read_only_by_shapes(rewrite, node->inputs[0]))
+        !onnx_is_only_measured(rewrite, node->inputs[0]))
         return;
     int64_t start = clamped_axis(node_int(node, "start", 0), order.rank);
     int64_t end = clamped_axis(node_int(node, "end", order.rank), order.rank);
@@ -260,6 +257,15 @@ static void skip_for_shape(Rewrite *rewrite, Node *node)
     ValueId sizes = ONNX_ADD(rewrite, "Shape", INPUTS(transpose->inputs[0]));
     ValueId axes = onnx_add_ints(rewrite, order.axes + start, (size_t)(end - start), 1);
     rewrite_replace(rewrite, node->outputs[0], ONNX_ADD(rewrite, "Gather", INPUTS(sizes, axes)));
+}
+
+static bool has_unit_axis(const Rewrite *rewrite, const Node *node)
+{
+    Shape shape = rewrite_shape(rewrite, node->outputs[0]);
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.sizes[axis] == EXPR_ONE)
+            return true;
+    return false;
 }
 
 void onnx_merge_layouts(Rewrite *rewrite, Node *node)
@@ -280,6 +286,8 @@ void onnx_merge_layouts(Rewrite *rewrite, Node *node)
             first_transpose = length;
         chain[length++] = link;
     }
+    if (first_transpose == LONGEST_CHAIN || (length == 1 && !has_unit_axis(rewrite, node)))
+        return;
     ValueId best = NO_VALUE;
     /* A shorter chain than all that would go leaves the rest in place, and so gains less. */
     for (int tried = length; tried >= least.nodes && tried > first_transpose && !best; tried--)

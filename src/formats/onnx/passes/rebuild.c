@@ -6,7 +6,7 @@
 #include "formats/onnx/passes/sizes.h"
 #include "passes/contents.h"
 
-enum { LONGEST_CHAIN = 32, LARGEST_BUDGET = 48 };
+enum { LONGEST_CHAIN = 32, LARGEST_BUDGET = 48, COST_OF_TENSOR = 1 };
 
 typedef struct {
     uint32_t height; /* Of the chain that ends in it; 0 unless its node is held back. */
@@ -36,6 +36,20 @@ static ValueId twin_of(const Rewrite *rewrite, ValueId id)
     return is_known(rewrite, id) ? contents_find(rewrite, rewrite_known(rewrite, id)) : NO_VALUE;
 }
 
+static bool measures_tensor(const Rebuilder *rebuilder, const Node *node)
+{
+    return node_is(node, "Shape") && node->input_count == 1 &&
+           !height_of(rebuilder, node->inputs[0]);
+}
+
+/* If its sizes come from elsewhere, the tensor need not be computed at all. */
+static bool measures_in_vain(const Rebuilder *rebuilder, const Node *node)
+{
+    return measures_tensor(rebuilder, node) &&
+           rewrite_use_count(rebuilder->rewrite, node->inputs[0]) == 1 &&
+           onnx_is_only_measured(rebuilder->rewrite, node->inputs[0]);
+}
+
 static void count_held(Rebuilder *rebuilder, ValueId id, int *count)
 {
     if (*count > LARGEST_BUDGET || !height_of(rebuilder, id) ||
@@ -45,6 +59,7 @@ static void count_held(Rebuilder *rebuilder, ValueId id, int *count)
     rebuilder->values[id].counted_in = rebuilder->counting;
     ++*count;
     const Node *node = model_value(rebuilder->rewrite->model, id)->producer;
+    *count += measures_in_vain(rebuilder, node) ? COST_OF_TENSOR : 0;
     for (uint32_t i = 0; i < node->input_count; i++)
         count_held(rebuilder, node->inputs[i], count);
 }
@@ -79,6 +94,8 @@ static void release(void *user, ValueId id)
     Node *node = model_value(rewrite->model, id)->producer;
     node_visit_reads(node, release, rebuilder);
     rewrite_move(rewrite, node);
+    if (measures_tensor(rebuilder, node))
+        sizes_offer_shape(rewrite, node->inputs[0]);
     if (is_known(rewrite, id))
         contents_remember(rewrite, id);
 }
@@ -105,7 +122,7 @@ static bool hold_back(Rebuilder *rebuilder, const Node *node)
 
 static void visit_node(Rewrite *rewrite, Node *node, void *user)
 {
-    if (node_is(node, "Shape") && node->input_count == 1 && !height_of(user, node->inputs[0]))
+    if (measures_tensor(user, node) && !measures_in_vain(user, node))
         sizes_offer_shape(rewrite, node->inputs[0]);
     if (hold_back(user, node))
         return;

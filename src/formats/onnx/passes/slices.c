@@ -130,37 +130,54 @@ static ValueId merge_pads(Rewrite *rewrite, const Node *node, const Node *inner)
     return onnx_add_pad(rewrite, inner->inputs[0], first, node);
 }
 
-/* Takes in the parts of a Concat on the same axis, and leaves out empty parts. */
+/* The runtime lets an empty part differ in its other sizes, and then the order of parts matters. */
+static bool is_regular_concat(const Rewrite *rewrite, const Node *node, int axis)
+{
+    if (!onnx_can_rearrange(rewrite, node, "Concat") || axis < 0 || axis_of(rewrite, node) != axis)
+        return false;
+    Shape whole = rewrite_shape(rewrite, node->outputs[0]);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        Shape part = rewrite_shape(rewrite, node->inputs[i]);
+        for (int other = 0; other < whole.rank; other++)
+            if (part.rank != whole.rank ||
+                (other != axis && part.sizes[other] != whole.sizes[other]))
+                return false;
+    }
+    return true;
+}
+
+static void push_in_reverse(Arena *arena, ValueIdVec *stack, const Node *node)
+{
+    for (uint32_t i = node->input_count; i-- > 0;)
+        VEC_PUSH(arena, stack, node->inputs[i]);
+}
+
+/* Takes in the parts of each Concat on the same axis, and leaves out empty parts. Only the last of
+ * a chain does so, or a long one would take quadratic time. */
 static void flatten_concat(Rewrite *rewrite, Node *node)
 {
-    int axis = axis_of(rewrite, node), rank = rewrite_shape(rewrite, node->outputs[0]).rank;
-    ValueIdVec parts = {0};
-    bool is_shorter = false, has_size = false;
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        Shape shape = rewrite_shape(rewrite, node->inputs[i]);
-        const Node *inner = rewrite_private_producer(rewrite, node, node->inputs[i]);
-        if (axis < 0 || shape.rank != rank)
-            return;
-        for (int other = 0; other < rank; other++) /* The runtime lets an empty part differ. */
-            if (other != axis &&
-                shape.sizes[other] != rewrite_shape(rewrite, node->outputs[0]).sizes[other])
-                return;
-        has_size |= shape.sizes[axis] != EXPR_ZERO;
-        is_shorter |=
-            shape.sizes[axis] == EXPR_ZERO ||
-            (onnx_can_rearrange(rewrite, inner, "Concat") && axis_of(rewrite, inner) == axis);
+    int axis = axis_of(rewrite, node);
+    const Node *reader = rewrite_only_reader(rewrite, node->outputs[0]);
+    if (!is_regular_concat(rewrite, node, axis) ||
+        (onnx_can_rearrange(rewrite, reader, "Concat") && axis_of(rewrite, reader) == axis))
+        return;
+    Arena *scratch = &rewrite->arena->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    ValueIdVec stack = {0}, parts = {0};
+    push_in_reverse(scratch, &stack, node);
+    while (stack.count) {
+        ValueId id = stack.items[--stack.count];
+        const Node *inner = rewrite_producer(rewrite, id);
+        if (rewrite_use_count(rewrite, id) == 1 && is_regular_concat(rewrite, inner, axis) &&
+            inner->place->block == node->place->block)
+            push_in_reverse(scratch, &stack, inner);
+        else if (rewrite_shape(rewrite, id).sizes[axis] != EXPR_ZERO)
+            VEC_PUSH(scratch, &parts, id);
     }
-    for (uint32_t i = 0; is_shorter && has_size && i < node->input_count; i++) {
-        const Node *inner = rewrite_private_producer(rewrite, node, node->inputs[i]);
-        bool is_nested =
-            onnx_can_rearrange(rewrite, inner, "Concat") && axis_of(rewrite, inner) == axis;
-        if (rewrite_shape(rewrite, node->inputs[i]).sizes[axis] == EXPR_ZERO)
-            continue;
-        for (uint32_t j = 0; j < (is_nested ? inner->input_count : 1); j++)
-            VEC_PUSH(rewrite->arena, &parts, is_nested ? inner->inputs[j] : node->inputs[i]);
-    }
-    if (parts.count)
+    if (parts.count && (parts.count != node->input_count ||
+                        memcmp(parts.items, node->inputs, parts.count * sizeof *parts.items) != 0))
         rewrite_set_operands(rewrite, node, parts.items, parts.count);
+    arena_release(scratch, mark);
 }
 
 static ValueId toggle_kept_axes(Rewrite *rewrite, const Node *reduction)

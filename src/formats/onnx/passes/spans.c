@@ -212,10 +212,12 @@ static void make_split(Rewrite *rewrite, const Node *node)
     else
         rewrite_insert_at_start(rewrite, rewrite->block);
     const Node *split = onnx_add_split(rewrite, first.whole, first.axis, sizes, count);
-    for (size_t i = 0; i < count; i++)
-        rewrite_replace(rewrite, parts[i].id,
-                        onnx_add_reshape(rewrite, split->outputs[i],
-                                         rewrite_shape(rewrite, parts[i].id), NULL));
+    for (size_t i = 0; i < count; i++) {
+        ValueId part = split->outputs[i];
+        if (!has_rank_of(rewrite, parts[i].id, first.whole))
+            part = onnx_add_reshape(rewrite, part, rewrite_shape(rewrite, parts[i].id), NULL);
+        rewrite_replace(rewrite, parts[i].id, part);
+    }
 }
 
 void onnx_merge_spans(Rewrite *rewrite, Node *node)

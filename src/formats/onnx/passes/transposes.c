@@ -2,12 +2,10 @@
  *
  * Such nodes that feed each other form a region. If fewer Transposes are needed around a region
  * when all its values have their axes in another order, it is built anew in that order. */
-#include "formats/onnx/passes/structure.h"
-#include "infer/rule/rule.h"
+#include "formats/onnx/passes/reorder.h"
 
 enum {
     MOST_CANDIDATES = 4,
-    NOMINAL_SIZE = 64,        /* Stands for a size that is not constant, in estimates. */
     SMALL_CONSTANT = 1 << 12, /* So many elements are worth a second copy. */
 };
 
@@ -23,8 +21,9 @@ typedef struct {
 
 typedef struct {
     Rewrite *rewrite;
-    Entry *entries;
-    uint32_t count, stamp;
+    Arena *arena;
+    Entry *entries; /* By ValueId. */
+    uint32_t count, capacity, stamp;
     ValueId region;
     int rank;
 } Mover;
@@ -34,94 +33,9 @@ typedef struct {
     double elements;
 } Saving;
 
-static Elementwise elementwise_of(const Rewrite *rewrite, const Node *node)
-{
-    const OpRule *rule = analysis_rule(rewrite->analysis, node);
-    return rule && rule->properties.purity == PURITY_PURE && !node->op->domain.size
-               ? rule->properties.elementwise
-               : ELEMENTWISE_NO;
-}
-
-static bool reads_each_input(const Rewrite *rewrite, const Node *node)
-{
-    return node_is(node, "Concat") || elementwise_of(rewrite, node) == ELEMENTWISE_BROADCAST;
-}
-
-static bool drops_axes(const Node *node)
-{
-    return node_is(node, ONNX_REDUCTIONS) && !node_int(node, "keepdims", 1);
-}
-
-static int rank_of(const Rewrite *rewrite, const Node *node)
-{
-    return rewrite_shape(rewrite, drops_axes(node) ? node->inputs[0] : node->outputs[0]).rank;
-}
-
-static bool has_valid_axes(const Rewrite *rewrite, const Node *node)
-{
-    int64_t axes[LIMIT_RANK];
-    int count = onnx_axes(rewrite, node, axes);
-    for (int i = 0; i < count; i++)
-        if (onnx_axis(axes[i], rank_of(rewrite, node)) < 0)
-            return false;
-    return count > 0;
-}
-
-static bool works_in_any_order(const Rewrite *rewrite, const Node *node)
-{
-    if (!node->input_count || !node->output_count || node->op->function ||
-        node->op->version != onnx_opset(rewrite) ||
-        (node->flags & (NODE_KEEPS_FORM | NODE_HAS_REFERENCES)))
-        return false;
-    for (uint32_t i = 0; i < node->output_count; i++)
-        if (!onnx_is_movable(rewrite, node->outputs[i]))
-            return false;
-    int rank = rank_of(rewrite, node);
-    for (uint32_t i = 0; i < (reads_each_input(rewrite, node) ? node->input_count : 1); i++) {
-        int own = rewrite_shape(rewrite, node->inputs[i]).rank;
-        if (own < 0 || own > rank || (own < rank && node_is(node, "Concat")))
-            return false;
-    }
-    if (rank < 2 || elementwise_of(rewrite, node))
-        return rank >= 2;
-    if (node_is(node, "Gather") && rewrite_shape(rewrite, node_input(node, 1)).rank != 1)
-        return false;
-    if (onnx_can_rearrange(rewrite, node, "Concat|Split|Gather"))
-        return onnx_axis(node_int(node, "axis", 0), rank) >= 0;
-    int64_t pads[2 * LIMIT_RANK];
-    Slicing slicing;
-    return onnx_pads(rewrite, node, pads) || onnx_slicing(rewrite, node, &slicing) ||
-           (onnx_can_rearrange(rewrite, node, ONNX_REDUCTIONS) && has_valid_axes(rewrite, node));
-}
-
-static double nominal_elements(const Rewrite *rewrite, ValueId id)
-{
-    Shape shape = rewrite_shape(rewrite, id);
-    double count = 1;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        int64_t size;
-        count *= expr_as_const(rewrite->analysis->sym, shape.sizes[axis], &size) ? (double)size
-                                                                                 : NOMINAL_SIZE;
-    }
-    return count;
-}
-
-/* Whether an input must change its order of axes along with the node. */
-static bool follows_order(const Rewrite *rewrite, const Node *node, uint32_t index)
-{
-    ValueId id = node->inputs[index];
-    if (!reads_each_input(rewrite, node))
-        return !index;
-    return nominal_elements(rewrite, id) != 1 ||
-           (rewrite_shape(rewrite, id).rank == rank_of(rewrite, node) &&
-            !rewrite_tensor(rewrite, id));
-}
-
 static ValueId region_of(const Mover *mover, const Node *node)
 {
     ValueId id = node && node->output_count ? node->outputs[0] : NO_VALUE;
-    if (id >= mover->count)
-        return NO_VALUE;
     Entry *entries = mover->entries;
     for (; entries[id].leader != id && id != NO_VALUE; id = entries[id].leader)
         entries[id].leader = entries[entries[id].leader].leader;
@@ -135,7 +49,7 @@ static ValueId region_behind(const Mover *mover, const Node *reader, uint32_t in
     const Node *producer = rewrite_producer(rewrite, reader->inputs[index]);
     ValueId region = region_of(mover, producer);
     return region && producer->place->block == reader->place->block && !drops_axes(producer) &&
-                   rank_of(rewrite, producer) == rank_of(rewrite, reader) &&
+                   working_rank(rewrite, producer) == working_rank(rewrite, reader) &&
                    follows_order(rewrite, reader, index)
                ? region
                : NO_VALUE;
@@ -186,34 +100,14 @@ static void estimate_exit(const Mover *mover, ValueId id, const Permutation *bac
         if (onnx_permutation(rewrite, use->node, &after))
             save(saving, rewrite, id, cancels(back, &after));
         else
-            is_needed |= !is_inner_use(mover, use) || rank_of(rewrite, use->node) != mover->rank;
+            is_needed |=
+                !is_inner_use(mover, use) || working_rank(rewrite, use->node) != mover->rank;
     }
     save(saving, rewrite, id, -is_needed);
 }
 
-/* A reduction's axes in the new order. Gives what puts the axes that it leaves back in theirs. */
-static Permutation reorder_reduction(const Rewrite *rewrite, const Node *node,
-                                     const Permutation *back, int64_t *axes, int *count)
-{
-    bool is_reduced[LIMIT_RANK] = {0};
-    *count = onnx_axes(rewrite, node, axes);
-    for (int i = 0; i < *count; i++)
-        is_reduced[axes[i] = back->axes[onnx_axis(axes[i], back->rank)]] = true;
-    Permutation rest = {0};
-    for (int axis = 0; axis < back->rank; axis++) {
-        if (is_reduced[back->axes[axis]])
-            continue;
-        for (int lower = 0; lower < back->axes[axis]; lower++)
-            rest.axes[rest.rank] += !is_reduced[lower];
-        rest.rank++;
-    }
-    return rest;
-}
-
 static bool is_first_meeting(Mover *mover, ValueId id)
 {
-    if (id >= mover->count)
-        return true;
     bool is_first = mover->entries[id].stamp != mover->stamp;
     mover->entries[id].stamp = mover->stamp;
     return is_first;
@@ -236,9 +130,7 @@ static Saving estimate(Mover *mover, const Permutation *order)
                 is_first_meeting(mover, node->inputs[i]))
                 estimate_entry(mover, node->inputs[i], order, &saving);
         if (drops_axes(node)) {
-            int64_t axes[LIMIT_RANK];
-            int count;
-            Permutation rest = reorder_reduction(rewrite, node, &back, axes, &count);
+            Permutation rest = order_after_reduction(rewrite, node, &back);
             save(&saving, rewrite, node->outputs[0], -!permutation_is_identity(&rest));
         }
         for (uint32_t i = 0; i < node->output_count && !drops_axes(node); i++)
@@ -265,80 +157,40 @@ static ValueId twin_of_input(Mover *mover, const Node *node, uint32_t index,
     if (missing)
         twin = onnx_add_with_axes(rewrite, "Unsqueeze", id, axes, (size_t)missing);
     twin = onnx_add_transpose(rewrite, twin, order);
-    if (id < mover->count)
-        mover->entries[id].copy = twin;
-    return twin;
-}
-
-/* The first output, for the operators whose arguments list their axes. Else NO_VALUE. */
-static ValueId add_with_lists(Rewrite *rewrite, const Node *node, ValueId data,
-                              const Permutation *order)
-{
-    int rank = order->rank, count;
-    int64_t old[2 * LIMIT_RANK], axes[2 * LIMIT_RANK];
-    Slicing slicing;
-    if (onnx_pads(rewrite, node, old)) {
-        for (int i = 0; i < 2 * rank; i++)
-            axes[i] = old[i / rank * rank + order->axes[i % rank]];
-        return onnx_add_pad(rewrite, data, axes, node);
-    }
-    if (onnx_slicing(rewrite, node, &slicing)) {
-        Slicing moved = {.rank = rank};
-        for (int i = 0; i < rank; i++) {
-            moved.starts[i] = slicing.starts[order->axes[i]];
-            moved.ends[i] = slicing.ends[order->axes[i]];
-            moved.steps[i] = slicing.steps[order->axes[i]];
-        }
-        return onnx_add_slice(rewrite, data, &moved);
-    }
-    if (!node_is(node, ONNX_REDUCTIONS))
-        return NO_VALUE;
-    Permutation back = permutation_inverse(order);
-    Permutation rest = reorder_reduction(rewrite, node, &back, axes, &count);
-    const char *name = arena_str(rewrite->arena, node->op->name).data;
-    NodeDraft draft = onnx_with_axes(rewrite, name, data, axes, (size_t)count);
-    Attribute attributes[2] = {int_attribute("keepdims", !drops_axes(node))};
-    if (draft.attribute_count)
-        attributes[1] = draft.attributes[0];
-    draft.attributes = attributes;
-    draft.attribute_count++;
-    ValueId reduced = rewrite_add(rewrite, draft);
-    return drops_axes(node) ? onnx_add_transpose(rewrite, reduced, &rest) : reduced;
+    return mover->entries[id].copy = twin;
 }
 
 static void add_twin(Mover *mover, Node *node, const Permutation *order)
 {
     Rewrite *rewrite = mover->rewrite;
-    ValueId *inputs = NEW_ARRAY(rewrite->arena, ValueId, node->input_count);
+    ValueId *inputs = NEW_ARRAY(mover->arena, ValueId, node->input_count + node->output_count);
+    ValueId *outputs = inputs + node->input_count;
     rewrite_insert_before(rewrite, node);
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] = twin_of_input(mover, node, i, order);
-    mover->entries[node->outputs[0]].twin = add_with_lists(rewrite, node, inputs[0], order);
-    if (mover->entries[node->outputs[0]].twin != NO_VALUE)
-        return;
-    Attribute *attributes = NEW_ARRAY(rewrite->arena, Attribute, (size_t)node->attribute_count + 1);
-    size_t count = 0;
-    for (uint32_t i = 0; i < node->attribute_count; i++)
-        if (!str_is(node->attributes[i].name, "axis"))
-            attributes[count++] = node->attributes[i];
-    if (node_is(node, "Concat|Split|Gather")) {
-        int axis = onnx_axis(node_int(node, "axis", 0), mover->rank);
-        attributes[count++] = int_attribute("axis", permutation_inverse(order).axes[axis]);
-    }
-    Node *twin = rewrite_add_node(rewrite, (NodeDraft){node->op, inputs, node->input_count,
-                                                       attributes, count, node->output_count});
-    twin->name = node->name;
+    add_in_order(rewrite, node, inputs, order, outputs);
     for (uint32_t i = 0; i < node->output_count; i++)
-        mover->entries[node->outputs[i]].twin = twin->outputs[i];
+        mover->entries[node->outputs[i]].twin = outputs[i];
 }
 
-/* The Transposes that follow then cancel, or merge, with the one that restores the old order. */
+/* The Transposes that follow merge with the one that restores the old order at once, so that the
+ * next region is estimated from what is really there. */
 static void restore_order(Mover *mover, Node *node, ValueId id, const Permutation *back)
 {
     Rewrite *rewrite = mover->rewrite;
-    ValueId twin = mover->entries[id].twin;
+    ValueId restored = mover->entries[id].twin;
     rewrite_insert_before(rewrite, node);
-    rewrite_replace(rewrite, id, drops_axes(node) ? twin : onnx_add_transpose(rewrite, twin, back));
+    if (!drops_axes(node))
+        restored = onnx_add_transpose(rewrite, restored, back);
+    for (const Use *use = rewrite_first_use(rewrite, id); use; use = use->next) {
+        Permutation after;
+        if (onnx_permutation(rewrite, use->node, &after)) {
+            rewrite_insert_before(rewrite, use->node);
+            rewrite_replace(rewrite, use->node->outputs[0],
+                            onnx_add_transpose(rewrite, restored, &after));
+        }
+    }
+    rewrite_replace(rewrite, id, restored);
 }
 
 static void rebuild(Mover *mover, const Permutation *order)
@@ -371,12 +223,22 @@ static void propose(const Mover *mover, Candidates *candidates, const Node *node
     candidates->orders[candidates->count++] = order;
 }
 
+static void cover_new_values(Mover *mover)
+{
+    uint32_t count = mover->rewrite->model->values.count;
+    if (count > mover->capacity)
+        mover->entries =
+            vec_grown(mover->arena, mover->entries, &mover->capacity, count, sizeof(Entry));
+    memset(mover->entries + mover->count, 0, (count - mover->count) * sizeof(Entry));
+    mover->count = count;
+}
+
 static void improve_region(Mover *mover)
 {
     const Rewrite *rewrite = mover->rewrite;
     Candidates candidates;
     candidates.count = 0;
-    mover->rank = rank_of(rewrite, next_in_region(mover, NULL));
+    mover->rank = working_rank(rewrite, next_in_region(mover, NULL));
     for (const Node *node = NULL; (node = next_in_region(mover, node));) {
         if (!node->place->block)
             return;
@@ -402,13 +264,14 @@ static void improve_region(Mover *mover)
 static void improve_block(Rewrite *rewrite, Block *block, void *user)
 {
     Mover *mover = user;
+    cover_new_values(mover);
     Entry *entries = mover->entries;
     Node *first = rewrite->blocks.items[block->id].first;
     bool has_transpose = false;
     for (const Node *node = first; node && !has_transpose; node = node->place->next)
         has_transpose = node_is(node, "Transpose");
     for (const Node *node = first; node && has_transpose; node = node->place->next) {
-        if (!works_in_any_order(rewrite, node) || node->outputs[0] >= mover->count)
+        if (!works_in_any_order(rewrite, node))
             continue;
         entries[node->outputs[0]].leader = node->outputs[0];
         for (uint32_t i = 0; i < node->input_count; i++)
@@ -422,12 +285,13 @@ static void improve_block(Rewrite *rewrite, Block *block, void *user)
             continue;
         Entry *leader = &entries[region];
         if (!leader->first)
-            VEC_PUSH(rewrite->arena, &regions, region);
+            VEC_PUSH(mover->arena, &regions, region);
         *(leader->first ? &entries[leader->last->outputs[0]].next : &leader->first) = node;
         leader->last = node;
     }
     for (uint32_t i = 0; i < regions.count; i++) {
         mover->region = regions.items[i];
+        cover_new_values(mover);
         improve_region(mover);
     }
 }
@@ -436,10 +300,10 @@ void onnx_move_transposes(Rewrite *rewrite)
 {
     if (onnx_opset(rewrite) < 7) /* Broadcasting was different before. */
         return;
-    Arena *scratch = &rewrite->arena->context->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    uint32_t count = rewrite->model->values.count;
-    Mover mover = {rewrite, NEW_ARRAY(scratch, Entry, count), .count = count};
-    rewrite_sweep(rewrite, (Sweep){.enter = improve_block, .user = &mover});
-    arena_release(scratch, mark);
+    Arena arena;
+    Cleanup cleanup;
+    arena_init_guarded(&arena, rewrite->arena->context, &cleanup);
+    rewrite_sweep(rewrite,
+                  (Sweep){.enter = improve_block, .user = &(Mover){rewrite, .arena = &arena}});
+    cleanup_pop(rewrite->arena->context);
 }
