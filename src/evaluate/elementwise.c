@@ -17,23 +17,47 @@ struct Elementwise {
     int op;
 };
 
+static void apply_to_parts(const Elementwise *self, const char *const *data, size_t count,
+                           char *out, Arena *scratch)
+{
+    DType dtype = self->recipe.tensor.dtype;
+    Batch *batches = arena_alloc(scratch, MOST_OPERANDS * sizeof(Batch));
+    for (size_t done = 0; done < count; done += NUMBERS_IN_BATCH) {
+        size_t length = count - done < NUMBERS_IN_BATCH ? count - done : NUMBERS_IN_BATCH;
+        for (size_t i = 0; i < self->recipe.operand_count; i++) {
+            DType from = self->recipe.operands[i]->dtype;
+            numbers_read(from, data[i] + done * dtype_width(from), length, batches[i]);
+        }
+        self->apply(self, batches, length);
+        numbers_write(dtype, batches[0], length, out + done * dtype_width(dtype));
+    }
+}
+
+/* An operand that comes in small parts is read in those, even if another must be read at once. */
 static void compute_elementwise(const Tensor *tensor, size_t first, size_t count, char *out,
                                 Arena *scratch)
 {
     const Elementwise *self = (const Elementwise *)tensor;
     const Tensor *const *operands = self->recipe.operands;
-    const char *data[MOST_OPERANDS];
-    for (size_t i = 0; i < self->recipe.operand_count; i++)
-        data[i] = tensor_part(operands[i], first, count, scratch);
-    size_t most = count < NUMBERS_IN_BATCH ? count : NUMBERS_IN_BATCH;
-    Batch *batches = arena_alloc(scratch, MOST_OPERANDS * sizeof(Batch));
-    for (size_t done = 0; done < count; done += most) {
-        size_t length = count - done < most ? count - done : most;
+    const char *whole[MOST_OPERANDS] = {0};
+    for (size_t i = 0; i < self->recipe.operand_count; i++) {
+        if (!i && operands[0]->compute && operands[0]->dtype == tensor->dtype &&
+            operands[0]->part_size > USUAL_PART) {
+            operands[0]->compute(operands[0], first, count, out, scratch);
+            whole[0] = out;
+        } else if (operands[i]->part_size != USUAL_PART) {
+            whole[i] = tensor_part(operands[i], first, count, scratch);
+        }
+    }
+    for (size_t done = 0; done < count; done += USUAL_PART) {
+        size_t length = count - done < USUAL_PART ? count - done : USUAL_PART;
+        ArenaMark mark = arena_mark(scratch);
+        const char *data[MOST_OPERANDS] = {0};
         for (size_t i = 0; i < self->recipe.operand_count; i++)
-            numbers_read(operands[i]->dtype, data[i] + done * dtype_width(operands[i]->dtype),
-                         length, batches[i]);
-        self->apply(self, batches, length);
-        numbers_write(tensor->dtype, batches[0], length, out + done * dtype_width(tensor->dtype));
+            data[i] = whole[i] ? whole[i] + done * dtype_width(operands[i]->dtype)
+                               : tensor_part(operands[i], first + done, length, scratch);
+        apply_to_parts(self, data, length, out + done * dtype_width(tensor->dtype), scratch);
+        arena_release(scratch, mark);
     }
 }
 
@@ -54,6 +78,20 @@ static const Tensor *make_elementwise(Evaluator *evaluator, Elementwise self, DT
     self.recipe =
         (Recipe){recipe_head(dtype, result, compute_elementwise), expanded, .operand_count = count};
     return recipe_finish(evaluator, &self.recipe, sizeof self);
+}
+
+const Tensor *elementwise_transposed(Evaluator *evaluator, const Tensor *tensor, const int *order)
+{
+    if (tensor->compute != compute_elementwise)
+        return NULL;
+    const Elementwise *self = (const Elementwise *)tensor;
+    const Tensor *operands[MOST_OPERANDS];
+    for (size_t i = 0; i < self->recipe.operand_count; i++) {
+        operands[i] = tensor_transpose(evaluator, self->recipe.operands[i], order);
+        if (!operands[i])
+            return NULL;
+    }
+    return make_elementwise(evaluator, *self, tensor->dtype, operands, self->recipe.operand_count);
 }
 
 static DType operand_dtype(const Elementwise *self)

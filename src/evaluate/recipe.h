@@ -25,6 +25,9 @@ const Tensor *recipe_finish(Evaluator *evaluator, Recipe *recipe, size_t size);
 /* Computes a tensor now, and keeps its elements. */
 const Tensor *recipe_keep(Evaluator *evaluator, const Tensor *tensor);
 
+/* An elementwise recipe on its transposed operands. NULL for any other tensor. */
+const Tensor *elementwise_transposed(Evaluator *evaluator, const Tensor *tensor, const int *order);
+
 static inline Tensor recipe_head(DType dtype, Sizes sizes, TensorComputer compute)
 {
     return (Tensor){dtype, .rank = sizes.rank, .sizes = sizes.sizes, .compute = compute};

@@ -199,7 +199,12 @@ const Tensor *tensor_transpose(Evaluator *evaluator, const Tensor *tensor, const
         layout.strides[axis] = old.strides[order[axis]];
         moves |= order[axis] != axis;
     }
-    return moves ? make_view(evaluator, &layout) : tensor;
+    if (!moves)
+        return tensor;
+    /* A computed tensor must be whole to be transposed, but a stored operand of it need not be. */
+    const Tensor *pushed =
+        tensor_count(tensor) > USUAL_PART ? elementwise_transposed(evaluator, tensor, order) : NULL;
+    return pushed ? pushed : make_view(evaluator, &layout);
 }
 
 const Tensor *tensor_move_axis(Evaluator *evaluator, const Tensor *tensor, int from, int to)
