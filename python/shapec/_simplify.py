@@ -9,7 +9,7 @@ from . import _core
 from ._options import Options, as_names
 from ._proto import is_model_proto, serialized
 from ._source import Model, Source
-from ._specialize import Specialized
+from ._specialize import Specialized, add_cut
 
 
 def simplify(
@@ -17,6 +17,8 @@ def simplify(
     *,
     skip: str | Iterable[str] = (),
     inline_functions: bool = False,
+    cut_inputs: str | Iterable[str] = (),
+    cut_outputs: str | Iterable[str] = (),
     largest_fold: int | None = None,
     **options: Unpack[Options],
 ) -> Specialized:
@@ -25,10 +27,12 @@ def simplify(
 
     `skip` names passes to leave out. `inline_functions` first replaces each call of a model's own
     function by its body. With `largest_fold`, no fold makes a tensor of more bytes than that.
+    `cut_inputs` and `cut_outputs` name the values at which the result starts and ends.
     """
     if largest_fold is not None and largest_fold < 1:
         raise ValueError(f"largest_fold must be at least 1, not {largest_fold}")
     source = Source(serialized(model) if is_model_proto(model) else model, options)
+    add_cut(source, cut_inputs, cut_outputs)
     skipped = ",".join(as_names(skip))
     return Specialized(
         source,

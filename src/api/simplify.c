@@ -34,8 +34,7 @@ static void simplify(shapec_analysis *result, const shapec_model *model,
     SimplifySettings settings =
         read_settings(context, given ? *given : (shapec_simplify_settings){0});
     onnx_require_weights(model->model);
-    InferOptions infer = api_infer_options(options);
-    Rewrite *rewrite = api_begin_rewrite(result, model, &infer);
+    Rewrite *rewrite = api_begin_cut_rewrite(result, model, options);
     onnx_simplify(rewrite, &settings);
     api_finish_rewrite(result, rewrite);
 }

@@ -2,6 +2,7 @@
 #include "cli/terminal.h"
 #include "system/system.h"
 
+extern const Option cut_inputs_option, cut_outputs_option;
 static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
 static const Option inline_functions_option = {"inline-functions", 0, NULL,
                                                "Replace calls by the function's body", NULL};
@@ -59,8 +60,9 @@ const Command simplify_command = {
                 "  shapec simplify model.onnx -o small.onnx --skip fuse-gemms\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = OPTIONS(&output_option, ONNX_OPTIONS, &skip_option, &inline_functions_option,
-                       &reorder_option, &verify_option, &all_option, &strict_option, &json_option),
+    .options = OPTIONS(&output_option, ONNX_OPTIONS, &cut_inputs_option, &cut_outputs_option,
+                       &skip_option, &inline_functions_option, &reorder_option, &verify_option,
+                       &all_option, &strict_option, &json_option),
     .needs_output = true,
     .run = run_simplify,
 };

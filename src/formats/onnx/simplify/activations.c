@@ -43,7 +43,7 @@ static bool add_factor(const Rewrite *rewrite, Product *product, const Node *rea
         product->number *= number;
         return true;
     }
-    const Node *inner = depth ? private_producer(rewrite, reader, id) : NULL;
+    const Node *inner = depth ? rewrite_private_producer(rewrite, reader, id) : NULL;
     Product trial = *product;
     if (inner && add_operands(rewrite, &trial, inner, depth - 1)) {
         *product = trial;
@@ -177,7 +177,7 @@ void fuse_clips(Rewrite *rewrite, Node *node)
     Clamp inner;
     Clamp outer;
     if (!clamp_of(rewrite, node, &outer) ||
-        !clamp_of(rewrite, private_producer(rewrite, node, outer.input), &inner))
+        !clamp_of(rewrite, rewrite_private_producer(rewrite, node, outer.input), &inner))
         return;
     double least = fmin(fmax(inner.least, outer.least), outer.greatest);
     double greatest = fmin(fmax(inner.greatest, outer.least), outer.greatest);
@@ -205,7 +205,7 @@ static ValueId hard_sigmoid_input(const Rewrite *rewrite, Node *gate, double num
     if (!clamp_of(rewrite, gate, &clamp) || clamp.least != 0 || clamp.greatest != 6 ||
         !is_about(rewrite, x, number, 1.0 / 6))
         return NO_VALUE;
-    Node *sum = private_producer(rewrite, gate, clamp.input);
+    Node *sum = rewrite_private_producer(rewrite, gate, clamp.input);
     return sum && pattern_match(rewrite, sum, COMMUTED("Add", ANY(&x), SCALAR(3))) ? x : NO_VALUE;
 }
 
@@ -250,7 +250,8 @@ static void fuse_product(Rewrite *rewrite, Node *node)
         if (fuse_gated(rewrite, node, product.factors[i],
                        rewrite_producer(rewrite, product.factors[1 - i]), product.number))
             return;
-    Node *gate = product.count == 1 ? private_producer(rewrite, node, product.factors[0]) : NULL;
+    Node *gate =
+        product.count == 1 ? rewrite_private_producer(rewrite, node, product.factors[0]) : NULL;
     ValueId x = gate ? hard_sigmoid_input(rewrite, gate, product.number) : NO_VALUE;
     if (x != NO_VALUE && rewrite_same_shape(rewrite, x, node->outputs[0]))
         rewrite_change(rewrite, node, hard_sigmoid(rewrite, x));

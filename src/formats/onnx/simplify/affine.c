@@ -214,7 +214,7 @@ static void merge_integer_terms(Rewrite *rewrite, Node *node)
     const Tensor *first = NULL;
     const Tensor *second = NULL;
     ValueId middle = offset_value(rewrite, node, &second);
-    ValueId input = offset_value(rewrite, private_producer(rewrite, node, middle), &first);
+    ValueId input = offset_value(rewrite, rewrite_private_producer(rewrite, node, middle), &first);
     const Tensor *sum =
         input != NO_VALUE ? tensor_binary(evaluator_of(rewrite), PAIR_ADD, first, second) : NULL;
     if (sum)
@@ -238,7 +238,7 @@ void merge_arithmetic(Rewrite *rewrite, Node *node)
     }
     const Tensor *weight;
     x = node_is(node, "Neg") ? node_input(node, 0) : variable_operand(rewrite, node, &weight);
-    const Node *inner = private_producer(rewrite, node, x);
+    const Node *inner = rewrite_private_producer(rewrite, node, x);
     if (node_is(inner, "Add|Mul|Sub|Div|Neg"))
         merge_constants(rewrite, node, inner);
 }

@@ -52,7 +52,8 @@ static Shape operand_shape(const Trial *trial, const Node *node, uint32_t index)
 static bool broadcasts_its_inputs(const Rewrite *rewrite, const Node *node)
 {
     if (!node || node->op->domain.size || node->output_count != 1 ||
-        (node->flags & NODE_KEEPS_FORM) || node_is(node, "PRelu"))
+        (node->flags & NODE_KEEPS_FORM) || node_is(node, "PRelu") ||
+        is_normalized_sum(rewrite, node))
         return false;
     OpProperties properties = analysis_rule(rewrite->analysis, node)->properties;
     return node_is(node, "MatMul") ||

@@ -30,7 +30,7 @@ bool matmul_to_gemm(Rewrite *rewrite, Node *node)
 static void fuse_bias(Rewrite *rewrite, Node *add)
 {
     for (size_t i = 0; i < 2 && add->input_count == 2 && add->output_count == 1; i++) {
-        const Node *product = private_producer(rewrite, add, add->inputs[i]);
+        const Node *product = rewrite_private_producer(rewrite, add, add->inputs[i]);
         if (!is_product_of_matrices(rewrite, product) || node_input(product, 2) != NO_VALUE ||
             node_float(product, "beta", 1) != 1 || feeds_step(rewrite, add->outputs[0]) ||
             !rewrite_same_shape(rewrite, add->inputs[i], add->outputs[0]))
@@ -77,7 +77,7 @@ static bool have_same_rows(const Rewrite *rewrite, ValueId a, ValueId b)
 /* A stack that is made a matrix for a product, and a stack again afterwards, needs neither step. */
 static void unwrap_product(Rewrite *rewrite, Node *node)
 {
-    Node *product = private_producer(rewrite, node, node_input(node, 0));
+    Node *product = rewrite_private_producer(rewrite, node, node_input(node, 0));
     if (!is_product_of_matrices(rewrite, product) || node_int(product, "transA", 0) ||
         node_float(product, "alpha", 1) != 1 || node_float(product, "beta", 1) != 1)
         return;
@@ -127,8 +127,8 @@ static void merge_factors(Rewrite *rewrite, Node *node)
     ValueId operands[2];
     double factors[2];
     for (size_t i = 0; i < 2; i++)
-        operands[i] =
-            shrunk_value(rewrite, private_producer(rewrite, node, node->inputs[i]), &factors[i]);
+        operands[i] = shrunk_value(
+            rewrite, rewrite_private_producer(rewrite, node, node->inputs[i]), &factors[i]);
     if (operands[0] == NO_VALUE || operands[1] == NO_VALUE ||
         dtype_of(rewrite, operands[0]) == DTYPE_FLOAT16 || feeds_step(rewrite, node->outputs[0]))
         return;

@@ -5,38 +5,23 @@
 
 typedef struct {
     int rank;
-    int64_t before[LIMIT_RANK], after[LIMIT_RANK];
+    int64_t amounts[2 * LIMIT_RANK]; /* Before each axis, and then after each. */
     double fill;
 } Padding;
 
-/* False unless it pads with a constant, by constant amounts that are not negative. */
+/* False unless it only adds a constant, and only on the spatial axes. */
 static bool read_padding(const Rewrite *rewrite, const Node *pad, Padding *padding)
 {
     int rank = rewrite_shape(rewrite, node_input(pad, 0)).rank;
     *padding = (Padding){.rank = rank, .fill = node_float(pad, "value", 0)};
-    if (rank < 3 || !str_is(node_string(pad, "mode", "constant"), "constant") ||
+    if (rank < 3 || !onnx_pads(rewrite, pad, padding->amounts) ||
+        !str_is(node_string(pad, "mode", "constant"), "constant") ||
         (node_input(pad, 2) != NO_VALUE && !weight_number(rewrite, pad->inputs[2], &padding->fill)))
         return false;
-    int64_t listed[2 * LIMIT_RANK];
-    int64_t axes[LIMIT_RANK];
-    const Literal *attribute = node_attribute(pad, "pads", LITERAL_INTS);
-    const int64_t *amounts = attribute ? attribute->integers : listed;
-    int64_t count = attribute ? (int64_t)attribute->count
-                              : rewrite_ints(rewrite, node_input(pad, 1), listed, 2 * LIMIT_RANK);
-    bool has_axes = node_input(pad, 3) != NO_VALUE;
-    int axis_count = has_axes ? rewrite_ints(rewrite, pad->inputs[3], axes, LIMIT_RANK) : rank;
-    uint64_t seen = 0;
-    for (int i = 0; count == 2 * (int64_t)axis_count && i < axis_count; i++) {
-        int64_t axis = !has_axes ? i : axes[i] < 0 ? axes[i] + rank : axes[i];
-        if (axis < 0 || axis >= rank || seen >> axis & 1 || (uint64_t)amounts[i] > INT32_MAX ||
-            (uint64_t)amounts[axis_count + i] > INT32_MAX)
+    for (int i = 0; i < 2 * rank; i++)
+        if ((uint64_t)padding->amounts[i] > (i % rank < 2 ? 0 : INT32_MAX))
             return false;
-        seen |= (uint64_t)1 << axis;
-        padding->before[axis] = amounts[i];
-        padding->after[axis] = amounts[axis_count + i];
-    }
-    return seen && !padding->before[0] && !padding->after[0] && !padding->before[1] &&
-           !padding->after[1];
+    return true;
 }
 
 static bool is_all(const Literal *list, int64_t value)
@@ -85,8 +70,7 @@ void fuse_padding(Rewrite *rewrite, Node *node)
     for (size_t i = 0; i < 2 * count; i++) {
         if (old && (uint64_t)old->integers[i] > INT32_MAX)
             return;
-        pads[i] = (i < count ? padding.before : padding.after)[2 + i % count] +
-                  (old ? old->integers[i] : 0);
+        pads[i] = padding.amounts[i < count ? i + 2 : i + 4] + (old ? old->integers[i] : 0);
         /* A pooling refuses a window that could hold nothing but padding. */
         if (is_pooling && pads[i] >= window->integers[i % count])
             return;

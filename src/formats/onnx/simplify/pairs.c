@@ -90,5 +90,5 @@ void merge_pair(Rewrite *rewrite, Node *node)
         ONNX_CHANGE(rewrite, node, "Where",
                     INPUTS(inner->inputs[0], node->inputs[2], node->inputs[1]));
     else if (node_is(node, "Not"))
-        invert_comparison(rewrite, node, private_producer(rewrite, node, node->inputs[0]));
+        invert_comparison(rewrite, node, rewrite_private_producer(rewrite, node, node->inputs[0]));
 }

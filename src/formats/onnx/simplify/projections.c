@@ -5,7 +5,6 @@
 enum {
     MOST_PROJECTIONS = 4,
     HEADS_AXIS = 2, /* Of [batch, length, heads, head size]. */
-    FIRST_SPLIT_WITH_INPUT = 13,
     MOST_STEPS_TO_SCORES = 6,
 };
 
@@ -97,26 +96,6 @@ static bool read_projection(const Rewrite *rewrite, const Node *product, Project
     return projection->is_turned || has_order(node, (int64_t[]){0, 2, 1, 3});
 }
 
-static ValueId add_transpose(Rewrite *rewrite, ValueId id, const int64_t order[4])
-{
-    return ONNX_ADD(rewrite, "Transpose", INPUTS(id),
-                    ATTRIBUTES(ints_attribute(rewrite->arena, "perm", order, 4)));
-}
-
-static const Node *add_split(Rewrite *rewrite, ValueId id, const int64_t *sizes, size_t count)
-{
-    const Op *op = onnx_op(rewrite, "Split");
-    if (onnx_opset(rewrite) >= FIRST_SPLIT_WITH_INPUT)
-        return rewrite_add_node(rewrite,
-                                (NodeDraft){op, INPUTS(id, onnx_add_ints(rewrite, sizes, count, 1)),
-                                            ATTRIBUTES(int_attribute("axis", 1)), count});
-    return rewrite_add_node(
-        rewrite, (NodeDraft){op, INPUTS(id),
-                             ATTRIBUTES(int_attribute("axis", 1),
-                                        ints_attribute(rewrite->arena, "split", sizes, count)),
-                             count});
-}
-
 static void merge(Rewrite *rewrite, ValueId x, const Projection *projections, size_t count)
 {
     Evaluator *evaluator = evaluator_of(rewrite);
@@ -144,13 +123,14 @@ static void merge(Rewrite *rewrite, ValueId x, const Projection *projections, si
     if (has_bias)
         merged = ONNX_ADD(rewrite, "Add", INPUTS(merged, add_weight(rewrite, NO_VALUE, bias)));
     merged = ONNX_ADD(rewrite, "Reshape", INPUTS(merged, onnx_add_ints(rewrite, target, 4, 1)));
-    const Node *split =
-        add_split(rewrite, add_transpose(rewrite, merged, (int64_t[]){0, 2, 1, 3}), heads, count);
+    merged = onnx_add_transpose(rewrite, merged, &(Permutation){4, {0, 2, 1, 3}});
+    const Node *split = onnx_add_split(rewrite, merged, 1, heads, count);
     for (size_t i = 0; i < count; i++)
-        rewrite_replace(rewrite, projections[i].transpose->outputs[0],
-                        projections[i].is_turned
-                            ? add_transpose(rewrite, split->outputs[i], (int64_t[]){0, 1, 3, 2})
-                            : split->outputs[i]);
+        rewrite_replace(
+            rewrite, projections[i].transpose->outputs[0],
+            projections[i].is_turned
+                ? onnx_add_transpose(rewrite, split->outputs[i], &(Permutation){4, {0, 1, 3, 2}})
+                : split->outputs[i]);
 }
 
 static void merge_with_siblings(Rewrite *rewrite, Node *node, void *user)

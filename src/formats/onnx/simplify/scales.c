@@ -165,7 +165,7 @@ static bool absorb_through_add(Rewrite *rewrite, Node *add, Affine affine)
     Evaluator *evaluator = evaluator_of(rewrite);
     const Tensor *bias;
     ValueId product = variable_operand(rewrite, add, &bias);
-    Node *matmul = private_producer(rewrite, add, product);
+    Node *matmul = rewrite_private_producer(rewrite, add, product);
     if (!node_is(matmul, "MatMul") || !can_absorb(matmul) || !affine.scale || bias->rank != 1 ||
         !rewrite_same_shape(rewrite, product, add->outputs[0]) ||
         !affine_along_axis(rewrite, &affine, -1))
@@ -193,7 +193,7 @@ static bool may_scale_queries(const Rewrite *rewrite, const Node *node, Affine a
 
 static bool fuse_into_producer(Rewrite *rewrite, Node *node, ValueId input)
 {
-    Node *producer = private_producer(rewrite, node, input);
+    Node *producer = rewrite_private_producer(rewrite, node, input);
     const Tensor *bias;
     bool is_biased_product =
         node_is(producer, "Add") &&

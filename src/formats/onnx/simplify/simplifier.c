@@ -50,16 +50,6 @@ ValueId add_number(Rewrite *rewrite, ValueId like, double number)
                       tensor_scalar(evaluator_of(rewrite), dtype_of(rewrite, like), number));
 }
 
-Node *private_producer(const Rewrite *rewrite, const Node *reader, ValueId id)
-{
-    Node *producer = id != NO_VALUE ? rewrite_producer(rewrite, id) : NULL;
-    return producer && producer->place->block == reader->place->block &&
-                   producer->outputs[0] == id && !(producer->flags & NODE_KEEPS_FORM) &&
-                   rewrite_only_reader(rewrite, id) == reader
-               ? producer
-               : NULL;
-}
-
 int64_t fixed_size(const Rewrite *rewrite, ValueId id, int axis)
 {
     Shape shape = rewrite_shape(rewrite, id);
@@ -85,6 +75,18 @@ Sizes fixed_sizes(const Rewrite *rewrite, ValueId id, int64_t *storage)
 bool is_usual_float(const Rewrite *rewrite, ValueId id)
 {
     return dtype_of(rewrite, id) == DTYPE_FLOAT32 || dtype_of(rewrite, id) == DTYPE_FLOAT16;
+}
+
+bool is_normalized_sum(const Rewrite *rewrite, const Node *node)
+{
+    enum { MOST_READERS = 8 };
+    const Use *use = node_is(node, "Add") && node->output_count
+                         ? rewrite_first_use(rewrite, node->outputs[0])
+                         : NULL;
+    for (int i = 0; use && i < MOST_READERS; i++, use = use->next)
+        if (node_is(use->node, "LayerNormalization|RMSNormalization|ReduceMean|Pow"))
+            return true;
+    return false;
 }
 
 bool may_end_runtime_fusion(const Rewrite *rewrite, ValueId id)

@@ -3,7 +3,7 @@
 #define SHAPEC_FORMATS_ONNX_SIMPLIFY_SIMPLIFIER_H
 
 #include "evaluate/evaluate.h"
-#include "formats/onnx/passes/editor.h"
+#include "formats/onnx/passes/structure.h"
 
 /* A tensor of up to this many bytes may be copied or spelt out: it weighs about as much as the few
  * nodes that this saves. */
@@ -45,15 +45,15 @@ const Tensor *fill_of(const Rewrite *rewrite, const Node *node);
 ValueId add_weight(Rewrite *rewrite, ValueId namesake, const Tensor *tensor);
 /* A new scalar of another value's type. */
 ValueId add_number(Rewrite *rewrite, ValueId like, double number);
-/* The node that makes the value, if it is in the reader's block and nothing else reads it.
- * Never one that must keep its form. */
-Node *private_producer(const Rewrite *rewrite, const Node *reader, ValueId id);
 /* The size of an axis if it is a number, and otherwise -1. A negative axis counts from the back. */
 int64_t fixed_size(const Rewrite *rewrite, ValueId id, int axis);
 /* All of them, in `storage`. The rank is unknown unless each is a number. */
 Sizes fixed_sizes(const Rewrite *rewrite, ValueId id, int64_t *storage);
 /* Whether the value is of a float type in which ONNX Runtime runs fused operators. */
 bool is_usual_float(const Rewrite *rewrite, ValueId id);
+/* Whether the node is an Add that a normalization reads. ONNX Runtime fuses the two only if the
+ * Add's operands have the same three axes. */
+bool is_normalized_sum(const Rewrite *rewrite, const Node *node);
 /* Whether the value is the last step but one of a normalization or an activation that runtimes
  * recognize. The constant factor or term that comes next must then stay as it is. */
 bool may_end_runtime_fusion(const Rewrite *rewrite, ValueId id);
