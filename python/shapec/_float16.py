@@ -9,7 +9,11 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.shape_inference
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto, helper, numpy_helper
+
+from ._errors import UsageError
+from ._proto import LightModel
 
 _WIDE, _NARROW = TensorProto.FLOAT, TensorProto.FLOAT16
 # Coordinates, counts and running sums need more than 11 bits.
@@ -178,8 +182,21 @@ def _make_narrow(node: NodeProto, schema: onnx.defs.OpSchema) -> None:
     _convert_attributes(node, _WIDE, _NARROW)
 
 
+def _add_missing_types(model: ModelProto) -> None:
+    """shapec leaves some values unannotated for the runtime's sake, so onnx gives their types."""
+    typed = onnx.shape_inference.infer_shapes(LightModel(model).data)
+    for graph, other in zip(graphs(model.graph), graphs(typed.graph)):
+        del graph.value_info[:]
+        graph.value_info.extend((*other.value_info, *other.input, *other.output))
+        known = {x.name for x in (*other.output, *other.value_info) if x.type.WhichOneof("value")}
+        for name in (name for node in graph.node for name in node.output):
+            if name and name not in known:
+                raise UsageError(f"cannot convert to float16: the type of {name!r} is unknown")
+
+
 def to_float16(model: ModelProto) -> None:
     """Narrows every float32 value, those of the interface too. An operator that does not take
     float16 gets Casts around it. The model must be annotated, and have neither functions nor
     Constant nodes. It loses its annotations, and may be left with unused nodes."""
+    _add_missing_types(model)
     _Narrowing(model).convert(model.graph, ChainMap())

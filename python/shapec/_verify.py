@@ -80,7 +80,10 @@ def _elements(value: Value, sizes: Mapping[str, int], fill: str, numbers: Any) -
     if fill != "random":
         return np.full(shape, fill == "ones", value.dtype)
     if not value.dtype.startswith("float"):
-        return np.asarray(numbers.integers(0, 2, shape), value.dtype)
+        bits = np.asarray(numbers.integers(0, 2, shape), value.dtype)
+        if len(shape) > 1:  # It may be a mask, and a row that hides everything has no meaning.
+            bits[..., :1] = 1
+        return bits
     # A lone number is often a scale or a speed, which must stay away from 0.
     return np.asarray(numbers.uniform(0.5 if len(shape) < 2 else 0, 1, shape), value.dtype)
 

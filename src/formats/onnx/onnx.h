@@ -17,7 +17,7 @@ Model *onnx_read(Arena *arena, Str path, Str bytes);
 Rope onnx_write(Arena *arena, const Analysis *analysis);
 
 /* The same into a file, with external data that works from there. A model past 2 GB gets some. */
-void onnx_save(Arena *arena, const Analysis *analysis, const char *path, Progress progress);
+void onnx_save(Arena *owner, const Analysis *analysis, const char *path, Progress progress);
 /* Gives the path of each file of external data that the model names: the real one, if it exists. */
 void onnx_visit_data_files(Arena *arena, const Model *model,
                            void (*visit)(void *user, const char *path), void *user);
