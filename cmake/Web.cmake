@@ -1,4 +1,15 @@
 # The command line as a WebAssembly module, which web/assemble.js puts in the page and the package.
+
+# Starting emcc takes longer than compiling most files, so its Clang is run with its flags directly.
+execute_process(COMMAND ${CMAKE_C_COMPILER} --cflags OUTPUT_VARIABLE emcc_flags
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND em-config LLVM_ROOT OUTPUT_VARIABLE llvm_folder
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^[0-9]+" major ${CMAKE_C_COMPILER_VERSION})
+find_program(EMCC_CLANG NAMES clang-${major} clang PATHS ${llvm_folder} NO_DEFAULT_PATH REQUIRED)
+string(REPLACE "<CMAKE_C_COMPILER>" "${EMCC_CLANG} ${emcc_flags}" CMAKE_C_COMPILE_OBJECT
+       "${CMAKE_C_COMPILE_OBJECT}")
+
 add_executable(shapec_web web/exports.c)
 target_link_libraries(shapec_web PRIVATE shapec_cli nodefs.js)
 target_link_options(shapec_web PRIVATE

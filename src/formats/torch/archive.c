@@ -118,11 +118,12 @@ bool archive_read(const Archive *archive, Arena *arena, const char *name, Str *c
              archive->path.data, name, LIMIT_INFLATION);
 
     /* The checksum is verified by the read that meets the end. */
-    char *data = arena_alloc(arena, entry.size), past_end;
+    size_t size = entry.size < SIZE_MAX ? (size_t)entry.size : SIZE_MAX;
+    char *data = arena_alloc(arena, size), past_end;
     if (zip_fread(file, data, entry.size) != (zip_int64_t)entry.size ||
         zip_fread(file, &past_end, 1) != 0)
         fail_on_zip(archive, zip_file_get_error(file), name);
     cleanup_pop(archive->context);
-    *contents = (Str){data, entry.size};
+    *contents = (Str){data, size};
     return true;
 }

@@ -5,7 +5,12 @@
 #include "base/integer.h"
 #include "sym/form/handle.h"
 
-typedef __int128 Wide; /* Holds any product of two 64-bit integers. */
+/* Holds any product of two 64-bit integers. Most 32-bit targets have only the newer spelling. */
+#ifdef __SIZEOF_INT128__
+typedef __int128 Wide;
+#else
+typedef _BitInt(128) Wide;
+#endif
 
 static inline bool wide_fits(Wide value)
 {
