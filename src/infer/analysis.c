@@ -13,6 +13,8 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     analysis->model = model;
     analysis->sym = sym_new(arena);
     sym_limit_to_64_bits(analysis->sym);
+    if (options->forgoes_searches)
+        sym_forgo_searches(analysis->sym);
     analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
     analysis->dialect = arena_copy(arena, dialect, sizeof *dialect);
@@ -36,6 +38,7 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     if (!options->ignores_constraints)
         walk_require_constraints(walk);
     walk_graph(walk);
+    walk_settle_stretches(walk);
     if (dialect->end)
         dialect->end(walk->dialect, walk);
     return walk;
@@ -46,7 +49,7 @@ static void assume_unforced_labels(void *argument)
 {
     Walk *walk = argument;
     InferOptions options = *walk->options;
-    options.separates_axes = true;
+    options.separates_axes = options.forgoes_searches = true;
     Arena arena;
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
@@ -163,6 +166,6 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
         return analysis;
     InferOptions options = *analysis->options;
     options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
-    options.trusts_as_loader = true;
+    options.trusts_as_loader = options.forgoes_searches = true;
     return analyze(arena, analysis->model, analysis->dialect, &options);
 }

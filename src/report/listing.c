@@ -244,6 +244,11 @@ void listing_symbol_limits(const Analysis *analysis, SymbolId id, Expr *min, Exp
     Sym *sym = analysis->sym;
     Symbol symbol = *sym_symbol(sym, id);
     Interval range = sym_range(sym, symbol.expr);
+    if (id < analysis->origins.count && analysis->origins.items[id].least) {
+        *min = limit_of(sym, analysis->origins.items[id].least, range.min, INT64_MIN);
+        *max = limit_of(sym, analysis->origins.items[id].greatest, range.max, INT64_MAX);
+        return;
+    }
     Expr upper = symbol.upper;
     if (upper != EXPR_UNKNOWN && symbol.lower != EXPR_UNKNOWN)
         upper = expr_max(sym, symbol.lower, upper);

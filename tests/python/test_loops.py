@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support import assert_agrees_with_runtime, evaluate, grid, parse_model
+from support import assert_agrees_with_runtime, evaluate, grid, infer, parse_model
 
 RUNS = grid(n=[0, 1, 2, 3, 7], m=[0, 1, 4])
 CONSTANTS = """<int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64 three = {3},
@@ -54,6 +54,9 @@ CONDITIONS = [
     "h = Size(p) again = Less(h, three)",
     "h = Add(i, i) again = LessOrEqual(h, rows)",
     "h = Equal(i, columns) again = Not(h)",
+    "h = Less(l, rows) j = Less(i, columns) again = And(h, j)",
+    "h = Less(l, rows) again = And(h, some)",
+    "h = Equal(l, rows) again = Not(h)",
 ]
 
 
@@ -78,6 +81,10 @@ def loop_model(trips, first, second, counter, condition, start="zero", enters="y
         ('""', VECTORS[5], COUNTERS[1], CONDITIONS[2], "n + 2*max(n, 1), max(n, 1), max(n, 1)"),
         ("columns", VECTORS[13], COUNTERS[0], CONDITIONS[0], "m - 1 if m else n, 0, m"),
         ("three", VECTORS[8], COUNTERS[4], CONDITIONS[0], "(n + 7) // 8, 3, 3"),
+        ('""', VECTORS[0], COUNTERS[0], CONDITIONS[8], "n, 0, m + 1"),
+        ('""', VECTORS[0], COUNTERS[1], CONDITIONS[9], "n, *[min(max(n, 1), m + 1)] * 2"),
+        ('""', VECTORS[0], COUNTERS[1], CONDITIONS[10], "n, *[max(n, 1) if m > 1 else 1] * 2"),
+        ("many", VECTORS[0], COUNTERS[1], CONDITIONS[11], "n, n or 40, n or 40"),
     ],
 )
 def test_closed_forms(trips, vector, counter, condition, expected):
@@ -103,6 +110,23 @@ def test_a_size_without_a_closed_form_keeps_its_direction():
     model = loop_model("columns", VECTORS[8], VECTORS[1], COUNTERS[0], CONDITIONS[0])
     report = assert_agrees_with_runtime(model, RUNS, exact=False)
     assert any(symbol["max"] == "n" for symbol in report["symbols"].values())
+
+
+def test_a_counter_beside_a_test_on_data_bounds_the_trips():
+    condition = """h = Less(l, rows) top = ReduceMax<keepdims = 0>(p) big = Cast<to = 9>(top)
+        again = And(h, big)"""
+    report = infer(loop_model('""', VECTORS[0], VECTORS[1], COUNTERS[1], condition))
+    assert report["symbols"][report.shape("seen")[0]]["max"] == "max(n, 1)"
+
+
+def test_an_int32_counter_counts_too():
+    model = parse_model("""g (float[n] x) => (y)
+        <int32 zero = {0}, int32 one = {1}, bool yes = {1}> {
+        size = Size(x) length = Cast<to = 6>(size)
+        end, y = Loop("", yes, zero) <body =
+            b (int64 i, bool c, int32 t) => (bool more, int32 u, int32 v) {
+                u = Add(t, one) more = Less(u, length) v = Identity(t) }> }""")
+    assert assert_agrees_with_runtime(model, grid(n=[0, 1, 5])).shape("y") == ["max(n, 1)"]
 
 
 def random_loop(draw):

@@ -123,7 +123,7 @@ static Expr capped(Rule *rule, Rounding rounding, Real x, Expr upper)
     Sym *sym = rule->sym;
     Expr dividend = x.sources[1] ? real_of(rule->pool, x.sources[1]).numerator : EXPR_UNKNOWN;
     int64_t most = dividend && !x.magnitude ? sym_range(sym, dividend).max : INT64_MAX;
-    if (most < 0 || most > SLACK / 4 ||
+    if (most < 0 || most > SLACK / 4 || walk_options(rule->walk)->shapes_only ||
         !sym_holds(sym,
                    expr_le(sym, x.numerator, expr_mul(sym, x.denominator, expr_const(sym, most)))))
         return upper;
@@ -159,12 +159,12 @@ static Expr rounded_near(Rule *rule, Rounding rounding, Real x, bool has_positiv
     }
     if (!is_sure || !formula || !bounds[0] || !bounds[1])
         return EXPR_UNKNOWN;
-    if (sym_holds(sym, is_sure))
+    if (is_sure == EXPR_TRUE ||
+        (expr_as_const(sym, denominator, &(int64_t){0}) && sym_holds(sym, is_sure)))
         return formula;
     if (is_never_negative)
         bounds[0] = expr_max(sym, bounds[0], EXPR_ZERO);
-    Expr symbol =
-        rule_new_symbol(rule, SYMBOL_OPAQUE, bounds[0], capped(rule, rounding, x, bounds[1]));
+    Expr symbol = rule_loose_symbol(rule, bounds[0], capped(rule, rounding, x, bounds[1]));
     Expr size = expr_select(sym, is_sure, formula, symbol);
     return size && expr_weight(sym, size) <= HEAVIEST_IRREGULAR_SIZE ? size : symbol;
 }

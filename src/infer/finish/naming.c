@@ -71,6 +71,10 @@ static void mark_bounds(Marks *marks)
         if (marks->is_marked[id]) {
             mark(marks, sym_symbol(sym, id)->lower);
             mark(marks, sym_symbol(sym, id)->upper);
+            if (id < marks->analysis->origins.count) {
+                mark(marks, marks->analysis->origins.items[id].least);
+                mark(marks, marks->analysis->origins.items[id].greatest);
+            }
         }
     }
 }

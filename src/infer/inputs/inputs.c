@@ -250,9 +250,11 @@ static void settle_labels(Walk *walk, const Input *input)
     for (uint32_t i = input->first_label; i < input->end_label; i++) {
         AxisLabel *label = &walk->labels.items[i];
         label->size = value->shape.sizes[label->axis];
-        if (label->name.size && walk->options->separates_axes)
+        SymbolId id;
+        if (label->size != label->stated && expr_as_symbol(input->sym, label->size, &id)) {
             label->name = expr_text(input->sym, label->size);
-        else if (label->name.size)
+            walk->analysis->origins.items[id].stated = label->stated;
+        } else if (label->name.size)
             label->name = unused_name(input, arena_format(walk->arena, "_%d", label->axis).data);
     }
     for (int axis = 0; axis < value->shape.rank; axis++) {

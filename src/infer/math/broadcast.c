@@ -23,6 +23,9 @@ Expr broadcast_size(Rule *rule, const Expr *a, const Expr *b)
     }
     if (abstract_needs_symbol(rule->pool, *a) || abstract_needs_symbol(rule->pool, *b))
         return EXPR_UNKNOWN; /* Within one node of many inputs, it would grow without end. */
+    Expr of_namesakes = rule_broadcast_namesakes(rule, *a, *b);
+    if (of_namesakes)
+        return of_namesakes;
     Expr simpler = rule_simpler_size(rule, *a, *b);
     Expr other = simpler == *a ? *b : *a;
     Expr equal = expr_eq(sym, *a, *b);

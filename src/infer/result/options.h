@@ -55,6 +55,7 @@ typedef struct {
     size_t input_count, dim_count, assumption_count;
     bool freeze_initializers;
     bool finds_doubts, counts_work; /* Each fills its part of the ledger. */
+    bool forgoes_searches;          /* Proves only what ranges show, for speed. */
     bool ignores_constraints;       /* Those that the file puts on its inputs. */
     bool shapes_only; /* Skips tidying the conditions: `requires` and `assumes` stay empty. */
     /* Names that the runtime does not check relate nothing. The first input axis with a name is the

@@ -27,7 +27,10 @@ typedef struct {
 typedef struct {
     const Node *node; /* Where a data or opaque symbol arises; NULL for an input symbol. */
     ValueId input;    /* The first input that has an input symbol. */
-    bool is_axis;     /* The symbol is the whole size of some input axis. */
+    bool is_axis;     /* It is 0 only if some input is empty. */
+    /* Tighter bounds than the symbol has, for reports only: as facts they would slow each proof. */
+    Expr least, greatest;
+    Expr stated; /* With `separates_axes`: what the names of the axes say that it is. */
 } SymbolOrigin;
 
 struct Analysis {

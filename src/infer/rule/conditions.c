@@ -161,20 +161,32 @@ void rule_require(Rule *rule, Expr condition, const char *reason)
         refuse_condition(rule, check);
 }
 
-static bool holds_unless_an_input_is_empty(Rule *rule, Expr condition)
+bool rule_holds_unless_empty(Rule *rule, Expr condition)
 {
     Sym *sym = rule->sym;
     const Analysis *analysis = rule->walk->analysis;
-    if (sym_holds(sym, condition))
-        return true;
+    if (condition == EXPR_TRUE || condition == EXPR_UNKNOWN)
+        return condition == EXPR_TRUE;
     SymbolIdVec ids = {0};
     expr_collect_symbols(sym, condition, rule->scratch, &ids);
+    Expr *axes = rule_exprs(rule, ids.count);
+    Expr *filled = rule_exprs(rule, ids.count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < ids.count; i++) {
+        if (ids.items[i] < analysis->origins.count &&
+            analysis->origins.items[ids.items[i]].is_axis) {
+            axes[count] = sym_symbol(sym, ids.items[i])->expr;
+            filled[count] = expr_max(sym, axes[count], EXPR_ONE);
+            count++;
+        }
+    }
+    /* Ranges settle most such questions, and a substitution costs far less than new facts. */
+    if (expr_substitute(sym, condition, axes, filled, count) == EXPR_TRUE)
+        return true;
     Scope scope = scope_enter(rule->walk);
     bool is_possible = true;
-    for (uint32_t i = 0; i < ids.count; i++)
-        if (ids.items[i] < analysis->origins.count && analysis->origins.items[ids.items[i]].is_axis)
-            is_possible &=
-                sym_assume(sym, expr_gt(sym, sym_symbol(sym, ids.items[i])->expr, EXPR_ZERO));
+    for (size_t i = 0; i < count; i++)
+        is_possible &= sym_assume(sym, expr_gt(sym, axes[i], EXPR_ZERO));
     bool holds = is_possible && sym_holds(sym, condition);
     scope_abandon(rule->walk, scope);
     return holds;
@@ -185,9 +197,12 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
     Walk *walk = rule->walk;
     if (condition == EXPR_UNKNOWN || condition == EXPR_FALSE)
         return false;
-    if (!walk->analysis->is_conditional && !holds_unless_an_input_is_empty(rule, condition) &&
+    if (!walk->analysis->is_conditional && !rule_holds_unless_empty(rule, condition) &&
         !walk_may_assume(walk))
         return false;
+    /* Such a walk lists no conditions, and would gain little from the fact. */
+    if (walk->options->avoids_assumptions && walk->options->forgoes_searches)
+        return true;
     return walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});
 }
 

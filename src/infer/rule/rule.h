@@ -106,6 +106,9 @@ static inline Expr *rule_exprs(Rule *rule, size_t count)
 Expr rule_data_size(Rule *rule, Expr lower, Expr upper);
 /* A new symbol of any kind; either bound may be EXPR_UNKNOWN. */
 Expr rule_new_symbol(Rule *rule, SymbolKind kind, Expr lower, Expr upper);
+/* A new opaque symbol for a size whose bounds are costly to reason with. Reports show them, but
+ * proofs use only their range. */
+Expr rule_loose_symbol(Rule *rule, Expr lower, Expr upper);
 /* How many elements of an input are not zero. Whoever asks about one value gets one symbol. */
 Expr rule_nonzero_count(Rule *rule, size_t index);
 /* The same for a tensor that holds the elements of `source`, or their negations, in any order. */
@@ -125,6 +128,9 @@ Expr rule_simpler_size(const Rule *rule, Expr a, Expr b);
 /* The same error for another condition on two sizes. `problem` reads "sizes do not broadcast". */
 void rule_require_of_sizes(Rule *rule, Expr condition, const char *problem, const Expr *a,
                            const Expr *b);
+/* With `separates_axes`: the broadcast of two sizes that only their names make equal. EXPR_UNKNOWN
+ * for any other pair. */
+Expr rule_broadcast_namesakes(Rule *rule, Expr a, Expr b);
 /* Picks the general case, and lists that in `assumes`. False if the condition cannot hold or the
  * options forbid assuming it. The rule must then say only what holds without it. */
 bool rule_assume(Rule *rule, Expr condition, const char *reason);

@@ -17,6 +17,7 @@ Scope scope_enter(Walk *walk)
         .magnitudes = walk->magnitudes.count,
         .covered = walk->covered.count,
         .counts = walk->counts.count,
+        .stretches = walk->stretches.count,
         .visits = walk->analysis->visits.count,
         .cached = walk->cache.entries.count,
         .position = walk->position,
@@ -31,6 +32,7 @@ static void end_scope(Walk *walk, Scope scope)
     walk->checks.count = scope.checks;
     walk->assumptions.count = scope.assumptions;
     walk->covered.count = scope.covered;
+    walk->stretches.count = scope.stretches;
     if (walk->counts.count > scope.counts)
         walk->counts.count = scope.counts;
     cache_truncate(&walk->cache, scope.cached);

@@ -6,7 +6,7 @@
 #include "infer/rule/state.h"
 
 typedef struct {
-    uint32_t depth, checks, assumptions, magnitudes, covered, counts, visits, cached;
+    uint32_t depth, checks, assumptions, magnitudes, covered, counts, stretches, visits, cached;
     Position position;
     LedgerMark ledger;
 } Scope;

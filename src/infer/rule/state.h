@@ -29,6 +29,11 @@ typedef struct {
     Str name;    /* `mask_1`. Empty if the axis is the first to bear its name, and so defines it. */
 } AxisLabel;
 
+/* A broadcast of two sizes whose result is a symbol of its own. */
+typedef struct {
+    Expr result, a, b;
+} Stretch;
+
 /* An input axis for which an option gives a symbol or an expression. */
 typedef struct {
     ValueId input;
@@ -65,7 +70,8 @@ struct Walk {
     VEC(Magnitude) magnitudes;
     VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
-    VEC(AxisLabel) labels; /* In the order of the inputs and their axes. */
+    VEC(AxisLabel) labels; /* In the order of the inputs and their axes. Stretches follow. */
+    VEC(Stretch) stretches;
     VEC(OpenedAxis) opened_axes;
     VEC(LoaderSize) loader_sizes;
     VEC(uint32_t) late_options; /* Positions among the dims, followed by the assumptions. */
@@ -91,6 +97,13 @@ bool walk_may_assume(Walk *walk);
 void walk_require(Walk *walk, Condition condition); /* Fails with ERROR_CONFLICT if refuted. */
 bool walk_assume(Walk *walk, Condition condition);
 ConditionVec walk_magnitude_conditions(Walk *walk);
+
+/* Whether it holds in every run in which no input is empty. */
+bool rule_holds_unless_empty(Rule *rule, Expr condition);
+
+/* stretch.c */
+
+void walk_settle_stretches(Walk *walk); /* Equates each with an operand, where the facts now do. */
 
 /* symbols.c and data_flow.c */
 

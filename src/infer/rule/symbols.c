@@ -97,6 +97,16 @@ static Expr bound_of(Sym *sym, int64_t end)
     return end == INT64_MIN || end == INT64_MAX ? EXPR_UNKNOWN : expr_const(sym, end);
 }
 
+Expr rule_loose_symbol(Rule *rule, Expr lower, Expr upper)
+{
+    Sym *sym = rule->sym;
+    Expr symbol = rule_new_symbol(rule, SYMBOL_OPAQUE, bound_of(sym, sym_range(sym, lower).min),
+                                  bound_of(sym, sym_range(sym, upper).max));
+    walk_note_origin(rule->walk, symbol,
+                     (SymbolOrigin){rule->node, .least = lower, .greatest = upper});
+    return symbol;
+}
+
 /* `range` is what any value in that place lies in. */
 static Expr settle(Rule *rule, Expr expr, SymbolKind kind, Interval range)
 {

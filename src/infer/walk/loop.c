@@ -5,6 +5,7 @@
 
 #include "infer/element/doubt.h"
 #include "infer/value/merge.h"
+#include "sym/operation.h"
 
 enum { MOST_UNROLLED = 32, MOST_TRIALS = 12, MOST_LISTED_ITEMS = 256 };
 
@@ -235,28 +236,74 @@ static void find_closed_forms(Solver *solver)
     }
 }
 
-/* For a loop that makes at least one trip. EXPR_UNKNOWN unless the sizes decide it. */
-static Expr count_trips(const Solver *solver)
+/* For a test that passes until `last - index` is 0. */
+static Expr trips_until_equal(const Solver *solver, Expr last, bool is_only_test)
+{
+    Sym *sym = solver->rule->sym;
+    Expr is_reached = expr_ge(sym, last, EXPR_ZERO);
+    Expr trips = expr_add(sym, last, EXPR_ONE);
+    if (is_only_test && !solver->max_trips)
+        rule_require(solver->rule, is_reached, "otherwise the loop never ends");
+    return sym_holds(sym, is_reached) ? trips
+                                      : expr_select(sym, is_reached, trips, solver->max_trips);
+}
+
+/* The trips until a comparison fails that moves by a fixed step, as that of a counter or a length
+ * with a size does. EXPR_UNKNOWN for any other test. */
+static Expr trips_while(const Solver *solver, Expr test, bool is_only_test)
+{
+    Sym *sym = solver->rule->sym;
+    Expr margin;
+    bool is_inequality = expr_as_at_least_zero(sym, test, &margin);
+    if (!is_inequality) {
+        Operation operation = expr_operation(sym, test);
+        if (operation.kind != OPERATION_NE)
+            return EXPR_UNKNOWN;
+        margin = expr_sub(sym, operation.operands[0], operation.operands[1]);
+    }
+    /* The margin is `slack - step*index`. */
+    Expr slack = at_index(solver, margin, EXPR_ZERO);
+    Expr step = expr_sub(sym, slack, at_index(solver, margin, EXPR_ONE));
+    if (!step || margin != expr_sub(sym, slack, expr_mul(sym, step, solver->index)))
+        return EXPR_UNKNOWN;
+    if (!is_inequality)
+        return step == EXPR_ONE || step == EXPR_SMALL(-1)
+                   ? trips_until_equal(solver, expr_mul(sym, slack, step), is_only_test)
+                   : EXPR_UNKNOWN;
+    if (!sym_holds(sym, expr_gt(sym, step, EXPR_ZERO)))
+        return EXPR_UNKNOWN;
+    return expr_max(sym, expr_add(sym, expr_floor_div(sym, slack, step), EXPR_SMALL(2)), EXPR_ONE);
+}
+
+typedef struct {
+    Expr most; /* EXPR_UNKNOWN for no limit. */
+    bool is_exact;
+} Trips;
+
+/* For a loop that makes at least one trip. It ends when the first of its tests fails. */
+static Trips count_trips(const Solver *solver)
 {
     Sym *sym = solver->rule->sym;
     Expr goes_on = with_closed_forms(solver, solver->goes_on);
-    if (!depends_on_index_only(solver, goes_on))
-        return EXPR_UNKNOWN;
-    if (!is_local(solver, goes_on))
-        return expr_select(sym, goes_on, solver->max_trips, EXPR_ONE);
-
-    /* It goes on while `slack - step*index` is not negative. */
-    Expr margin;
-    if (!expr_as_at_least_zero(sym, goes_on, &margin))
-        return EXPR_UNKNOWN;
-    Expr slack = at_index(solver, margin, EXPR_ZERO);
-    Expr step = expr_sub(sym, slack, at_index(solver, margin, EXPR_ONE));
-    if (!step || margin != expr_sub(sym, slack, expr_mul(sym, step, solver->index)) ||
-        !sym_holds(sym, expr_gt(sym, step, EXPR_ZERO)))
-        return EXPR_UNKNOWN;
-    Expr trips =
-        expr_max(sym, expr_add(sym, expr_floor_div(sym, slack, step), EXPR_SMALL(2)), EXPR_ONE);
-    return solver->max_trips ? expr_min(sym, trips, solver->max_trips) : trips;
+    Trips trips = {solver->max_trips, goes_on != EXPR_UNKNOWN};
+    Expr steady = EXPR_TRUE; /* The tests that come out the same on every trip. */
+    size_t count = 0;
+    const Expr *tests = goes_on ? expr_conjuncts(sym, &goes_on, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_local(solver, tests[i])) {
+            steady = expr_and(sym, steady, tests[i]);
+            continue;
+        }
+        Expr limit = depends_on_index_only(solver, tests[i])
+                         ? trips_while(solver, tests[i], count == 1)
+                         : EXPR_UNKNOWN;
+        trips.is_exact &= limit != EXPR_UNKNOWN;
+        if (limit != EXPR_UNKNOWN)
+            trips.most = trips.most ? expr_min(sym, trips.most, limit) : limit;
+    }
+    trips.most = expr_select(sym, steady, trips.most, EXPR_ONE);
+    trips.is_exact &= trips.most != EXPR_UNKNOWN;
+    return trips;
 }
 
 /* A symbol for what has no closed form. It is bounded on the side that it never moves to. */
@@ -353,13 +400,11 @@ static void run_if_entered(Rule *rule, bool is_entered, void *user, const Abstra
     find_state(&solver);
     find_closed_forms(&solver);
 
-    Expr trips = count_trips(&solver);
-    Expr most_trips = trips ? trips : solver.max_trips;
-    if (most_trips == EXPR_UNKNOWN)
+    Trips counted = count_trips(&solver);
+    if (counted.most == EXPR_UNKNOWN)
         rule_doubt(rule, "the loop may never end");
-    if (trips == EXPR_UNKNOWN)
-        trips = rule_data_size(rule, EXPR_ONE, solver.max_trips);
-    record_body(&solver, trips, most_trips);
+    Expr trips = counted.is_exact ? counted.most : rule_data_size(rule, EXPR_ONE, counted.most);
+    record_body(&solver, trips, counted.most);
     state_at(&solver, trips, results);
     results[loop->count] = abstract_scalar(rule->pool, DTYPE_INT64, trips);
     cleanup_pop(rule->walk->context);

@@ -139,6 +139,7 @@ struct Sym {
     uint32_t congruence_count; /* Facts that may make a division exact. */
     Epoch epoch, last_epoch;
     bool has_64_bit_symbols;
+    bool forgoes_searches;
 };
 
 #define EPOCH_WITHOUT_FACTS ((Epoch)1)

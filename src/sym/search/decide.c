@@ -104,7 +104,7 @@ static Expr decide(Decider *decider, Expr expr, bool enters_arms)
 
 Expr sym_decide_choices(Sym *sym, Expr expr)
 {
-    if (!expr_has(sym, expr, HAS_CHOICE))
+    if (!expr_has(sym, expr, HAS_CHOICE) || sym->forgoes_searches)
         return expr;
     const Memo *old = memo_of(sym, expr);
     if (old->decided_in == sym->epoch)

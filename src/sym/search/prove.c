@@ -3,9 +3,14 @@
 #include "sym/search/decide.h"
 #include "sym/search/question.h"
 
+void sym_forgo_searches(Sym *sym)
+{
+    sym->forgoes_searches = true;
+}
+
 static bool search_shows(Sym *sym, Expr condition)
 {
-    if (expr_is_tangled(sym, condition))
+    if (sym->forgoes_searches || expr_is_tangled(sym, condition))
         return false;
     const Memo *old = memo_of(sym, condition);
     if (old->proved_in == sym->epoch)

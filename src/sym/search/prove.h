@@ -4,6 +4,10 @@
 
 #include "sym/form/handle.h"
 
+/* From now on, questions are decided by rewriting and ranges alone. That is several times as fast,
+ * and leaves more of them unknown. */
+void sym_forgo_searches(Sym *sym);
+
 /* False, with the facts unchanged, if the condition is found to contradict them.
  * Assuming EXPR_UNKNOWN changes nothing. */
 bool sym_assume(Sym *sym, Expr condition);
