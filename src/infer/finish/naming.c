@@ -21,7 +21,7 @@ static Marks marks_new(const Analysis *analysis, bool counts_values)
 static void mark(Marks *marks, Expr expr)
 {
     const Sym *sym = marks->analysis->sym;
-    if (!expr ||
+    if (expr_is_trivial(expr) ||
         (!expr_has_kind(sym, expr, SYMBOL_DATA) && !expr_has_kind(sym, expr, SYMBOL_OPAQUE)))
         return;
     Arena *scratch = &marks->analysis->arena->context->scratch;
@@ -35,7 +35,7 @@ static void mark(Marks *marks, Expr expr)
 
 static void mark_value(Marks *marks, const Abstract *value)
 {
-    if (!value || marks->is_seen[value->id])
+    if (!value || value->is_constant || marks->is_seen[value->id])
         return;
     marks->is_seen[value->id] = true;
     for (int axis = 0; axis < value->shape.rank; axis++)
@@ -87,12 +87,18 @@ static bool has_only_input_symbols(const Sym *sym)
     return true;
 }
 
+/* A walk that only confirms another's numbers. */
+static bool is_never_shown(const Walk *walk)
+{
+    return walk->options->forgoes_searches;
+}
+
 /* The symbols without a name that some view of the analysis may print. */
 static SymbolIdVec unnamed_symbols(Walk *walk)
 {
     const Analysis *analysis = walk->analysis;
     SymbolIdVec ids = {0};
-    if (has_only_input_symbols(analysis->sym))
+    if (has_only_input_symbols(analysis->sym) || is_never_shown(walk))
         return ids;
     Marks marks = marks_new(analysis, true);
     mark_top_level(&marks);
@@ -228,7 +234,7 @@ void walk_list_symbols(Walk *walk)
     for (SymbolId id = 0; id < sym_symbol_count(sym); id++)
         if (sym_symbol(sym, id)->kind == SYMBOL_INPUT)
             VEC_PUSH(analysis->arena, &analysis->symbols, id);
-    if (has_only_input_symbols(sym))
+    if (has_only_input_symbols(sym) || is_never_shown(walk))
         return;
     Marks marks = marks_new(analysis, false);
     mark_top_level(&marks);

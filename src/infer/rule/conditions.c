@@ -1,5 +1,5 @@
 /* Requirements and assumptions, and the errors for those that cannot hold. */
-#include "infer/rule/scope.h"
+#include "infer/rule/state.h"
 
 #include "infer/result/origin.h"
 #include "sym/print.h"
@@ -159,37 +159,6 @@ void rule_require(Rule *rule, Expr condition, const char *reason)
     Condition check = {condition, rule->node, str_of(reason)};
     if (!record(rule->walk, &rule->walk->checks, check))
         refuse_condition(rule, check);
-}
-
-bool rule_holds_unless_empty(Rule *rule, Expr condition)
-{
-    Sym *sym = rule->sym;
-    const Analysis *analysis = rule->walk->analysis;
-    if (condition == EXPR_TRUE || condition == EXPR_UNKNOWN)
-        return condition == EXPR_TRUE;
-    SymbolIdVec ids = {0};
-    expr_collect_symbols(sym, condition, rule->scratch, &ids);
-    Expr *axes = rule_exprs(rule, ids.count);
-    Expr *filled = rule_exprs(rule, ids.count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < ids.count; i++) {
-        if (ids.items[i] < analysis->origins.count &&
-            analysis->origins.items[ids.items[i]].is_axis) {
-            axes[count] = sym_symbol(sym, ids.items[i])->expr;
-            filled[count] = expr_max(sym, axes[count], EXPR_ONE);
-            count++;
-        }
-    }
-    /* Ranges settle most such questions, and a substitution costs far less than new facts. */
-    if (expr_substitute(sym, condition, axes, filled, count) == EXPR_TRUE)
-        return true;
-    Scope scope = scope_enter(rule->walk);
-    bool is_possible = true;
-    for (size_t i = 0; i < count; i++)
-        is_possible &= sym_assume(sym, expr_gt(sym, axes[i], EXPR_ZERO));
-    bool holds = is_possible && sym_holds(sym, condition);
-    scope_abandon(rule->walk, scope);
-    return holds;
 }
 
 bool rule_assume(Rule *rule, Expr condition, const char *reason)

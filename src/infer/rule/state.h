@@ -98,6 +98,8 @@ void walk_require(Walk *walk, Condition condition); /* Fails with ERROR_CONFLICT
 bool walk_assume(Walk *walk, Condition condition);
 ConditionVec walk_magnitude_conditions(Walk *walk);
 
+/* nonempty.c */
+
 /* Whether it holds in every run in which no input is empty. */
 bool rule_holds_unless_empty(Rule *rule, Expr condition);
 

@@ -109,6 +109,27 @@ static bool is_open(const Pool *pool, const Abstract *value)
            (value->kind == ABSTRACT_CHOICE && value->condition == EXPR_UNKNOWN);
 }
 
+static bool are_constant(const Pool *pool, const Expr *exprs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!expr_is_trivial(exprs[i]) && !expr_as_const(pool->sym, exprs[i], &(int64_t){0}))
+            return false;
+    return true;
+}
+
+static bool is_constant(const Pool *pool, const Abstract *value)
+{
+    if (value->kind != ABSTRACT_TENSOR || value->least || value->greatest || value->typical ||
+        !are_constant(pool, value->shape.sizes, rank_of(value->shape)))
+        return false;
+    if (dtype_family(value->dtype) != FAMILY_FLOAT)
+        return are_constant(pool, value->contents, value->count);
+    for (uint32_t i = 0; i < value->count; i++)
+        if (value->contents[i] && real_of(pool, value->contents[i]).accuracy != REAL_CONSTANT)
+            return false;
+    return true;
+}
+
 /* Leaves one spelling for each piece of knowledge. */
 static void normalize(Pool *pool, Abstract *value)
 {
@@ -144,6 +165,7 @@ const Abstract *abstract_intern(Pool *pool, const Abstract *draft)
     Arena *arena = pool->arena;
     value.id = pool->abstracts.count;
     value.is_open = is_open(pool, &value);
+    value.is_constant = is_constant(pool, &value);
     value.shape.sizes = arena_copy(arena, value.shape.sizes, rank_of(value.shape) * sizeof(Expr));
     if (value.contents)
         value.contents = arena_copy(arena, value.contents, value.count * sizeof(Element));

@@ -19,6 +19,12 @@ static inline bool shape_has_rank(Shape shape)
     return shape.rank != RANK_UNKNOWN;
 }
 
+/* Unknown or a small constant, which the handle itself shows. */
+static inline bool expr_is_trivial(Expr expr)
+{
+    return expr == EXPR_UNKNOWN || (expr & 1);
+}
+
 /* One element of a small tensor. For integers and booleans it is an Expr; for floats it is a handle
  * that only infer/element/element.h reads. Operators that just move elements need not know which.
  */
@@ -52,6 +58,7 @@ typedef struct Abstract {
     Tristate requires_grad;
     bool is_optional; /* Its ONNX type is optional(...). A none's `member` says of what. */
     bool is_open;     /* It has unknowns that the walk turns into symbols. Set by interning. */
+    bool is_constant; /* It mentions no symbol, so no fact can change it. Set by interning. */
     uint32_t id;      /* Dense, for side tables. Set by interning. */
     uint32_t count;   /* Of `contents` or `items`, whichever is not NULL. */
 
@@ -73,6 +80,8 @@ typedef struct Abstract {
     Str string;     /* Unknown if `data` is NULL. */
 } Abstract;
 
+enum { LEAST_SMALL_INTEGER = -4, SMALL_INTEGER_COUNT = 40 };
+
 /* The abstract values of one analysis. */
 typedef struct {
     Arena *arena;
@@ -81,6 +90,8 @@ typedef struct {
     Table abstract_index;
     VEC(struct Real) reals;
     Table real_index;
+    /* By rank and value. A third of an exported graph's nodes are these same few constants. */
+    const Abstract *small_integers[2][SMALL_INTEGER_COUNT];
 } Pool;
 
 /* Copies all that the draft points at, except `items` and `member`, which are interned already. */

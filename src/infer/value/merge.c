@@ -351,7 +351,7 @@ const Abstract *abstract_rewrite(Pool *pool, const Abstract *value, Rewriter rew
 static bool any_is_decided(Sym *sym, const Expr *exprs, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
-        if (sym_decide_choices(sym, exprs[i]) != exprs[i])
+        if (!expr_is_trivial(exprs[i]) && sym_decide_choices(sym, exprs[i]) != exprs[i])
             return true;
     return false;
 }
@@ -375,7 +375,7 @@ static Expr decide_slot(void *sym, SlotKind slot, Expr expr)
 
 const Abstract *abstract_decide_choices(Pool *pool, const Abstract *value)
 {
-    if (!has_decided_choice(pool->sym, value))
+    if (value->is_constant || !has_decided_choice(pool->sym, value))
         return value;
     return abstract_rewrite(pool, value, (Rewriter){decide_slot, pool->sym});
 }
@@ -387,7 +387,28 @@ static Expr simplify_slot(void *sym, SlotKind slot, Expr expr)
     return simple ? simple : expr;
 }
 
+static bool are_simplest(Sym *sym, const Expr *exprs, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!expr_is_trivial(exprs[i]) && sym_simplify(sym, exprs[i]) != exprs[i])
+            return false;
+    return true;
+}
+
+/* Most tensors are, and seeing that costs far less than building them again. */
+static bool is_simplest(Sym *sym, const Abstract *value)
+{
+    return value->is_constant ||
+           (value->kind == ABSTRACT_TENSOR && !value->typical &&
+            (!value->contents || dtype_family(value->dtype) != FAMILY_FLOAT) &&
+            are_simplest(sym, value->shape.sizes, value->shape.rank) &&
+            are_simplest(sym, value->contents, value->count) &&
+            are_simplest(sym, (Expr[]){value->least, value->greatest}, 2));
+}
+
 const Abstract *abstract_simplify(Pool *pool, const Abstract *value)
 {
+    if (is_simplest(pool->sym, value))
+        return value;
     return abstract_rewrite(pool, value, (Rewriter){simplify_slot, pool->sym});
 }

@@ -270,7 +270,11 @@ static void walk_node(Walk *walk, const Node *node)
 {
     Arena *scratch = &walk->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    const OpRule *op = rule_of(walk, node);
+    const Analysis *analysis = walk->analysis;
+    uint32_t op_id = node->op->id;
+    const OpRule *op = op_id < analysis->rules.count ? analysis->rules.items[op_id] : NULL;
+    if (!op)
+        op = rule_of(walk, node);
 
     const Abstract *few[FEW_INPUTS];
     const Abstract **inputs = node->input_count <= FEW_INPUTS
