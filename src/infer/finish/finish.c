@@ -150,12 +150,19 @@ static void simplify_again(Walk *walk)
     }
 }
 
+/* Nobody reads the conditions of an analysis for rewriting, so they stay facts as they are. */
+static bool keeps_facts(const Walk *walk)
+{
+    return walk->options->avoids_assumptions && !walk->options->shapes_only;
+}
+
 void walk_settle_values(Walk *walk)
 {
     Finish finish = finish_begin(walk, walk->checks.count || walk->assumptions.count);
     settle_values(&finish);
     walk_shield_from_loader(walk);
-    sym_pop_scope(walk->analysis->sym);
+    if (!keeps_facts(walk))
+        sym_pop_scope(walk->analysis->sym);
 }
 
 void walk_settle_conditions(Walk *walk, const Analysis *general)
@@ -163,8 +170,12 @@ void walk_settle_conditions(Walk *walk, const Analysis *general)
     bool is_narrowed = walk_narrow_results(walk, general);
     if (is_narrowed)
         check_late_options(walk);
-    if (!walk->options->shapes_only)
+    if (keeps_facts(walk)) {
+        walk->analysis->requires = walk->analysis->checks = walk->checks;
+        walk->analysis->assumes = walk->assumptions;
+    } else if (!walk->options->shapes_only) {
         settle_conditions(walk);
+    }
     if (is_narrowed)
         simplify_again(walk);
     walk_list_symbols(walk);

@@ -6,7 +6,7 @@
 
 /* The three steps, in order. `general` is the analysis of the same model without pins, whose names
  * are kept. It may be NULL. */
-void walk_settle_values(Walk *walk); /* Ends the scope of what the walk learnt. */
+void walk_settle_values(Walk *walk);
 void walk_name_symbols(Walk *walk, const Analysis *general);
 void walk_settle_conditions(Walk *walk, const Analysis *general);
 
