@@ -217,6 +217,15 @@ def test_sizes_that_a_fold_reveals_are_used():
     assert operators(simplify_and_compare(model, n=2)) == []
 
 
+def test_a_fold_that_reveals_sizes_works_with_a_pinned_input():
+    model = with_weights(
+        "g (int64 k) => (y) { places = NonZero(mask) count = Size(places) y = Add(count, k) }",
+        mask=np.arange(200) % 2 == 0,
+    )
+    result = simplify(model, "--input", "k==3")
+    assert operators(result) == [] and run_model(result) == [103]
+
+
 def test_constants_are_folded_in_loops_and_functions():
     model = with_weights(
         """<ir_version: 10, opset_import: ["": 21, "local": 1]>

@@ -8,7 +8,6 @@
 #include "base/integer.h"
 #include "formats/onnx/evaluate/evaluate.h"
 #include "formats/onnx/simplify/simplifier.h"
-#include "infer/rule/rule.h"
 #include "passes/contents.h"
 
 enum {
@@ -38,26 +37,9 @@ typedef struct {
     Account *accounts; /* By ValueId. */
     VEC(Candidate) candidates;
     int64_t spare_bytes;
+    ValueIdVec revealed; /* The new constants of which inference knew less. */
+    bool *is_news;       /* By ValueId: those, and the values that they have told more about. */
 } Folder;
-
-static bool is_in_function(const Rewrite *rewrite, const Block *block)
-{
-    while (rewrite->blocks.items[block->id].owner)
-        block = rewrite->blocks.items[block->id].owner->place->block;
-    return block != rewrite->model->graph;
-}
-
-/* A function has no initializers, and a block's output must come from a node. */
-void hoist_constant(Rewrite *rewrite, Node *node)
-{
-    if (!node_is(node, "Constant") || node->output_count != 1 || node->outputs[0] == NO_VALUE)
-        return;
-    ValueId output = node->outputs[0];
-    if (rewrite_is_output(rewrite, output) || is_in_function(rewrite, node->place->block))
-        return;
-    const Tensor *tensor = onnx_constant_value(evaluator_of(rewrite), node);
-    rewrite_replace(rewrite, output, add_weight(rewrite, output, tensor));
-}
 
 static Expected expected_of(const Folder *folder, ValueId id)
 {
@@ -212,22 +194,42 @@ static void apply_size_rule(Folder *folder)
     }
 }
 
-/* Whether inference could not follow the value, and may now find sizes that depend on it. */
-static bool teaches_sizes(const Rewrite *rewrite, ValueId old, ValueId constant)
+/* How many of a value's rank, sizes and elements are known as numbers. */
+static int count_known(const Rewrite *rewrite, const Abstract *known)
 {
-    const Abstract *known = rewrite_known(rewrite, constant);
-    if (!rewrite_same_shape(rewrite, old, constant))
-        return true;
-    if (!known->contents || contents_of(rewrite, rewrite_known(rewrite, old)) == CONTENTS_CONSTANT)
-        return false;
-    return dtype_family(known->dtype) != FAMILY_FLOAT || feeds_step(rewrite, old);
+    if (!known || known->kind != ABSTRACT_TENSOR || !shape_has_rank(known->shape))
+        return 0;
+    int count = 1 + (contents_of(rewrite, known) == CONTENTS_CONSTANT);
+    for (int axis = 0; axis < known->shape.rank; axis++)
+        count += expr_as_const(rewrite->analysis->sym, known->shape.sizes[axis], &(int64_t){0});
+    return count;
 }
 
-/* Returns whether the model should be analysed again. */
-static bool replace_outputs(const Folder *folder, Node *node)
+/* Inference does not follow every operator, so a fold may reveal sizes to the nodes after it. */
+static void learn_from_folds(Rewrite *rewrite, Node *node, void *user)
+{
+    Folder *folder = user;
+    bool reads_news = false;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        reads_news |= folder->is_news[node->inputs[i]];
+    if (!reads_news || (node->flags & (NODE_HAS_BLOCKS | NODE_KEEPS_FORM)) || node->op->function)
+        return;
+    const Abstract **outputs = NEW_ARRAY(folder->arena, const Abstract *, node->output_count);
+    if (!analysis_infer_node(rewrite->analysis, node, outputs))
+        return;
+    for (uint32_t i = 0; i < node->output_count; i++) {
+        ValueId id = node->outputs[i];
+        if (id != NO_VALUE &&
+            count_known(rewrite, outputs[i]) > count_known(rewrite, rewrite_known(rewrite, id))) {
+            rewrite_set_known(rewrite, id, outputs[i]);
+            folder->is_news[id] = true;
+        }
+    }
+}
+
+static void replace_outputs(Folder *folder, Node *node)
 {
     Rewrite *rewrite = folder->rewrite;
-    bool is_news = false;
     rewrite_insert_before(rewrite, node);
     for (uint32_t i = 0; i < node->output_count; i++) {
         ValueId id = node->outputs[i];
@@ -235,13 +237,14 @@ static bool replace_outputs(const Folder *folder, Node *node)
             continue;
         const Tensor *tensor = folder->accounts[id].tensor;
         ValueId constant = add_weight(rewrite, id, tensor);
-        is_news |= teaches_sizes(rewrite, id, constant);
         if (rewrite_is_output(rewrite, id) && onnx_opset(rewrite) >= FIRST_OPSET_WITH_ANY_CONSTANT)
             constant = ONNX_ADD(rewrite, "Constant",
                                 ATTRIBUTES({STR("value"), {LITERAL_TENSOR, .tensor = tensor}}));
+        if (count_known(rewrite, rewrite_known(rewrite, constant)) >
+            count_known(rewrite, rewrite_known(rewrite, id)))
+            VEC_PUSH(folder->arena, &folder->revealed, constant);
         rewrite_replace(rewrite, id, constant);
     }
-    return is_news;
 }
 
 void fold_constants(Rewrite *rewrite)
@@ -254,48 +257,18 @@ void fold_constants(Rewrite *rewrite)
     rewrite_sweep(rewrite, (Sweep){.visit = evaluate_node, .user = &folder});
     apply_size_rule(&folder);
     ((Simplifier *)rewrite->user)->spare_bytes = folder.spare_bytes;
-    bool is_news = false;
     for (uint32_t i = 0; i < folder.candidates.count; i++)
         if (!folder.candidates.items[i].stays)
-            is_news |= replace_outputs(&folder, folder.candidates.items[i].node);
-    cleanup_pop(rewrite->arena->context);
+            replace_outputs(&folder, folder.candidates.items[i].node);
     rewrite_insert_at_end(rewrite, rewrite->model->graph);
     rewrite_erase_unused(rewrite);
-    if (is_news)
-        rewrite_analyze(rewrite);
+    folder.is_news = NEW_ARRAY(&arena, bool, rewrite->model->values.count);
+    for (uint32_t i = 0; i < folder.revealed.count; i++)
+        folder.is_news[folder.revealed.items[i]] = true;
+    if (folder.revealed.count)
+        rewrite_sweep(rewrite, (Sweep){.visit = learn_from_folds, .user = &folder});
+    cleanup_pop(rewrite->arena->context);
+    rewrite_settle(rewrite);
     if (rewrite->changed)
         find_stepped_values(rewrite);
-}
-
-/* An elementwise operator on a fill and on numbers gives a fill, whatever its sizes. */
-void fold_fill(Rewrite *rewrite, Node *node)
-{
-    enum { MOST_INPUTS = 3 };
-    const Node *filler = NULL;
-    for (uint32_t i = 0; i < node->input_count && !filler; i++)
-        if (node_is(rewrite_producer(rewrite, node->inputs[i]), "ConstantOfShape"))
-            filler = rewrite_producer(rewrite, node->inputs[i]);
-    const OpEvaluator *row = filler ? onnx_find_evaluator(node->op) : NULL;
-    if (!row || row->is_approximate || node->input_count > MOST_INPUTS || node->output_count != 1 ||
-        analysis_rule(rewrite->analysis, node)->properties.elementwise == ELEMENTWISE_NO)
-        return;
-    const Tensor *inputs[MOST_INPUTS];
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        ValueId id = node->inputs[i];
-        inputs[i] = id == filler->outputs[0] ? fill_of(rewrite, filler) : weight_of(rewrite, id);
-        if (id != NO_VALUE && (!inputs[i] || inputs[i]->rank))
-            return;
-    }
-    Expected expected = {dtype_of(rewrite, node->outputs[0]), {0}};
-    const Tensor *fill;
-    /* ConstantOfShape was slower than other operators to take the narrow floats. */
-    bool is_usual = dtype_family(expected.dtype) != FAMILY_FLOAT ||
-                    expected.dtype == DTYPE_FLOAT64 || is_usual_float(rewrite, node->outputs[0]);
-    if (!is_usual || !onnx_evaluate(row, &(Evaluation){evaluator_of(rewrite), node, inputs,
-                                                       &expected, &fill, 0}))
-        return;
-    fill = tensor_reshape(evaluator_of(rewrite), fill, (Sizes){1, &(int64_t){1}});
-    rewrite_replace(rewrite, node->outputs[0],
-                    ONNX_ADD(rewrite, "ConstantOfShape", INPUTS(node_input(filler, 0)),
-                             ATTRIBUTES({STR("value"), {LITERAL_TENSOR, .tensor = fill}})));
 }

@@ -199,7 +199,8 @@ static bool fuse_into_producer(Rewrite *rewrite, Node *node, ValueId input)
         node_is(producer, "Add") &&
         node_is(rewrite_producer(rewrite, variable_operand(rewrite, producer, &bias)), "MatMul");
     Affine affine;
-    if ((!is_biased_product && !can_absorb(producer)) ||
+    if ((!is_biased_product && !can_absorb(producer)) || rewrite->states.items[input].is_pinned ||
+        rewrite->states.items[node->outputs[0]].is_pinned ||
         (node_is(producer, "MatMul") && node_is(node, "Add|Sub")) ||
         feeds_step(rewrite, node->outputs[0]) || !affine_of(rewrite, node, &affine) ||
         may_scale_queries(rewrite, node, affine))
@@ -210,6 +211,8 @@ static bool fuse_into_producer(Rewrite *rewrite, Node *node, ValueId input)
         rewrite_infer(rewrite, producer);
     if (!(is_biased_product ? absorb_through_add : absorb)(rewrite, producer, affine))
         return false;
+    /* The value now means what the node's result did, and so takes its name. */
+    model_value(rewrite->model, input)->name = model_value(rewrite->model, node->outputs[0])->name;
     rewrite_replace_node(rewrite, node, &input);
     return true;
 }
