@@ -322,7 +322,8 @@ static const Abstract *rewrite(Rewrite r, const Abstract *value)
     }
     result.least = rewrite_slot(&r, SLOT_DETAIL, value->least);
     result.greatest = rewrite_slot(&r, SLOT_DETAIL, value->greatest);
-    result.typical = rewrite_slot(&r, SLOT_DETAIL, value->typical);
+    if (!r.rewriter.keeps_typical)
+        result.typical = rewrite_slot(&r, SLOT_DETAIL, value->typical);
     if (value->items) {
         const Abstract **items = NEW_ARRAY(r.scratch, const Abstract *, value->count);
         for (uint32_t i = 0; i < value->count; i++)
@@ -377,7 +378,7 @@ const Abstract *abstract_decide_choices(Pool *pool, const Abstract *value)
 {
     if (value->is_constant || !has_decided_choice(pool->sym, value))
         return value;
-    return abstract_rewrite(pool, value, (Rewriter){decide_slot, pool->sym});
+    return abstract_rewrite(pool, value, (Rewriter){decide_slot, pool->sym, true});
 }
 
 static Expr simplify_slot(void *sym, SlotKind slot, Expr expr)
@@ -399,7 +400,7 @@ static bool are_simplest(Sym *sym, const Expr *exprs, int64_t count)
 static bool is_simplest(Sym *sym, const Abstract *value)
 {
     return value->is_constant ||
-           (value->kind == ABSTRACT_TENSOR && !value->typical &&
+           (value->kind == ABSTRACT_TENSOR &&
             (!value->contents || dtype_family(value->dtype) != FAMILY_FLOAT) &&
             are_simplest(sym, value->shape.sizes, value->shape.rank) &&
             are_simplest(sym, value->contents, value->count) &&
@@ -410,5 +411,5 @@ const Abstract *abstract_simplify(Pool *pool, const Abstract *value)
 {
     if (is_simplest(pool->sym, value))
         return value;
-    return abstract_rewrite(pool, value, (Rewriter){simplify_slot, pool->sym});
+    return abstract_rewrite(pool, value, (Rewriter){simplify_slot, pool->sym, true});
 }

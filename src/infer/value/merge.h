@@ -36,6 +36,7 @@ const Abstract *abstract_merge(Pool *pool, const Abstract *a, const Abstract *b,
 typedef struct {
     Expr (*rewrite)(void *user, SlotKind slot, Expr expr);
     void *user;
+    bool keeps_typical; /* No report shows a typical element, and proofs about one are dear. */
 } Rewriter;
 
 /* Visits expressions in a fixed order. A float that depends on a changed one becomes unknown. */
