@@ -5,7 +5,7 @@
     ((vec)->items = arena_copy(arena, (vec)->items, (vec)->count * sizeof *(vec)->items),          \
      (vec)->capacity = (vec)->count)
 
-static Block *copy_block(Model *copy, const Block *block);
+static Block *copy_block(Model *copy, const Block *original);
 
 static Attribute *copy_attributes(Model *copy, const Attribute *attributes, size_t count)
 {

@@ -36,7 +36,7 @@ static Node *add_without_inferring(Rewrite *rewrite, NodeDraft draft)
     Node *node = node_new(rewrite->model, draft.op, draft.input_count,
                           draft.output_count ? draft.output_count : 1);
     set_operation(rewrite, node, draft);
-    for (uint32_t i = 0; i < node->input_count; i++)
+    for (size_t i = 0; i < draft.input_count; i++)
         node->inputs[i] = draft.inputs[i];
     for (uint32_t i = 0; i < node->output_count; i++)
         node->outputs[i] = rewrite_add_value(rewrite, (Str){0}, NULL);

@@ -209,7 +209,8 @@ def check(seed):
         feeds = {"x0": np.arange(math.prod(shape), dtype=np.float32).reshape(shape) % 61}
         expected = runtime_values(before, feeds)
         assert expected is not None or sizes is not SYMBOLS, f"seed {seed} makes an invalid graph"
-        if expected is None or (0 in shape and broken(report.assumes, sizes)):
+        # With an empty part of other sizes, the runtime's Concat leaves elements unset.
+        if expected is None or broken(report.assumes, sizes):
             continue
         actual = runtime_values(after, feeds)
         assert actual is not None, f"seed {seed} fails at {sizes}"

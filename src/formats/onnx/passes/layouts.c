@@ -122,7 +122,7 @@ static bool view_of_chain(const Rewrite *rewrite, Node *const *chain, int length
 static bool order_of_axes(Sym *sym, const View *view, Shape source, Shape result,
                           Permutation *order)
 {
-    Expr strides[LIMIT_RANK], stride = EXPR_ONE;
+    Expr strides[LIMIT_RANK] = {0}, stride = EXPR_ONE;
     int64_t long_axes[LIMIT_RANK], unit_axes[LIMIT_RANK];
     int long_count = 0, unit_count = 0;
     for (int axis = source.rank; axis-- > 0; stride = expr_mul(sym, stride, source.sizes[axis])) {
