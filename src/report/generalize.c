@@ -144,7 +144,7 @@ void generalization_write(View *view, const Generalization *generalization)
         write_refusal(view, generalization);
     if (generalization->left.count) {
         view_format(view, STYLE_WARNING,
-                    "The batch was not looked for in %s, whose first axis has another size; "
+                    "The batch was not looked for in %s, whose first axis differs; "
                     "--input can name it.",
                     joined(view->arena, generalization->left).data);
         view_end_line(view);

@@ -231,3 +231,24 @@ def test_a_loop_body_follows():
             s = Softmax(f)
             next = Reshape(s, $({b}, 4, {h}, {w}))
         >> >""")
+
+
+def test_a_weight_that_is_also_an_input_is_looked_at():
+    model = with_weights(
+        "g (float[1, 4, 20, 28] x, float count) => (y) { y = Div(x, count) }", count=np.float32(28)
+    )
+    assert "may have been w" in str(refusal(model, AXES))
+
+
+def test_a_mean_by_a_product_with_a_constant_row_is_listed():
+    text = "g (float[1, 4, 20, 28] x) => (y) { y = MatMul(x, row) }"
+    mean = with_weights(text, row=np.full((28, 1), 1 / 28, np.float32))
+    assert "may have been 1 / w" in str(refusal(mean, AXES))
+    total, x = with_weights(text, row=np.ones((28, 1), np.float32)), weights(2, 4, 3, 9)
+    assert_close(outputs(generalized(total, AXES), x)[0], x.sum(3, keepdims=True))
+
+
+def test_a_returned_size_and_a_size_beside_a_few_integers_are_listed():
+    assert "may have been h" in str(refusal(export("y = Identity($({h}, {w}))", 20, 28), AXES))
+    model = with_weights("g (float[1, 4, 20, 28] x, int64[1] n) => (x, y) { y = Min(n, $28) }")
+    assert "may have been w" in str(refusal(model, AXES))

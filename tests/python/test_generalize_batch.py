@@ -272,3 +272,21 @@ def test_the_result_is_annotated_and_uses_zero_and_minus_one():
     }
     assert shapes["x"] == shapes["y"] == ["batch", 4, 6]
     assert shapes["c"] == ["4*batch", 6]
+
+
+def test_a_first_axis_with_a_name_of_its_own_is_not_the_batch():
+    model = with_weights("""g (float[1, 6] x, float[points, 6] cloud) => (y) {
+        t = Transpose(cloud)
+        y = MatMul(x, t)
+    }""")
+    x, cloud = weights(3, 6), weights(5, 6)
+    assert_close(outputs(generalized(model), x, cloud)[0], x @ cloud.T)
+
+
+def test_a_loop_over_the_rows_is_refused():
+    body = """
+        s = Shape <end = 1> (x)
+        n = Squeeze(s)
+        count, y = Loop(n, , $0, x) <body = step (int64 i, bool go, int64 k, float[1, 4, 6] a)
+            => (on, more, next) { on = Identity(go) more = Add(k, i) next = Add(a, a) }>"""
+    assert "computes with the batch size" in str(refusal(graph(body)))

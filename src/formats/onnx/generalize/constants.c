@@ -76,7 +76,11 @@ static const Tensor *evaluate(Constants *constants, ValueId id, int depth)
         return NULL;
     Constant *known = &constants->values[id];
     if (!known->is_evaluated) {
-        known->tensor = rewrite_tensor(constants->rewrite, id);
+        /* The default of an input counts, since old exporters list every weight as one. */
+        const Literal *stored = model_value(constants->rewrite->model, id)->constant;
+        known->tensor = stored && stored->kind == LITERAL_TENSOR
+                            ? stored->tensor
+                            : rewrite_tensor(constants->rewrite, id);
         known->tensor = known->tensor ? known->tensor : from_contents(constants, id);
         known->tensor = known->tensor ? known->tensor : from_producer(constants, id, depth);
         known->is_evaluated = true;
@@ -145,13 +149,15 @@ static bool repeats_by_producer(Constants *constants, ValueId id, int axis, int6
     if (node_is(node, "ConstantOfShape"))
         return true;
     if (node_only_reshapes(node))
-        return repeats_before_reshape(constants, node, axis, count, inner, depth);
+        return inner > 0 && repeats_before_reshape(constants, node, axis, count, inner, depth);
     Lanes lanes;
     if (!lanes_of(constants->arena, rewrite, node, &lanes) || lanes.outputs->id != id)
         return false;
     int lane = lanes.outputs->lanes[axis];
     if (node_is(node, "Tile") && lanes.kinds.items[lane] == LANE_JOINED)
-        return size_number(rewrite->analysis->sym, lanes.inputs->shape.sizes[axis]) == inner;
+        return lanes.inputs->shape.sizes[axis] == EXPR_ONE ||
+               (inner > 0 &&
+                size_number(rewrite->analysis->sym, lanes.inputs->shape.sizes[axis]) == inner);
     if (lanes.kinds.items[lane] != LANE_APART)
         return false;
     for (const Operand *input = lanes.inputs; input < lanes.inputs + node->input_count; input++) {
@@ -169,13 +175,13 @@ static bool repeats(Constants *constants, ValueId id, int axis, int64_t count, i
 {
     if (count == 1)
         return true;
-    if (id >= constants->value_count || depth > DEEPEST || count <= 0 || inner <= 0)
+    if (id >= constants->value_count || depth > DEEPEST || count <= 0)
         return false;
     Constant *known = &constants->values[id];
     if (known->axis == axis && known->count == count && known->inner == inner)
         return known->repeats;
     bool result = repeats_by_producer(constants, id, axis, count, inner, depth + 1);
-    const Tensor *tensor = result ? NULL : constant_tensor(constants, id);
+    const Tensor *tensor = result || inner <= 0 ? NULL : constant_tensor(constants, id);
     Str data;
     if (tensor && tensor_data(tensor, constants->arena, &data))
         result = data_repeats(tensor, data, axis, count, inner);

@@ -21,7 +21,7 @@ const Tensor *constant_tensor(Constants *constants, ValueId id);
 const double *constant_numbers(Constants *constants, ValueId id, int64_t *count);
 
 /* Whether the value provably repeats along a factor of one axis, whose size is
- * `outer * count * inner`. */
+ * `outer * count * inner`. `inner` is -1 if it is not a number. */
 bool repeats_along(Constants *constants, ValueId id, int axis, int64_t count, int64_t inner);
 
 #endif

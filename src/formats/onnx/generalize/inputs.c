@@ -67,33 +67,51 @@ static bool has_shape(const Type *type)
     return type && type->kind == TYPE_TENSOR && type->rank != RANK_UNKNOWN;
 }
 
-/* Without --input, the batch is as long as the first axis of the first input. */
-static void free_first_axes(Finder *finder)
+static bool says_batch(Str name)
 {
-    int64_t count = -1;
+    for (size_t at = 0; at + strlen("batch") <= name.size; at++)
+        if (str_equal_ignoring_case(str_slice(name, at, at + strlen("batch")), STR("batch")))
+            return true;
+    return false;
+}
+
+/* Without --input, the batch is the first axis of the first input, and each first axis like it. One
+ * that has a name keeps it, and the name may also stand on other axes. */
+static Str free_first_axes(Finder *finder)
+{
+    DeclaredSize first = {0};
+    Str name = {0};
     for (uint32_t i = 0; i < finder->model->graph->inputs.count; i++) {
         const Value *input = input_at(finder, i);
         if (input->constant || !has_shape(input->declared) || !input->declared->rank)
             continue;
-        int64_t size = example_of(finder, i, 0) < 0 ? 1 : example_of(finder, i, 0);
-        count = count < 0 ? size : count;
-        if (size != count) {
-            VEC_PUSH(finder->arena, &finder->found.left, input->name);
-            continue;
-        }
         Type *type = arena_copy(finder->arena, input->declared, sizeof *type);
         DeclaredSize *sizes =
             arena_copy(finder->arena, type->sizes, (size_t)type->rank * sizeof *sizes);
-        sizes[0] = (DeclaredSize){-1, STR("batch")};
+        if (!name.size) {
+            first = sizes[0];
+            bool has_name = first.size < 0 && !is_placeholder(first.text) &&
+                            is_symbol_name(finder->original->sym, first.text);
+            name = has_name ? first.text : STR("batch");
+        }
+        bool has_batch = false;
+        for (int axis = 0; axis < type->rank; axis++)
+            has_batch |= str_equal(sizes[axis].text, name);
+        bool is_alike = sizes[0].size == first.size && str_equal(sizes[0].text, first.text);
+        if (!has_batch && !is_alike && !says_batch(sizes[0].text)) {
+            VEC_PUSH(finder->arena, &finder->found.left, input->name);
+            continue;
+        }
+        if (!has_batch)
+            sizes[0] = (DeclaredSize){-1, name};
         type->sizes = sizes;
         type->source = (Str){0};
         VEC_PUSH(finder->arena, &finder->found.types, (InputOption){input->name, .type = type});
-        finder->found.batch_axes[i] = 0;
     }
-    if (count < 0)
+    if (!name.size)
         fail(finder->arena->context, ERROR_USAGE, "%s: no input has an axis to free",
              finder->model->path.data);
-    VEC_PUSH(finder->arena, &finder->found.axes, (FreeAxis){STR("batch"), count, .is_batch = true});
+    return name;
 }
 
 static void take_option(Finder *finder, const InputOption *option)
@@ -122,14 +140,6 @@ static void take_option(Finder *finder, const InputOption *option)
     VEC_PUSH(finder->arena, &finder->found.types, (InputOption){option->name, .type = type});
 }
 
-static bool says_batch(Str name)
-{
-    for (size_t at = 0; at + strlen("batch") <= name.size; at++)
-        if (str_equal_ignoring_case(str_slice(name, at, at + strlen("batch")), STR("batch")))
-            return true;
-    return false;
-}
-
 /* A name with "batch" in it, else a usual short one on a first axis. */
 static Str batch_name(const Finder *finder)
 {
@@ -151,7 +161,7 @@ static Str batch_name(const Finder *finder)
     return found;
 }
 
-static void take_names(Finder *finder, const InputOption *option, Str batch)
+static void take_names(Finder *finder, const InputOption *option, Str batch, bool frees_others)
 {
     uint32_t position = position_of(finder, option->name);
     for (int axis = 0; axis < option->type->rank; axis++) {
@@ -163,6 +173,8 @@ static void take_names(Finder *finder, const InputOption *option, Str batch)
         if (!size.text.size || !is_symbol_name(finder->original->sym, size.text))
             continue;
         bool is_batch = str_equal(size.text, batch);
+        if (!is_batch && !frees_others)
+            continue;
         if (is_batch && finder->found.batch_axes[position] >= 0)
             misuse(finder, option->name, "only one of its axes can be the batch");
         if (is_batch)
@@ -224,19 +236,17 @@ FreeInputs find_free_inputs(Arena *arena, const Analysis *original,
     finder.found.batch_axes = NEW_ARRAY(arena, int, count);
     for (uint32_t i = 0; i < count; i++)
         finder.found.batch_axes[i] = -1;
-    if (!options->input_count && request->padding == PADDING_NONE)
-        free_first_axes(&finder);
-    if (!options->input_count)
+    if (!options->input_count && request->padding != PADDING_NONE)
         return finder.found;
     for (size_t i = 0; i < options->input_count; i++)
         take_option(&finder, &options->inputs[i]);
-    Str batch = batch_name(&finder);
+    Str batch = options->input_count ? batch_name(&finder) : free_first_axes(&finder);
     for (uint32_t i = 0; i < finder.found.types.count; i++)
-        take_names(&finder, &finder.found.types.items[i], batch);
+        take_names(&finder, &finder.found.types.items[i], batch, options->input_count);
     /* A batch that was only renamed may still be 1 inside the graph. */
     if (batch.size && axis_called(&finder, batch)->example < 0)
         axis_called(&finder, batch)->example = 1;
-    for (uint32_t i = 0; i < finder.found.types.count; i++)
+    for (uint32_t i = 0; i < options->input_count; i++)
         check_formulas(&finder, &finder.found.types.items[i]);
     if (!finder.found.axes.count && request->padding == PADDING_NONE)
         fail(arena->context, ERROR_USAGE, "%s: no axis that the file fixes is given a name",

@@ -193,9 +193,12 @@ static const char *attention(const Labeller *labeller)
     bool has_heads = input_rank(labeller, 0) == 4;
     if (mask_rank > 4)
         return NULL;
-    return arena_format(labeller->arena, "%s,%s,n#_#,n#_#,n>%s,n#_#,n#_#,n#q_",
-                        has_heads ? "n#q#,n#_#,n#_#" : "nq#,n_#,n_#",
-                        masks[mask_rank < 0 ? 0 : mask_rank], has_heads ? "n#q#" : "nq#")
+    /* Under a causal mask, it matters where a query stands. */
+    const char *queries = node_int(labeller->node, "is_causal", 0) ? "_" : "q";
+    const char *heads = has_heads ? "#" : "";
+    return arena_format(labeller->arena, "n%s%s#,n%s_#,n%s_#,%s,n#_#,n#_#,n>n%s%s#,n#_#,n#_#,n#%s_",
+                        heads, queries, heads, heads, masks[mask_rank < 0 ? 0 : mask_rank], heads,
+                        queries, queries)
         .data;
 }
 

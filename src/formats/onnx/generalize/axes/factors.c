@@ -169,7 +169,9 @@ static void meet_table(Follower *follower, Rule *rule, const Lanes *lanes, const
 {
     const Operand *operand = &lanes->inputs[table->input];
     Edit edit = {EDIT_STRETCH, .input = table->input, .index = table->axis, .value = free->size,
-                 .broadcasts = operand->broadcasts};
+                 .broadcasts =
+                     analysis_properties(follower->example->analysis, rule->node->op).elementwise ==
+                     ELEMENTWISE_BROADCAST};
     int64_t length = size_number(rule->sym, table->size);
     if (repeats_along(&follower->constants, operand->id, table->axis, length, 1)) {
         add_edit(follower, rule->node, edit);

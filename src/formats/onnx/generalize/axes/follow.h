@@ -96,15 +96,21 @@ void replace_input(Rule *rule, uint32_t index, const Abstract *value);
 void meet_inputs(Follower *follower, Rule *rule, const Lanes *lanes);
 void pass_factors_on(Follower *follower, Rule *rule, const Lanes *lanes);
 
-/* reshape.c and targets.c. True if they have set the outputs in the rule's place. */
+/* reshape.c, targets.c and pools.c. True if they have set the outputs in the rule's place. */
 bool follow_reshape(Follower *follower, Rule *rule);
 bool follow_targets(Follower *follower, Rule *rule);
+bool follow_pool(Follower *follower, Rule *rule);
+
 void suspect_outputs(Follower *follower, Rule *rule);
 /* After the walk: asks about the targets and bounds that nothing has forced. */
 void review_targets(Follower *follower, const Rewrite *rewrite, const Node *node);
 
 /* review.c: after the walk, looks for sizes that became other constants. */
 void review_constants(Follower *follower, const Rewrite *rewrite);
+
+/* free_sizes.c */
+
+void collect_free_sizes(Follower *follower, const Rewrite *rewrite);
 /* A free size that is this number in the example, or NULL. */
 const FreeSize *free_size_like(const Follower *follower, const Sym *sym, int64_t number, Expr near,
                                int from_back);

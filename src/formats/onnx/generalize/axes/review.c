@@ -14,63 +14,6 @@ typedef struct {
     Total *totals; /* By ValueId. */
 } Review;
 
-static void collect_free_sizes(Follower *follower, const Rewrite *rewrite)
-{
-    const Sym *sym = rewrite->analysis->sym;
-    StrMap seen = {0};
-    follower->free_sizes.count = 0;
-    for (ValueId id = 1; id < follower->value_count; id++) {
-        Shape shape = rewrite_shape(rewrite, id);
-        /* The last two axes also count together, as the pixels of an image. */
-        for (int axis = 0; axis <= shape.rank && shape.rank > 0; axis++) {
-            Expr size = axis < shape.rank ? shape.sizes[axis] : EXPR_UNKNOWN;
-            if (axis == shape.rank && axis > 1 && is_free(follower, sym, shape.sizes[axis - 2]) &&
-                is_free(follower, sym, shape.sizes[axis - 1]))
-                size = expr_product(rewrite->analysis->sym, shape.sizes + axis - 2, 2);
-            if (size_number(sym, size) >= 0 ||
-                strmap_find(&seen, (Str){(const char *)&size, sizeof size}))
-                continue;
-            strmap_put(follower->arena, &seen,
-                       (Str){arena_copy(follower->arena, &size, sizeof size), sizeof size}, 0);
-            int64_t example = job_evaluate(follower->job, sym, size, 0);
-            if (example >= 0)
-                VEC_PUSH(follower->arena, &follower->free_sizes,
-                         (FreeSize){size, example, shape.rank - 1 - axis});
-        }
-    }
-}
-
-static bool share_a_symbol(Arena *arena, const Sym *sym, Expr a, Expr b)
-{
-    SymbolIdVec of_a = {0}, of_b = {0}, of_both = {0};
-    expr_collect_symbols(sym, a, arena, &of_a);
-    expr_collect_symbols(sym, b, arena, &of_b);
-    expr_collect_symbols(sym, a, arena, &of_both);
-    expr_collect_symbols(sym, b, arena, &of_both);
-    return of_both.count < of_a.count + of_b.count;
-}
-
-/* In a square example, one of the same symbol as `near` is meant, or else one on the same axis. */
-const FreeSize *free_size_like(const Follower *follower, const Sym *sym, int64_t number, Expr near,
-                               int from_back)
-{
-    const FreeSize *best = NULL;
-    int best_score = -1;
-    for (uint32_t i = 0; i < follower->free_sizes.count; i++) {
-        const FreeSize *size = &follower->free_sizes.items[i];
-        if (size->example != number)
-            continue;
-        bool is_related =
-            near != EXPR_UNKNOWN && share_a_symbol(follower->arena, sym, near, size->size);
-        int score = 2 * is_related + (size->from_back == from_back);
-        if (score > best_score) {
-            best = size;
-            best_score = score;
-        }
-    }
-    return best;
-}
-
 static Expr size_at(const Review *review, ValueId id, int axis)
 {
     Shape shape = rewrite_shape(review->rewrite, id);
@@ -126,7 +69,8 @@ static Total total_after(const Review *review, const Node *node, const Lanes *la
     Total total = total_of_inputs(review, node);
     bool only_moves =
         node_only_reshapes(node) ||
-        node_is(node, "Transpose|Cast|Concat|Slice|Split|Gather|ReduceSum|Sqrt|Identity");
+        node_is(node, "Transpose|Cast|Concat|Slice|Split|Gather|ReduceSum|Sqrt|Identity|"
+                      "QuantizeLinear|DequantizeLinear");
     total.is_plain_sum &= only_moves;
     return only_moves || analysis_properties(review->rewrite->analysis, node->op).elementwise
                ? total
@@ -154,6 +98,20 @@ static bool is_stretched(const Review *review, const Node *node, uint32_t input)
     return false;
 }
 
+/* Arithmetic on sizes that are read at run time is full of small numbers, and follows by itself. */
+static bool computes_sizes(const Review *review, const Node *node)
+{
+    const Abstract *known = rewrite_known(review->rewrite, first_output(node));
+    for (uint32_t i = 0;
+         known->contents && dtype_family(known->dtype) != FAMILY_FLOAT && i < known->count; i++)
+        if (known->contents[i] == EXPR_UNKNOWN ||
+            expr_has_kind(review->sym, known->contents[i], SYMBOL_DATA) ||
+            (!is_free(review->follower, review->sym, known->contents[i]) &&
+             expr_has_kind(review->sym, known->contents[i], SYMBOL_INPUT)))
+            return false;
+    return known->contents;
+}
+
 static void review_numbers(const Review *review, const Node *node)
 {
     bool computes = analysis_properties(review->rewrite->analysis, node->op).elementwise ||
@@ -166,10 +124,10 @@ static void review_numbers(const Review *review, const Node *node)
         : node_is(node, "TopK|Trilu|OneHot|DFT|ReverseSequence|Col2Im|CenterCropPad|Tile")
             ? 1
             : UINT32_MAX;
-    if (rewrite_known(review->rewrite, first_output(node))->contents)
+    if (computes_sizes(review, node))
         return;
     Total total = computes ? total_around(review, node) : review->totals[first_output(node)];
-    if (node_is(node, "Gemm"))
+    if (node_is(node, "Gemm|Clip"))
         review_scalar(review->follower, review->rewrite, node, node->input_count, false, total);
     for (uint32_t i = 0; i < node->input_count; i++) {
         bool is_suspect =
@@ -272,6 +230,23 @@ static void review_table(const Review *review, const Node *node, ValueId id)
     }
 }
 
+/* A model may return the size of its input, for whoever scales its boxes back. */
+static void review_result(const Review *review, const Node *node, ValueId id)
+{
+    int64_t numbers[LIMIT_RANK];
+    int count =
+        is_constant(review, id) ? rewrite_ints(review->rewrite, id, numbers, LIMIT_RANK) : 0;
+    for (int i = 0; node && i < count; i++) {
+        const FreeSize *like =
+            free_size_like(review->follower, review->sym, numbers[i], EXPR_UNKNOWN, -1);
+        if (like && numbers[i] > 1)
+            job_ask(review->follower->job, node,
+                    arena_format(review->follower->arena, "gives a number that may have been %s",
+                                 size_text(review->follower, review->sym, like->size)),
+                    "keep the number", NULL);
+    }
+}
+
 static void review_operator(const Review *review, const Node *node, const Lanes *lanes)
 {
     review_numbers(review, node);
@@ -357,6 +332,7 @@ static void review_block(const Review *review, const Block *block, const Node *o
         ValueId output = block->outputs.items[i];
         const Node *maker = rewrite_producer(review->rewrite, output);
         review_table(review, owner ? owner : maker, output);
+        review_result(review, owner ? owner : maker, output);
     }
 }
 

@@ -114,18 +114,30 @@ static Match match_number(const Follower *follower, const Rewrite *rewrite, doub
     return best;
 }
 
-/* `input` is past the node's inputs for the `alpha` of a Gemm. */
+static void ask_about_scaled_sum(Follower *follower, Sym *sym, const Node *node, Total total)
+{
+    job_ask(follower->job, node,
+            arena_format(follower->arena,
+                         "scales a sum over %s by a number that may count its terms",
+                         size_text(follower, sym, total.size)),
+            "keep the number", NULL);
+}
+
+/* `input` is past the node's inputs for an attribute: the `alpha` of a Gemm, or the `max` of a
+ * Clip. */
 void review_scalar(Follower *follower, const Rewrite *rewrite, const Node *node, uint32_t input,
                    bool is_uniform, Total total)
 {
     enum { MOST_NUMBERS = 8 }; /* Enough for the corners of two boxes. */
     Sym *sym = rewrite->analysis->sym;
-    double alpha = node_float(node, "alpha", 1);
-    const double *numbers = &alpha;
+    double attribute = node_float(node, node_is(node, "Clip") ? "max" : "alpha", 1);
+    const double *numbers = &attribute;
     int64_t count = 1;
     DType dtype = DTYPE_FLOAT32;
     if (input < node->input_count) {
         const Tensor *tensor = constant_tensor(&follower->constants, node->inputs[input]);
+        if (!tensor && total.is_plain_sum && node_is(node, "Mul|Div"))
+            ask_about_scaled_sum(follower, sym, node, total);
         if (!tensor || (tensor_count(tensor) > MOST_NUMBERS && !is_uniform))
             return;
         numbers = constant_numbers(&follower->constants, node->inputs[input], &count);
@@ -137,11 +149,7 @@ void review_scalar(Follower *follower, const Rewrite *rewrite, const Node *node,
             continue;
         Match match = match_number(follower, rewrite, number, dtype, total);
         if (match.formula < 0 && total.is_plain_sum && count == 1 && node_is(node, "Mul|Div"))
-            job_ask(follower->job, node,
-                    arena_format(follower->arena,
-                                 "scales a sum over %s by a number that may count its terms",
-                                 size_text(follower, sym, total.size)),
-                    "keep the number", NULL);
+            ask_about_scaled_sum(follower, sym, node, total);
         if (match.formula < 0)
             continue;
         const char *formula =

@@ -144,6 +144,8 @@ void follow_batch_size(Rows *rows, const Node *node)
 static uint64_t replaced_elements(const Rows *rows, const Node *node, uint32_t input)
 {
     const RowValue *output = &rows->values[first_output(node)];
+    if (node->flags & NODE_HAS_BLOCKS)
+        return 0;
     if (node_only_reshapes(node) || !output->is_placed)
         return EVERY_ELEMENT;
     int axis = output->place.axis, element = -1;
