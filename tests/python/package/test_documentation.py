@@ -9,11 +9,15 @@ import pytest
 
 from support import ROOT, run, save
 
-PAGES = ["README.md", "docs/python.md"]
-
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+def pages_with(language):
+    """The tutorial on custom operators has a test of its own, with its own files."""
+    pages = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+    return [page for page in pages if blocks(page, language) and "custom-operators" not in page]
 
 
 @pytest.fixture(autouse=True)
@@ -21,9 +25,7 @@ def example_model(workdir):
     save(runpy.run_path(ROOT / "examples/make_model.py")["make_model"](), "model.onnx")
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/command-line.md", "docs/bounds.md", "docs/prover.md"]
-)
+@pytest.mark.parametrize("page", pages_with("console"))
 def test_commands(page):
     examples = re.findall(
         r"^\$ shapec (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.M
@@ -35,7 +37,7 @@ def test_commands(page):
         assert doctest.OutputChecker().check_output(expected, actual, doctest.ELLIPSIS), actual
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", pages_with("pycon"))
 def test_python_examples(page):
     examples = doctest.DocTestParser().get_doctest(
         "\n".join(blocks(page, "pycon")), {}, page, page, 0
