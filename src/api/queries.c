@@ -66,8 +66,9 @@ static Answer answer_line(Arena *arena, Source line)
     for (size_t i = 0; i < symbols->count; i++)
         is_possible &= add_symbol(&query, &symbols->items[i]);
     for (size_t i = 0; facts && i < json_as(file, facts, JSON_ARRAY)->count; i++)
-        is_possible &= sym_assume(query.sym, condition_of(&query, &facts->items[i]));
+        is_possible &= sym_assume_as_written(query.sym, condition_of(&query, &facts->items[i]));
     Expr condition = condition_of(&query, json_get(file, object, "query", JSON_STRING));
+    sym_assume(query.sym, expr_is_defined(query.sym, condition));
     return (Answer){is_possible ? sym_prove(query.sym, condition) : PROOF_UNKNOWN, !is_possible};
 }
 
