@@ -16,7 +16,8 @@ struct List {
     uint32_t capacity;
     uint32_t born;  /* The epoch that made it. */
     uint32_t owner; /* The epoch in which `now` may change without going on the trail. */
-    /* Not 0 once a join has blurred which list is which. Lists of one tangle may be one list. */
+    /* After `c = a if n else b`, changing `c` may change `a` or `b`. Such lists share a tangle
+     * number, which is 0 for a list that is certainly distinct from all others. */
     uint32_t tangle;
 };
 
@@ -51,20 +52,20 @@ struct Eval {
     int depth, call_depth;
     size_t steps;
 
-    uint32_t epoch, last_epoch; /* Each side of a branch has its own. */
+    uint32_t epoch, last_epoch; /* An epoch is the run of one side of a branch. */
     ListStates trail;
     VEC(List *) tangled;
-    SymbolId first_symbol; /* Of those that this run made. */
-    Expr outermost;        /* The first of the undecided conditions that the run is now under. */
-    Expr last_fork;        /* What that last was. */
-    Expr split;            /* Deciding this would have kept something that a join lost. */
+    SymbolId first_symbol; /* The first symbol that this run of the rule made. */
+    Expr outermost;        /* The outermost undecided condition that the run is now under. */
+    Expr last_fork;        /* The outermost condition of the latest fork, even if it has ended. */
+    Expr split; /* A join lost something here, so the rule may run again for each side. */
 };
 
 /* eval_call.c */
 
 const char *eval_place(Eval *eval); /* "file:line" */
 void eval_charge(Eval *eval, size_t steps);
-void eval_descend(Eval *eval); /* The caller takes `depth` back. */
+void eval_descend(Eval *eval); /* Enters one more level. The caller decrements `depth` after. */
 /* `slots` has room for all locals and the result. Unbound parameters take their defaults. */
 Object eval_routine(Eval *eval, const Routine *routine, Object *slots, size_t argument_count);
 Object *routine_slots(Eval *eval, Routine *routine, size_t argument_count);
@@ -98,11 +99,11 @@ void list_set(Eval *eval, List *list, Items items);
 /* For a change that a program makes. NULL if the list is unknown. */
 List *list_to_change(Eval *eval, Object object);
 void list_forget(Eval *eval, List *list);
-void object_forget(Eval *eval, Object object); /* Every list in it. */
+void object_forget(Eval *eval, Object object); /* Forgets every list that it holds. */
 /* Records that the lists in an object may now go by other names too. */
 void object_tangle(Eval *eval, Object object, uint32_t tangle);
-void list_tangle(Eval *eval, List *list, uint32_t tangle); /* Not the lists in it. */
-Object items_member(Eval *eval, Items items);              /* What holds for each. */
+void list_tangle(Eval *eval, List *list, uint32_t tangle); /* Leaves nested lists as they are. */
+Object items_member(Eval *eval, Items items);              /* Describes every one of the items. */
 Items items_concat(Eval *eval, Items a, Items b);
 Object object_of_items(Eval *eval, Items items);
 Object list_item(Eval *eval, Object sequence, Expr index);

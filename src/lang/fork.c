@@ -60,7 +60,7 @@ static Items items_on_side(const Join *join, bool side, const List *list)
 
 static Object join_objects(const Join *join, Object a, Object b);
 
-/* What holds for each item, on one side alone. */
+/* Describes every item of a list, as one side of the fork left it. */
 static Object member_on_side(const Join *join, bool side, Items items)
 {
     Side same[2] = {{0}};
@@ -189,7 +189,7 @@ static Object *copy_slots(Eval *eval, const Frame *frame)
                   frame->slot_count * sizeof(Object));
 }
 
-/* Also after a side that was refused halfway, perhaps deep in other calls. */
+/* Restores the state from before the fork, even if a side was refused deep inside other calls. */
 static void rewind_to_fork(Fork *fork)
 {
     Eval *eval = fork->eval;

@@ -28,7 +28,7 @@ typedef struct Hint {
     const struct Hint *const *items; /* Of a tuple. */
 } Hint;
 
-const Hint *hint_plain(HintKind kind); /* Up to HINT_SHAPE. */
+const Hint *hint_plain(HintKind kind); /* For the kinds up to HINT_SHAPE. */
 const Hint *hint_of(Arena *arena, HintKind kind, const Hint *member);
 const Hint *hint_tuple(Arena *arena, const Hint *const *items, size_t count);
 

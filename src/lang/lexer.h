@@ -40,7 +40,7 @@ void lexer_start(Lexer *lexer, Context *context, const Source *source, size_t fr
 /* The same for an expression, in which lines do not matter. */
 void lexer_start_inline(Lexer *lexer, Context *context, const Source *source, size_t from,
                         size_t to);
-Token lexer_next(Lexer *lexer); /* Gives the token that it leaves. */
+Token lexer_next(Lexer *lexer); /* Advances, and gives the token that was current. */
 
 /* Whether the token is this word or symbol. */
 static inline bool lexer_at(const Lexer *lexer, const char *text)

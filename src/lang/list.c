@@ -14,7 +14,7 @@ static void remember(Eval *eval, List *list)
     list->capacity = 0;
 }
 
-/* A capacity of 0 means that others may see the array. */
+/* A capacity of 0 marks an array that is shared, and must be copied before it changes. */
 static Items *list_edit(Eval *eval, List *list, size_t capacity)
 {
     remember(eval, list);
@@ -74,7 +74,8 @@ void list_forget(Eval *eval, List *list)
     list_set(eval, list, UNKNOWN_ITEMS);
 }
 
-/* Forgets the lists that may be the same as `changed`. With NULL, those that any may be. */
+/* Forgets the lists that may be the same object as `changed`. With NULL, it forgets every list
+ * that may be the same as some other. */
 static void forget_doubles(Eval *eval, const List *changed)
 {
     eval_charge(eval, eval->tangled.count / 16);
@@ -226,7 +227,7 @@ SliceRange slice_of(Eval *eval, Expr size, const Object bounds[3])
     return slice_range(eval->rule, size, ends[0], ends[1], step, SLICE_PYTHON);
 }
 
-/* The range within a list, whose length is no data size if a bound is unknown. */
+/* The range of a slice of a list. An unknown bound gives an unknown length, not a data symbol. */
 static SliceRange list_range(Eval *eval, Items items, const Object bounds[3])
 {
     for (int i = 0; i < 3; i++)

@@ -23,7 +23,7 @@ typedef enum __attribute__((packed)) {
 } ObjectKind;
 
 enum {
-    TENSOR_HAS_DEVICE = 1 << 0, /* Stated, even if as unknown, and so not left to the default. */
+    TENSOR_HAS_DEVICE = 1 << 0, /* The rule stated it, perhaps as unknown, so no default applies. */
     TENSOR_HAS_GRAD = 1 << 1,
     TENSOR_IS_NUMBER = 1 << 2, /* A Python number that was passed for a tensor. */
 };
@@ -50,9 +50,9 @@ typedef struct {
 /* What a list holds at one time. */
 typedef struct {
     Object *items;
-    int count;     /* Or -1, if the items are not known one by one. Then: */
-    Expr length;   /* may be unknown, */
-    Object member; /* and this holds for each item. */
+    int count;     /* It is -1 if the items are not known one by one. */
+    Expr length;   /* The length is then an expression, or unknown. */
+    Object member; /* It then describes every item. */
 } Items;
 
 #define UNKNOWN_OBJECT ((Object){.kind = OBJECT_UNKNOWN})
@@ -104,7 +104,7 @@ static inline bool object_is_sequence(Object object)
 }
 
 Object object_tensor(Eval *eval, const Abstract *draft, unsigned flags);
-Object *objects_new(Eval *eval, size_t count); /* Unbound. They last until the rule ends. */
+Object *objects_new(Eval *eval, size_t count); /* They start unbound, and last for the rule. */
 Object object_list(Eval *eval, Object *items, size_t count); /* Keeps the array. */
 Object object_tuple(Eval *eval, Object *items, size_t count);
 Object object_uniform_list(Eval *eval, Expr length, Object member);

@@ -25,7 +25,7 @@ bool parse_update_operator(Parser *parser, Operator *op); /* `+=` and its kin. *
 
 Term *term_new(Parser *parser, TermKind kind, uint32_t offset, Term *const *operands, size_t count);
 Term *term_constant(Parser *parser, uint32_t offset, Object constant);
-/* Counts one more level of nesting; the caller takes it back. */
+/* Counts one more level of nesting. The caller decrements the count afterwards. */
 void parser_descend(Parser *parser);
 
 #endif

@@ -23,10 +23,7 @@ RANDOM_PROGRAMS = 40
 GRAPH_FORMS = {"state_space": "script", "experts": "core", "shuffle_net": "trace"} | dict.fromkeys(
     ("conformer", "diffusion", "recommender"), "export"
 )
-LEFT_OUT_OF_ONNX = {
-    "conformer": "the exporter has no form for its complex spectrum",
-    "video": "its weights would take 130 MB",
-}
+TOO_LARGE = ("video",)  # Its weights would take 130 MB in each test run.
 
 
 def completed(operator):
@@ -99,11 +96,14 @@ def onnx_model(name, architecture):
 
 
 def onnx(folder):
-    return [
-        onnx_model(name, architecture)
-        for name, architecture in ARCHITECTURES.items()
-        if name not in LEFT_OUT_OF_ONNX and not architecture.depends_on_data
-    ]
+    models = []
+    for name, architecture in ARCHITECTURES.items():
+        try:
+            if name not in TOO_LARGE and not architecture.depends_on_data:
+                models.append(onnx_model(name, architecture))
+        except RuntimeError as error:
+            print(f"PyTorch cannot export {name} to ONNX: {str(error)[:100]}")
+    return models
 
 
 def main():

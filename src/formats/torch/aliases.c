@@ -69,7 +69,7 @@ static bool takes_part(const Aliases *aliases, Relation relation, ValueId id)
                                   : relation == BY_IDENTITY || value->depth > 0;
 }
 
-/* `*anchor` is NO_VALUE until a value takes part. */
+/* `*anchor` is the first value of the class, and is NO_VALUE until there is one. */
 static void join(Aliases *aliases, Relation relation, ValueId *anchor, ValueId id)
 {
     if (!takes_part(aliases, relation, id))
@@ -92,7 +92,7 @@ static void join_all(Aliases *aliases, Relation relation, ValueId *anchor, const
         join(aliases, relation, anchor, ids[i]);
 }
 
-/* One value flows from each of the others. */
+/* Links values of which one is passed on from the others, as the result of a branch is. */
 static void join_flow(Aliases *aliases, bool is_certain, const ValueId *ids, size_t count)
 {
     for (Relation relation = is_certain ? BY_IDENTITY : BY_STORAGE; relation < RELATION_COUNT;
@@ -236,7 +236,7 @@ static void time_block(Aliases *aliases, const Block *block)
         values[block->outputs.items[i]].last_read = aliases->position;
 }
 
-/* The sweep, which counts positions in the same way. */
+/* The sweep finds the changes. It numbers positions just as the lifetimes above do. */
 
 static void define(Aliases *aliases, const ValueId *ids, size_t count)
 {
@@ -287,7 +287,7 @@ static void find_changes(Aliases *aliases, const NodeEffects *effects, Mutation 
     }
 }
 
-/* From the mutations since `first`, which are those of the node's blocks. */
+/* Finds the outer values that a node's blocks change. Their mutations are those from `first` on. */
 static void find_carried(Aliases *aliases, uint32_t first, uint32_t start, Mutation *outer)
 {
     for (uint32_t i = first; i < aliases->mutations.count; i++) {
@@ -341,7 +341,7 @@ static void sweep_block(Aliases *aliases, const Block *block, bool is_linked)
     aliases->position++;
 }
 
-/* A value without a declared type is a .pt2's, where no list changes. */
+/* Only a .pt2 has values without a declared type, and there no list is ever changed. */
 static Traced trace_type(const Type *type)
 {
     if (!type || type->kind == TYPE_TENSOR || type->kind == TYPE_ANY)

@@ -96,7 +96,7 @@ static Expr walk_trip(Rule *rule, void *user, Expr index, const Abstract **carri
 {
     const ChangingLoop *loop = user;
     restore(rule, loop->changed, carried + loop->inner->count);
-    /* A later trip may find a tensor that this one counted changed. */
+    /* A later trip may change a tensor whose nonzero elements this trip has counted. */
     if (loop->changed.count)
         walk_forget_counts(rule->walk);
     Expr goes_on = loop->inner->body(rule, loop->inner->user, index, carried);
