@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from . import onnxsim as onnxsim
     from . import onnxslim as onnxslim
     from . import passes as passes
+    from . import torch as torch
 else:
 
     def __getattr__(name: str) -> object:
