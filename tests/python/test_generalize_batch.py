@@ -290,3 +290,22 @@ def test_a_loop_over_the_rows_is_refused():
         count, y = Loop(n, , $0, x) <body = step (int64 i, bool go, int64 k, float[1, 4, 6] a)
             => (on, more, next) { on = Identity(go) more = Add(k, i) next = Add(a, a) }>"""
     assert "computes with the batch size" in str(refusal(graph(body)))
+
+
+def test_a_mask_that_broadcasts_only_at_a_batch_of_one():
+    body = "mask = ReduceMax <keepdims = 0> (x, $(1)) y = Add(x, mask)"
+    assert_rows_are_the_originals(graph(body), 1)
+
+
+def test_the_runtimes_fused_attention():
+    model = with_weights(
+        """<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>
+        g (float[1, 4, 6] x) => (y) {
+            a = com.microsoft.Attention <num_heads = 2> (x, w, bias, lengths)
+            y = com.microsoft.MultiHeadAttention <num_heads = 2> (a, x, x)
+        }""",
+        w=(6, 18),
+        bias=(18,),
+        lengths=np.array([3], np.int32),
+    )
+    assert_rows_are_the_originals(model, 1)

@@ -271,7 +271,9 @@ static void review_operator(const Review *review, const Node *node, const Lanes 
         job_ask(review->follower->job, node, STR("has the size of its output in an attribute"),
                 "keep that size", NULL);
     bool has_unseen_tables =
-        lanes ? node_is(node, "GridSample|Attention|Concat") : !node_only_reshapes(node);
+        lanes ? node_is(node, "GridSample|Attention|Concat|com.microsoft::Attention|"
+                              "com.microsoft::MultiHeadAttention")
+              : !node_only_reshapes(node);
     for (uint32_t i = 0; has_unseen_tables && i < node->input_count; i++)
         if (!node_is(node, "Concat") || !is_stretched(review, node, i))
             review_table(review, node, node->inputs[i]);

@@ -128,7 +128,8 @@ static void align_inputs(const Rows *rows, const Emitter *emitter, const Link *l
         const Operand *input = &link->lanes.inputs[i];
         int64_t axes[LIMIT_RANK];
         int missing = rank - input->shape.rank;
-        if (!has_rows(rows, input->id) || !input->broadcasts || missing <= 0)
+        if (!has_rows(rows, input->id) || !input->broadcasts || missing <= 0 ||
+            rows->values[input->id].place.axis != rows->values[link_output(link)->id].place.axis)
             continue;
         for (int axis = 0; axis < missing; axis++)
             axes[axis] = axis + 1;
@@ -170,6 +171,8 @@ static void edit_operator(const Rows *rows, const Emitter *emitter, const Link *
         make_room_for_batch(rows, emitter, link);
         return;
     }
+    if (axis == 0 && analysis_properties(rows->rewrite->analysis, node->op).elementwise)
+        align_inputs(rows, emitter, link);
     bool is_joined = link->lanes.kinds.items[output->lanes[axis]] == LANE_JOINED;
     if (is_joined && node_is(node, "Slice"))
         edit_slice(rows, emitter, link, axis);

@@ -273,6 +273,23 @@ static void find_numbered_lane(const Rows *rows, Link *link)
     relabel(link->lanes.outputs, link->output_count, other, lane);
 }
 
+/* At a batch of 1, an optimizer lets a mask [1, seq] broadcast against [1, heads, seq, seq] as it
+ * is. An axis of 1 can stand anywhere, so the mask's first axis is put with the result's. */
+static void line_up_first_axes(const Rows *rows, Link *link)
+{
+    const Operand *output = link->lanes.outputs;
+    Elementwise kind = analysis_properties(rows->rewrite->analysis, link->node->op).elementwise;
+    if (rows->count > 1 || kind != ELEMENTWISE_BROADCAST || output->shape.rank < 2 ||
+        output->shape.sizes[0] != EXPR_ONE)
+        return;
+    for (Operand *input = link->lanes.inputs; input < link->lanes.inputs + link->input_count;
+         input++)
+        if (has_rows(rows, input->id) && input->shape.rank > 0 &&
+            input->shape.sizes[0] == EXPR_ONE &&
+            output->shape.sizes[output->shape.rank - input->shape.rank] != EXPR_ONE)
+            input->lanes[0] = output->lanes[0];
+}
+
 static void link_operator(Linker *linker, Node *node)
 {
     Rows *rows = linker->rows;
@@ -286,6 +303,7 @@ static void link_operator(Linker *linker, Node *node)
     for (uint32_t i = 0; i < node->input_count; i++)
         link.uses[i] = &node->place->uses[i];
     find_numbered_lane(rows, &link);
+    line_up_first_axes(rows, &link);
     add_link(rows, &link);
 }
 
