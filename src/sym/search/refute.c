@@ -286,6 +286,16 @@ static bool refute_by_lemmas(Refuter *refuter, Allowance left)
     return refute_at_and_around(refuter, problem->variables[variable], EXPR_ZERO, value, left);
 }
 
+/* Whether the variable is defined by cases, of which none is chosen yet. */
+static bool has_open_cases(const Problem *problem, size_t variable)
+{
+    const Form *form = form_of(problem->sym, problem->variables[variable]);
+    bool lacks_sign =
+        form->kind == FORM_QUOTIENT && sym_range(problem->sym, form->operands[1]).min < 1;
+    return (lacks_sign || form->kind >= FORM_MIN) &&
+           !(problem->split_variables & variable_bit(variable));
+}
+
 /* Elimination sees only rows. So where it fails, each choice and open claim is split, though the
  * latest solution keeps to them. */
 static bool refute_by_elimination(Refuter *refuter, Allowance left)
@@ -303,8 +313,7 @@ static bool refute_by_elimination(Refuter *refuter, Allowance left)
     if (is_refuted || left.forced_splits-- <= 0 || refuter->elimination_steps <= 0)
         return is_refuted;
     for (size_t v = 0; v < problem->size.variables; v++)
-        if (kind_of(problem->sym, problem->variables[v]) >= FORM_MIN &&
-            !(problem->split_variables & variable_bit(v)))
+        if (has_open_cases(problem, v))
             return refute_definition(refuter, v, left);
     for (size_t i = 0; i < problem->size.open_claims; i++)
         if (!(problem->split_claims & variable_bit(i)))
