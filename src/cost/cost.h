@@ -53,7 +53,4 @@ Cost *cost_find(Arena *arena, const Analysis *analysis);
 /* What the peak grows as, in the sense of expr_growth. */
 Expr cost_peak_growth(const Cost *cost);
 
-/* The module that a node came from, with dots between its parts. Empty if nothing says. */
-Str node_module(Arena *arena, const Model *model, const Node *node);
-
 #endif

@@ -219,8 +219,9 @@ static ShareVec split_by_operator(const Counter *counter, WorkList works)
     return shares_of(counter, groups);
 }
 
-/* Exporters that record no module still name nodes by it: "/encoder/layer.0/MatMul". */
-Str node_module(Arena *arena, const Model *model, const Node *node)
+/* With dots between its parts, or empty. Exporters that record no module still name nodes by it:
+ * "/encoder/layer.0/MatMul". */
+static Str node_module(Arena *arena, const Model *model, const Node *node)
 {
     Str module = node_provenance(model, node).module;
     if (module.size)

@@ -205,9 +205,21 @@ static void run_specialize(const Case *c, const shapec_model *model)
 static void run_check(const Case *c, const shapec_model *model)
 {
     shapec_verdict *verdict;
-    if (succeeds(c, shapec_check(model, c->options, &verdict)))
+    if (succeeds(c, shapec_check(model, c->options, &verdict))) {
+        const shapec_profile *profile;
         CHECK_VIEWS(c, shapec_verdict_view, verdict);
+        if (succeeds(c, shapec_verdict_profile(verdict, &profile)))
+            CHECK_VIEWS(c, shapec_verdict_profile_view, verdict);
+    }
     shapec_verdict_free(verdict);
+}
+
+static void run_cost(const Case *c, const shapec_model *model)
+{
+    shapec_costs *costs;
+    if (succeeds(c, shapec_cost(model, c->options, &costs)))
+        CHECK_VIEWS(c, shapec_costs_view, costs);
+    shapec_costs_free(costs);
 }
 
 static void run_model(const Case *c, Str bytes)
@@ -225,6 +237,8 @@ static void run_model(const Case *c, Str bytes)
     }
     if (status == SHAPEC_OK || status == SHAPEC_ERR_CONFLICT)
         run_check(c, model);
+    if (status == SHAPEC_OK)
+        run_cost(c, model);
     shapec_analysis_free(analysis);
     shapec_model_free(model);
 }

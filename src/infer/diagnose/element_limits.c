@@ -3,20 +3,26 @@
 #include "infer/element/typical.h"
 #include "sym/facts.h"
 
+/* A formula replaces the moderate limit, since it would be hard to read together with that. */
+static Expr narrower(Sym *sym, Expr limit, Expr other, int64_t moderate)
+{
+    Expr widest = expr_const(sym, moderate);
+    bool is_number = expr_as_const(sym, other, &(int64_t){0});
+    if (other == widest || (limit == widest && !is_number))
+        return other == widest ? limit : other;
+    return moderate < 0 ? expr_max(sym, limit, other) : expr_min(sym, limit, other);
+}
+
 void element_limits_narrow(const Domain *domain, ValueId input, Expr least, Expr greatest)
 {
     Sym *sym = domain->sym;
+    Interval moderate = MODERATE_ELEMENTS;
     ElementLimit *limit = &domain->contents[input];
-    /* A size is no limit worth narrowing to the moderate range. */
-    Expr moderate[] = {expr_const(sym, MODERATE_ELEMENTS.min),
-                       expr_const(sym, MODERATE_ELEMENTS.max)};
     if (limit->input == NO_VALUE)
-        *limit = (ElementLimit){input, moderate[0], moderate[1]};
-    if (least != moderate[0])
-        limit->least = limit->least == moderate[0] ? least : expr_max(sym, limit->least, least);
-    if (greatest != moderate[1])
-        limit->greatest =
-            limit->greatest == moderate[1] ? greatest : expr_min(sym, limit->greatest, greatest);
+        *limit =
+            (ElementLimit){input, expr_const(sym, moderate.min), expr_const(sym, moderate.max)};
+    limit->least = narrower(sym, limit->least, least, moderate.min);
+    limit->greatest = narrower(sym, limit->greatest, greatest, moderate.max);
 }
 
 void element_limits_restrict(const Domain *domain, ValueId input, Interval range)

@@ -15,7 +15,7 @@ Expr float_image_unary(Rule *rule, Expr image, UnaryOp op, DType dtype);
 Expr float_image_logarithm(Rule *rule, Expr image, DType dtype);
 /* One operand must be the same constant throughout. */
 Expr float_image_binary(Rule *rule, BinaryOp op, const Abstract *a, const Abstract *b);
-Expr float_image_to_integer(Rule *rule, Expr image); /* A typical int64. */
+Expr float_image_to_integer(Rule *rule, Expr expr); /* A typical int64. */
 
 Expr float_image_source(const Rule *rule, Expr image);
 Expr float_image_over(Rule *rule, Expr image, Expr source); /* The same steps. */

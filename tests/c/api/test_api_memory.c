@@ -114,6 +114,57 @@ static void check(Run *run)
     shapec_verdict_free(verdict);
 }
 
+static void open_lookup(Run *run)
+{
+    static const char graph[] =
+        "graph(%ids : Tensor, %table : Tensor, %weights : Tensor):\n"
+        "  %none : int = prim::Constant[value=-1]()\n"
+        "  %no : bool = prim::Constant[value=0]()\n"
+        "  %rows : Tensor = aten::embedding(%table, %ids, %none, %no, %no)\n"
+        "  %y : Tensor = aten::matmul(%rows, %weights)\n"
+        "  return (%y)\n";
+    CALL(shapec_model_from_bytes(run->context, graph, sizeof graph - 1, NULL, &run->model));
+    CALL(shapec_options_add_input(run->options, "ids", "int64[n]"));
+    CALL(shapec_options_add_input(run->options, "table", "float32[100, 8]"));
+    CALL(shapec_options_add_input(run->options, "weights", "float32[8, 2]"));
+    CALL(shapec_options_add_dim(run->options, "n", 1, 9));
+}
+
+static void promise(Run *run)
+{
+    open_lookup(run);
+    shapec_verdict *verdict;
+    const shapec_profile *profile;
+    CALL(shapec_check(run->model, run->options, &verdict));
+    assert_int_equal(shapec_verdict_outcome(verdict), SHAPEC_RUNS);
+    assert_true(shapec_verdict_settles_sizes(verdict));
+    assert_string_equal(shapec_verdict_accepted(verdict, 0)->symbol.data, "n");
+    assert_int_equal(shapec_verdict_accepted(verdict, 0)->max, 9);
+    assert_int_equal(shapec_verdict_contents(verdict, 0)->max, 99);
+    assert_null(shapec_verdict_accepted(verdict, 1));
+    assert_null(shapec_verdict_contents(verdict, 1));
+    CALL(shapec_verdict_profile(verdict, &profile));
+    assert_int_equal(profile->inputs[0]->opt[0], 5);
+    VIEW(shapec_verdict_profile_view(verdict, 0, &view));
+    VIEW(shapec_verdict_profile_view(verdict, SHAPEC_VIEW_JSON, &view));
+    shapec_verdict_free(verdict);
+}
+
+static void count_costs(Run *run)
+{
+    open_lookup(run);
+    shapec_costs *costs;
+    int64_t macs;
+    CALL(shapec_cost(run->model, run->options, &costs));
+    const shapec_cost_totals *totals = shapec_costs_totals(costs);
+    CALL(shapec_expr_evaluate(totals->algebra, totals->macs, &(shapec_binding){"n", 3}, 1, &macs));
+    assert_int_equal(macs, 3 * 8 * 2);
+    assert_int_equal(totals->uncounted_count, 0);
+    VIEW(shapec_costs_view(costs, 0, &view));
+    VIEW(shapec_costs_view(costs, SHAPEC_VIEW_JSON, &view));
+    shapec_costs_free(costs);
+}
+
 static void specialize(Run *run)
 {
     open_model(run);
@@ -315,10 +366,10 @@ static void test_files(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest scenarios[] = {
-        SCENARIO(infer),      SCENARIO(describe),   SCENARIO(compute), SCENARIO(write_files),
-        SCENARIO(check),      SCENARIO(specialize), SCENARIO(plan),    SCENARIO(manage_passes),
-        SCENARIO(load_rules), SCENARIO(prove),      SCENARIO(trace),   SCENARIO(bound),
-        SCENARIO(fit),
+        SCENARIO(infer), SCENARIO(describe),      SCENARIO(compute),     SCENARIO(write_files),
+        SCENARIO(check), SCENARIO(promise),       SCENARIO(count_costs), SCENARIO(specialize),
+        SCENARIO(plan),  SCENARIO(manage_passes), SCENARIO(load_rules),  SCENARIO(prove),
+        SCENARIO(trace), SCENARIO(bound),         SCENARIO(fit),
     };
     const struct CMUnitTest files[] = {cmocka_unit_test_prestate(test_files, argv + 1)};
     return argc > 1 ? cmocka_run_group_tests(files, NULL, NULL)
