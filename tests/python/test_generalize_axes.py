@@ -252,3 +252,17 @@ def test_a_returned_size_and_a_size_beside_a_few_integers_are_listed():
     assert "may have been h" in str(refusal(export("y = Identity($({h}, {w}))", 20, 28), AXES))
     model = with_weights("g (float[1, 4, 20, 28] x, int64[1] n) => (x, y) { y = Min(n, $28) }")
     assert "may have been w" in str(refusal(model, AXES))
+
+
+def test_a_size_from_the_data_beside_a_forced_target():
+    """Naming such a size takes inference a second walk, which must not disturb the first."""
+    text = """g (float[1, 4, 20, 28] x) => (y) {
+        p = GlobalMaxPool(x)
+        e = Expand(p, $(1, 4, 20, 28))
+        top = Equal(x, e)
+        y = NonZero(top)
+    }"""
+    x = weights(1, 4, 3, 9)
+    expected = np.stack(np.nonzero(x == x.max((2, 3), keepdims=True)))
+    session = generalized(with_weights(text), {"x": [1, 4, "h", "w"]})
+    assert_close(outputs(session, x)[0], expected)

@@ -1,8 +1,6 @@
 /* The stage that frees axes other than the batch: walks in rounds, reviews, and edits. */
 #include "formats/onnx/generalize/axes/follow.h"
 
-#include "infer/walk/control.h"
-
 /* A round resolves all that its walk reaches, so real models take two or three. */
 enum { MOST_WALKS = 32 };
 
@@ -41,13 +39,15 @@ static void infer_mended(Rule *rule)
     rule->op = &mending->rule;
 }
 
-/* An editor also asks what holds without assumptions, which this stage does not use. */
+/* Only the first walk of a round is mended. Any that follow it answer side questions, such as what
+ * holds without assumptions, in expressions of their own. */
 static const OpRule *find_mending_rule(const Dialect *dialect, Walk *walk, const Node *node)
 {
     Follower *follower = dialect->state;
     const Dialect *real_dialect = follower->job->dialect;
     const OpRule *real = real_dialect->find_rule(real_dialect, walk, node);
-    if (!real || walk_options(walk)->avoids_assumptions)
+    follower->walk = follower->walk ? follower->walk : walk;
+    if (!real || walk != follower->walk)
         return real;
     MendingRule *mending = NEW(follower->arena, MendingRule);
     *mending = (MendingRule){*real, real, follower};
@@ -78,6 +78,7 @@ void free_other_axes(Job *job, const InferOptions *example, const InferOptions *
     Rewrite *rewrite;
     for (int round = 0;; round++) {
         job_forget_findings(job);
+        follower->walk = NULL;
         follower->values = NEW_ARRAY(job->arena, Followed, follower->value_count);
         follower->has_learnt = follower->has_moved_a_part = false;
         rewrite = job_begin_stage(job, &dialect, options);

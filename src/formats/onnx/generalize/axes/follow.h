@@ -73,6 +73,7 @@ typedef struct {
     SuspectVec *suspects; /* By ValueId. They last from round to round. */
     Followed *values;     /* By ValueId, for this round. */
     uint32_t value_count;
+    const Walk *walk; /* Of this round. */
     bool has_learnt, has_moved_a_part;
     bool is_editing;          /* New nodes are then inferred by the real rules. */
     VEC(FreeSize) free_sizes; /* Known once the round's walk is over. */
