@@ -154,6 +154,8 @@ macos: .venv/cmake/toolchains.installed
 	@scripts/install-packages llvm
 	$(call cross_build,macos)
 
+# Debian's Emscripten needs modules from there, which only Debian's own Node finds by itself.
+web: export NODE_PATH = /usr/share/nodejs
 web:
 	@scripts/install-packages emscripten $(if $(shell command -v npm),,npm)
 	$(call configure_cross,web,-DCMAKE_BUILD_TYPE=MinSizeRel,emcmake)
