@@ -82,7 +82,7 @@ void rewrite_analyze(Rewrite *rewrite)
     InferOptions options = *rewrite->options;
     rewrite->reported = analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options);
     options.separates_axes = options.avoids_assumptions = true;
-    rewrite->analysis = rewrite->reported->is_conditional
+    rewrite->analysis = rewrite->reported->is_conditional || rewrite->reported->trusts_declarations
                             ? analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options)
                             : rewrite->reported;
     for (uint32_t id = 0; id < rewrite->states.count; id++)

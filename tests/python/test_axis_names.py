@@ -1,8 +1,10 @@
 """What the names of input axes say, and what `assumes` lists for them."""
 
+import numpy as np
+import onnx
 import pytest
 
-from support import infer
+from support import infer, parse_model, run, runtime_session
 
 
 @pytest.mark.parametrize("name", ["?", "*", "None", "none", "dynamic", "unk", "UNKNOWN", " ", "??"])
@@ -43,3 +45,21 @@ def test_an_expression_is_assumed():
 def test_what_the_options_state_is_not_assumed(options):
     model = "g (float[n] a, float[n] b) => (float[?] y) { y = Concat<axis=0>(a, b) }"
     assert not infer(model, *options)["assumes"]
+
+
+def specialized(text, folder, **options):
+    run("specialize", parse_model(text, **options), "-o", folder / "out.onnx")
+    return onnx.load(folder / "out.onnx")
+
+
+def test_a_rewrite_does_not_trust_the_rank_of_a_declared_scalar(tmp_path):
+    model = """g (float x, float[n] z) => (float[?] y) <int64[1] flat = {-1}> {
+        t = Mul(x, z)  y = Reshape(t, flat) }"""
+    feeds = {"x": np.ones((1, 1), np.float32), "z": np.ones(3, np.float32)}
+    assert runtime_session(specialized(model, tmp_path)).run(None, feeds)[0].shape == (3,)
+
+
+def test_a_rewrite_does_not_trust_the_shape_recorded_for_an_unknown_operator(tmp_path):
+    model = "g (float[n] x) => (int64[1] y) <float[4] t> { t = my.Grow(x)  y = Shape(t) }"
+    nodes = specialized(model, tmp_path, domains=["my"]).graph.node
+    assert [node.op_type for node in nodes] == ["Grow", "Shape"]

@@ -43,6 +43,9 @@ struct Analysis {
     Walk *walk;                  /* For the nodes that a pass adds later. */
     bool is_narrowed;            /* Options gave an input's type or a symbol's range. */
     bool is_conditional;         /* It may differ from what analysis_unconditional gives. */
+    /* It trusts what `trusts_as_loader` allows. Annotations may rest on that, but rewrites may not.
+     */
+    bool trusts_declarations;
 
     /* By ValueId, simplified with every condition. NULL for a value that no run reaches. For one in
      * a function or loop it is what all visits share, where a size may be EXPR_UNKNOWN. */

@@ -37,7 +37,9 @@ static Expr trusted_size(void *user, const DeclaredSize *size, int axis, bool is
 
 bool walk_trusts_declarations(const Walk *walk)
 {
-    return !walk->options->avoids_assumptions || walk->options->trusts_as_loader;
+    walk->analysis->trusts_declarations =
+        !walk->options->avoids_assumptions || walk->options->trusts_as_loader;
+    return walk->analysis->trusts_declarations;
 }
 
 bool walk_has_declared_shapes(const Walk *walk, const Node *node)

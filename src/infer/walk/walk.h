@@ -11,6 +11,7 @@ void walk_constants(Walk *walk, const Block *block);
 /* Takes findings into the current scope, as holding where `guard` does. */
 void scope_adopt(Walk *walk, Findings findings, Expr guard);
 
+/* Asks to trust a declaration that the runtime does not check, and notes that if it is allowed. */
 bool walk_trusts_declarations(const Walk *walk);
 bool walk_has_declared_shapes(const Walk *walk, const Node *node); /* For all its outputs. */
 
