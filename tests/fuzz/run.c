@@ -202,6 +202,15 @@ static void run_specialize(const Case *c, const shapec_model *model)
     shapec_analysis_free(specialized);
 }
 
+static void run_simplify(const Case *c, const shapec_model *model)
+{
+    shapec_analysis *simplified;
+    if (!succeeds(c, shapec_simplify(model, c->options, NULL, &simplified)))
+        return;
+    write_and_reread(c, simplified);
+    shapec_analysis_free(simplified);
+}
+
 static void run_check(const Case *c, const shapec_model *model)
 {
     shapec_verdict *verdict;
@@ -234,6 +243,7 @@ static void run_model(const Case *c, Str bytes)
         run_infer(c, analysis);
         run_bound(c, analysis);
         run_specialize(c, model);
+        run_simplify(c, model);
     }
     if (status == SHAPEC_OK || status == SHAPEC_ERR_CONFLICT)
         run_check(c, model);

@@ -180,6 +180,17 @@ static void specialize(Run *run)
     shapec_passes_free(passes);
 }
 
+static void simplify(Run *run)
+{
+    open_model(run);
+    shapec_analysis *simplified;
+    CALL(shapec_simplify(run->model, run->options, NULL, &simplified));
+    size_t size;
+    CALL(shapec_analysis_serialize(simplified, NULL, 0, &size));
+    run->digest += size;
+    shapec_analysis_free(simplified);
+}
+
 static void bound(Run *run)
 {
     shapec_analysis *analysis = analysis_of_model(run);
@@ -352,6 +363,8 @@ static void test_files(void **state)
         fail_each_allocation(infer, *path);
         if (str_ends_with(str_of(*path), STR(".onnx")) || str_ends_with(str_of(*path), STR(".ir")))
             fail_each_allocation(specialize, *path);
+        if (str_ends_with(str_of(*path), STR(".onnx")))
+            fail_each_allocation(simplify, *path);
     }
 }
 
