@@ -193,3 +193,19 @@ def test_the_causal_mask_of_gpt2_keeps_its_chain():
     mask = "Where Slice Slice Unsqueeze Sub Squeeze Slice Shape Div"
     assert chain(result, "masked", 0, 0, 1, 0, 0, 0, 0, 0) == mask
     assert chain(result, "y", 0, 0, 0, 0) == "Gemm Reshape Reshape Transpose MatMul"
+
+
+def test_torchscript_keeps_an_unused_draw_but_no_idle_dropout(tmp_path):
+    (tmp_path / "in.ir").write_text("""graph(%x : Tensor):
+      %p : float = prim::Constant[value=0.5]()
+      %no : bool = prim::Constant[value=0]()
+      %yes : bool = prim::Constant[value=1]()
+      %unused : Tensor = aten::dropout(%x, %p, %yes)
+      %idle : Tensor = aten::dropout(%x, %p, %no)
+      %y : Tensor = aten::neg(%idle)
+      return (%y)
+    """)
+    run("specialize", tmp_path / "in.ir", "-o", tmp_path / "out.ir", "--input", "x=float32[n]@cpu")
+    text = (tmp_path / "out.ir").read_text()
+    assert "%unused" in text
+    assert "%idle" not in text

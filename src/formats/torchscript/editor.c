@@ -37,6 +37,8 @@ static bool is_widely_typed(const Rewrite *rewrite, ValueId id)
             (type->kind == TYPE_SCALAR && !type->dtype));
 }
 
+static ValueId same_as(Rewrite *rewrite, const Node *node);
+
 static unsigned effects_of(Rewrite *rewrite, const Node *node)
 {
     Torch *torch = torch_in(rewrite);
@@ -45,7 +47,10 @@ static unsigned effects_of(Rewrite *rewrite, const Node *node)
     bool has_modes = torch->modes || torch->mode.tracks_gradients != YES;
     unsigned effects = 0;
     Purity purity = rule ? rule->properties.purity : PURITY_UNKNOWN;
-    if (purity == PURITY_EFFECT || purity == PURITY_UNKNOWN || torch_effects(torch, node).write)
+    /* A draw moves the generator on, used or not. A dropout outside training draws nothing. */
+    if (purity == PURITY_RANDOM && same_as(rewrite, node) != NO_VALUE)
+        purity = PURITY_PURE;
+    if (purity != PURITY_PURE || torch_effects(torch, node).write)
         effects |= EFFECT_OBSERVABLE;
     /* Inside and outside a `with` statement, one operator gives different tensors. */
     if (purity != PURITY_PURE || (!builtin && has_modes))
