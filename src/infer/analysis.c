@@ -4,9 +4,10 @@
 #include "infer/finish/finish.h"
 #include "infer/inputs/constraints.h"
 
-/* Walks the whole model, and leaves what it learnt in scope. */
+/* Walks the whole model, and leaves what it learnt in scope. `earlier` is an analysis of the same
+ * model that saves work on its constants, or NULL. */
 static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
-                        const InferOptions *options)
+                        const InferOptions *options, const Analysis *earlier)
 {
     Analysis *analysis = NEW(arena, Analysis);
     analysis->arena = arena;
@@ -31,6 +32,8 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
         .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
                        BLOCK_COST * (size_t)model->block_count,
     };
+    if (earlier)
+        walk_reuse(walk, earlier);
     walk_bind_inputs(walk);
     ledger_open(walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
@@ -53,7 +56,8 @@ static void assume_unforced_labels(void *argument)
     Arena arena;
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
-    walk_assume_labels(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    walk_assume_labels(
+        walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options, walk->analysis));
     cleanup_pop(walk->context);
 }
 
@@ -76,7 +80,8 @@ static void blame_guards(void *argument)
     Arena arena;
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
-    walk_blame_guards(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    walk_blame_guards(walk,
+                      walk_model(&arena, walk->analysis->model, walk->dialect, &options, NULL));
     cleanup_pop(walk->context);
 }
 
@@ -114,7 +119,7 @@ static void analyze_without_pins(void *argument)
                   narrowed->walk->late_options.count;
     if (!pins && options.input_count == narrowed->options->input_count)
         return;
-    Walk *walk = walk_model(job->arena, narrowed->model, narrowed->dialect, &options);
+    Walk *walk = walk_model(job->arena, narrowed->model, narrowed->dialect, &options, NULL);
     walk_settle_values(walk);
     walk_name_symbols(walk, NULL);
     job->general = walk->analysis;
@@ -139,23 +144,28 @@ static void finish_walk(Walk *walk)
     cleanup_pop(walk->context);
 }
 
-Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
-                  const InferOptions *options)
+static Analysis *analyze_after(Arena *arena, const Model *model, const Dialect *dialect,
+                               const InferOptions *options, const Analysis *earlier)
 {
     Arena *scratch = &arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    Walk *walk = walk_model(arena, model, dialect, options);
+    Walk *walk = walk_model(arena, model, dialect, options, earlier);
+    bool relies_on_names = !options->separates_axes && walk_has_related_labels(walk);
+    walk->analysis->is_conditional |= relies_on_names;
     if (!options->shapes_only && walk_has_guards(walk) &&
         attempt(arena->context, blame_guards, walk) == ERROR_MEMORY)
         fail_again(arena->context);
     finish_walk(walk);
-    if (!options->separates_axes && walk_has_related_labels(walk)) {
-        walk->analysis->is_conditional = true;
-        if (!options->shapes_only)
-            assume_labels(walk);
-    }
+    if (relies_on_names && !options->shapes_only)
+        assume_labels(walk);
     arena_release(scratch, mark);
     return walk->analysis;
+}
+
+Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
+                  const InferOptions *options)
+{
+    return analyze_after(arena, model, dialect, options, NULL);
 }
 
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
@@ -167,5 +177,5 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
     InferOptions options = *analysis->options;
     options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
     options.trusts_as_loader = options.forgoes_searches = true;
-    return analyze(arena, analysis->model, analysis->dialect, &options);
+    return analyze_after(arena, analysis->model, analysis->dialect, &options, analysis);
 }

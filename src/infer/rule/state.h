@@ -63,8 +63,10 @@ struct Walk {
     const Dialect *dialect;
     const InferOptions *options;
 
-    const Abstract **values; /* By ValueId, as later nodes see them. */
-    VEC(Visit) given_inputs; /* Sorted by id. */
+    const Abstract **values;       /* By ValueId, as later nodes see them. */
+    VEC(Visit) given_inputs;       /* Sorted by id. */
+    const Analysis *earlier;       /* Of the same model, or NULL. */
+    const Abstract **counterparts; /* By the id of a constant in `earlier`: the same one here. */
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;

@@ -290,22 +290,68 @@ static void walk_node(Walk *walk, const Node *node)
     arena_release(scratch, mark);
 }
 
+void walk_reuse(Walk *walk, const Analysis *earlier)
+{
+    if (earlier->model->is_rewritten || walk->dialect->adjust)
+        return;
+    walk->earlier = earlier;
+    walk->counterparts = NEW_ARRAY(walk->arena, const Abstract *, earlier->pool.abstracts.count);
+    for (uint32_t i = 0; i < earlier->rules.count; i++) {
+        const OpRule *rule = earlier->rules.items[i];
+        VEC_PUSH(walk->arena, &walk->analysis->rules, rule == &missing_rule ? NULL : rule);
+    }
+}
+
+/* For a value that is computed from nothing: the place for what this walk knows of all those that
+ * the earlier one found equal to it. NULL if there is none. */
+static const Abstract **counterpart_of(const Walk *walk, ValueId id)
+{
+    const Abstract *known = walk->earlier ? walk->earlier->values[id] : NULL;
+    return known && known->is_constant ? &walk->counterparts[known->id] : NULL;
+}
+
+static bool is_constant_node(const Walk *walk, const Node *node)
+{
+    const Analysis *analysis = walk->analysis;
+    const OpRule *op =
+        node->op->id < analysis->rules.count ? analysis->rules.items[node->op->id] : NULL;
+    return op && op->properties.storage == STORAGE_CONSTANT && !node->input_count &&
+           node->output_count == 1;
+}
+
 void walk_constants(Walk *walk, const Block *block)
 {
     Rule rule = walk_rule(walk, NULL);
     for (uint32_t i = 0; i < block->constants.count; i++) {
         ValueId id = block->constants.items[i];
-        const Abstract *value =
-            abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
-        define(walk, id, value->is_open ? walk_complete(&rule, value, SYMBOL_OPAQUE) : value);
+        const Abstract **shared = block == rule.model->graph ? counterpart_of(walk, id) : NULL;
+        const Abstract *value = shared ? *shared : NULL;
+        if (!value)
+            value = abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
+        if (value->is_open)
+            value = walk_complete(&rule, value, SYMBOL_OPAQUE);
+        if (shared && value->is_constant)
+            *shared = value;
+        define(walk, id, value);
     }
 }
 
 void walk_graph(Walk *walk)
 {
     const Block *graph = walk->analysis->model->graph;
-    for (; walk->top_node < graph->nodes.count; walk->top_node++)
-        walk_node(walk, graph->nodes.items[walk->top_node]);
+    for (; walk->top_node < graph->nodes.count; walk->top_node++) {
+        const Node *node = graph->nodes.items[walk->top_node];
+        const Abstract **shared = walk->earlier && is_constant_node(walk, node)
+                                      ? counterpart_of(walk, node->outputs[0])
+                                      : NULL;
+        if (shared && *shared) {
+            walk->values[node->outputs[0]] = *shared;
+            continue;
+        }
+        walk_node(walk, node);
+        if (shared && walk->values[node->outputs[0]]->is_constant)
+            *shared = walk->values[node->outputs[0]];
+    }
     walk->analysis->block_runs[graph->id] = true;
 }
 
