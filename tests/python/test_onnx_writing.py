@@ -130,6 +130,18 @@ FRAGILE = {
         z = ConvTranspose<auto_pad="SAME_UPPER", strides=[2], output_padding=[1]>(image, w)
         y = Add(z, c)""",
     ),
+    "MaxPool": (
+        17,
+        "int64[1] one = {1}",
+        f"""{HIDDEN}  image = Unsqueeze(h, one)
+        z = MaxPool<kernel_shape=[3], strides=[3], pads=[0, 2], ceil_mode=1>(image)
+        y = Shape(z)""",
+    ),
+    "Slice": (
+        17,
+        "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",
+        f"{HIDDEN}  z = Slice(h, back, end, one, back)  y = Shape(z)",
+    ),
     "Loop": (
         17,
         "int64 two = {2}, int64 zero = {0}",

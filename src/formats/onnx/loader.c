@@ -60,14 +60,20 @@ static bool is_empty(Shape shape)
     return false;
 }
 
+static bool is_element_within(const Analysis *analysis, const Abstract *value, uint32_t index,
+                              Interval range)
+{
+    int64_t element;
+    return dtype_family(value->dtype) == FAMILY_INTEGER && value->contents &&
+           index < value->count && value->contents[index] != ELEMENT_UNKNOWN &&
+           expr_as_const(analysis->sym, value->contents[index], &element) && range.min <= element &&
+           element <= range.max;
+}
+
 static bool has_element(const Analysis *analysis, const Abstract *value, Interval range)
 {
-    bool is_integer = dtype_family(value->dtype) == FAMILY_INTEGER;
-    int64_t element;
-    for (uint32_t i = 0; is_integer && value->contents && i < value->count; i++)
-        if (value->contents[i] != ELEMENT_UNKNOWN &&
-            expr_as_const(analysis->sym, value->contents[i], &element) && range.min <= element &&
-            element <= range.max)
+    for (uint32_t i = 0; i < value->count; i++)
+        if (is_element_within(analysis, value, i, range))
             return true;
     return false;
 }
@@ -200,6 +206,19 @@ static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
     return sizes.rank == 1 && fixed_size(analysis, sizes, 0) < 0;
 }
 
+/* Going backward, the kernel takes the largest end to mean "to the front". The loader finds
+ * nothing. */
+static bool has_largest_end_backward(const Analysis *analysis, const Node *node)
+{
+    const Abstract *ends = input_of(analysis, node, 2);
+    const Abstract *steps = input_of(analysis, node, 4);
+    for (uint32_t i = 0; i < steps->count; i++)
+        if (is_element_within(analysis, steps, i, (Interval){INT64_MIN, -1}) &&
+            is_element_within(analysis, ends, i, (Interval){INT32_MAX, INT64_MAX}))
+            return true;
+    return false;
+}
+
 static bool has_loss_within(const Analysis *analysis, const Node *node)
 {
     for (uint32_t i = 0; i < node->attribute_count; i++) {
@@ -234,6 +253,7 @@ LoaderTest onnx_loader_test(const Op *op)
         {"", "Reshape", has_empty_target},
         {"", "Resize", has_unusual_sizes},
         {"", "SequenceMap", has_loss_within},
+        {"", "Slice", has_largest_end_backward},
         {"ai.onnx.ml", "TreeEnsemble", has_vector_input},
         {"ai.onnx.ml", "TreeEnsembleClassifier", has_vector_input},
         {"ai.onnx.ml", "TreeEnsembleRegressor", has_vector_input},

@@ -70,6 +70,8 @@ static bool would_fail(Shield *shield, const Block *block)
         for (uint32_t i = 0; i < node->output_count && !fails; i++)
             if (node->outputs[i] != NO_VALUE)
                 analysis->values[node->outputs[i]] = outputs[i];
+        LoaderTest test = shield->tests[node->op->id];
+        fails = fails || (test && test(analysis, node));
     }
     for (uint32_t i = 0; i < block->constants.count; i++)
         analysis->values[block->constants.items[i]] = NULL;
