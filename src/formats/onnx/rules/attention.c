@@ -15,6 +15,8 @@ static Shape with_heads(Rule *rule, size_t index, bool is_packed, const char *he
     Shape packed = rule_shape_of_rank(rule, index, 3);
     Expr heads = onnx_count_attribute(rule, heads_attribute, 0);
     Expr width = expr_floor_div(sym, packed.sizes[2], heads);
+    rule_doubt_unless(rule, expr_eq(sym, expr_mul(sym, width, heads), packed.sizes[2]),
+                      "the width may not divide into the heads");
     return shape_insert(rule, shape_with(rule, packed, 2, width), HEADS, heads);
 }
 
@@ -60,6 +62,44 @@ static void count_attention(Rule *rule, const Heads *heads, Shape scores)
                     expr_mul(sym, count, EXPR_SMALL(SOFTMAX_OPERATIONS)));
 }
 
+/* Whether the input has these sizes. Its first `stretched` axes may also be 1 or absent. */
+static Expr has_shape(Rule *rule, size_t index, Shape expected, int stretched)
+{
+    Sym *sym = rule->sym;
+    Shape shape = rule_shape(rule, index);
+    int absent = expected.rank - shape.rank;
+    Expr fits =
+        shape_has_rank(shape) && absent >= 0 && absent <= stretched ? EXPR_TRUE : EXPR_FALSE;
+    for (int axis = absent; fits != EXPR_FALSE && axis < expected.rank; axis++) {
+        Expr size = shape.sizes[axis - absent];
+        Expr stretches = axis < stretched ? expr_eq(sym, size, EXPR_ONE) : EXPR_FALSE;
+        fits =
+            expr_and(sym, fits, expr_or(sym, stretches, expr_eq(sym, size, expected.sizes[axis])));
+    }
+    return fits;
+}
+
+static void doubt_attention(Rule *rule, const Heads *heads, Shape scores)
+{
+    Sym *sym = rule->sym;
+    if (!rule_finds_doubts(rule))
+        return;
+    Expr groups = heads->key.sizes[HEADS];
+    Expr is_grouped =
+        expr_and(sym, expr_eq(sym, groups, heads->value.sizes[HEADS]),
+                 expr_eq(sym, expr_mod(sym, scores.sizes[HEADS], expr_max(sym, groups, EXPR_ONE)),
+                         EXPR_ZERO));
+    rule_doubt_unless(rule, is_grouped, "the query heads may not divide into the key heads");
+    if (rule_has_input(rule, 3))
+        rule_doubt_unless(rule, has_shape(rule, 3, scores, 2), "the mask may not match the scores");
+    if (rule_has_input(rule, 6)) {
+        rule_doubt_unless(rule, has_shape(rule, 6, shape_part(scores, 0, 1), 0),
+                          "the lengths may not match the batch");
+        rule_doubt_outside(rule, typical_of(rule, rule_tensor(rule, 6)), EXPR_ZERO,
+                           scores.sizes[WIDTH], EXPR_FALSE, "a length may not fit the keys");
+    }
+}
+
 static void infer_attention(Rule *rule)
 {
     int rank = RANK_UNKNOWN;
@@ -82,6 +122,7 @@ static void infer_attention(Rule *rule)
         heads.key = shape_with(rule, heads.key, TOKENS, total);
         heads.value = shape_with(rule, heads.value, TOKENS, total);
         scores = shape_with(rule, heads.query, WIDTH, total);
+        doubt_attention(rule, &heads, scores);
         count_attention(rule, &heads, scores);
     }
     DType dtype = onnx_common_dtype(rule, 0, 2);
@@ -140,6 +181,28 @@ static void infer_flex_attention(Rule *rule)
     rule_set_tensor(rule, 0, onnx_common_dtype(rule, 0, 3), heads.output);
 }
 
+static void doubt_rotation(Rule *rule, Shape input)
+{
+    Sym *sym = rule->sym;
+    Shape heads = with_heads(rule, 0, input.rank == 3, "num_heads");
+    int64_t stated = rule_int_attribute(rule, "rotary_embedding_dim", 0);
+    Expr rotated = stated ? expr_const(sym, stated) : heads.sizes[WIDTH];
+    Expr half = expr_floor_div(sym, rotated, EXPR_SMALL(2));
+    Shape tables = SHAPE_OF(heads.sizes[BATCH], heads.sizes[TOKENS], half);
+    Expr fits = expr_and(sym, expr_eq(sym, expr_add(sym, half, half), rotated),
+                         expr_le(sym, rotated, heads.sizes[WIDTH]));
+    Expr cache[] = {EXPR_UNKNOWN, half};
+    if (rule_has_input(rule, 3)) {
+        cache[0] = rule_shape_of_rank(rule, 1, 2).sizes[0];
+        fits = expr_and(sym, fits, has_shape(rule, 3, shape_part(tables, 0, 2), 0));
+        fits = expr_and(sym, fits, expr_le(sym, heads.sizes[TOKENS], cache[0]));
+        tables = (Shape){2, cache};
+    }
+    for (size_t i = 1; i <= 2; i++)
+        fits = expr_and(sym, fits, has_shape(rule, i, tables, 0));
+    rule_doubt_unless(rule, fits, "the positions or the tables may not match the input");
+}
+
 static void infer_rotary_embedding(Rule *rule)
 {
     Shape input = rule_shape(rule, 0);
@@ -148,6 +211,11 @@ static void infer_rotary_embedding(Rule *rule)
         indices_require_within(rule, rule_tensor(rule, 3), EXPR_ZERO,
                                rule_shape_of_rank(rule, 1, 2).sizes[0],
                                expr_not(rule->sym, shape_is_empty(rule->sym, input)));
+    bool has_heads = input.rank == 4 || rule_int_attribute(rule, "num_heads", 0) > 0;
+    if (rule_finds_doubts(rule) && shape_has_rank(input) && has_heads)
+        doubt_rotation(rule, input);
+    else
+        rule_doubt(rule, "the number of heads is not known");
     if (rule_counts_work(rule)) /* Two products and a sum for each element. */
         rule_count_work(rule, EXPR_ZERO,
                         expr_mul(rule->sym, shape_count(rule->sym, input), EXPR_SMALL(3)));
