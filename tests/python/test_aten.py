@@ -311,6 +311,18 @@ def test_condition(analyse, op, good, bad):
     assert broken(requires, SIZES | {"h": bad})
 
 
+def test_an_empty_batch_may_have_any_dilation(analyse):
+    op = Op("conv2d", "float32[0,2,1,3]", "float32[1,2,2,1]", None, [1], [0], [0, 1], 1)
+    assert analyse(op)[0]["shape"][0] == 0
+
+
+def test_a_recurrence_takes_a_matrix_only_as_a_packed_sequence(analyse):
+    weights = ["float32[4,1]", "float32[4,4]"]
+    settings = (False, 1, 0.0, False, False, False)
+    op = Op("rnn_tanh", "float32[3,1]", "float32[1,3,4]", weights, *settings, outputs=2)
+    assert analyse(op)[0].get("shape") is None
+
+
 def test_an_empty_axis_can_be_cut_into_any_number_of_chunks(analyse):
     parts = Op("chunk", ROWS, size(IMAGE, 2), 0, kind="Tensor[]")
     assert not broken(analyse(Op("len", parts, kind="int"))[1].requires, SIZES | {"n": 0})

@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, run_json
 
 sys.path.append(str(ROOT / "tests" / "torch"))
+import accuracy
 import recordings
 from cases import Case, describe, judge
 from trials import replay
@@ -107,3 +108,11 @@ def test_whole_programs(tmp_path, recording, share):
     """A replay raises at the first wrong claim. `share` of the graphs must leave nothing open."""
     left_open = [replay(written, tmp_path) for written in recordings.load(recording)]
     assert left_open.count(set()) >= share * len(left_open)
+
+
+@pytest.mark.parametrize("written", recordings.load("onnx"), ids=lambda written: written["name"])
+def test_every_tensor_of_an_exported_architecture_is_exact(written):
+    model = accuracy.restored(written)
+    truth = accuracy.real_shapes(model, written["runs"])
+    verdicts = accuracy.verdicts(accuracy.by_shapec(model), truth)
+    assert {name: verdict for name, verdict in verdicts.items() if verdict != "exact"} == {}

@@ -1,7 +1,8 @@
 """Scores shapec and two other tools on ONNX exports of real architectures. It needs no PyTorch.
 
 A tensor is exact if all its sizes are formulas of the inputs that match each run in ONNX Runtime.
-It is wrong if a run contradicts its rank or such a formula."""
+It is wrong if a run contradicts its rank or such a formula. Runs with an empty input, or outside
+what shapec says it assumes (a pooling window wider than its input), count for no tool."""
 
 import math
 import sys
@@ -12,7 +13,7 @@ import onnx
 import recordings
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
-from support import infer, make_feeds, runtime_session, runtime_values
+from support import broken, infer, make_feeds, runtime_session, runtime_values
 
 # Python's functions, and those that the other tools print.
 FUNCTIONS = {"min": min, "max": max, "abs": abs, "isqrt": math.isqrt, "Min": min, "Max": max}
@@ -30,10 +31,13 @@ def restored(written):
 def real_shapes(model, runs):
     """(sizes, {tensor: shape}) for each run that completes."""
     session, truth = runtime_session(model, every_value=True), []
+    assumptions = infer(model)["assumes"]
     for sizes in runs:
+        if not all(sizes.values()) or broken([a["condition"] for a in assumptions], sizes):
+            continue
         values = runtime_values(session, make_feeds(model, sizes)) or {}
         shapes = {name: x.shape for name, x in values.items() if isinstance(x, np.ndarray)}
-        truth += [(sizes, shapes)] if values and all(sizes.values()) else []
+        truth += [(sizes, shapes)] if values else []
     return truth
 
 

@@ -85,7 +85,8 @@ def test_a_graph_inside_a_compiler_backend():
         return graph.forward
 
     module = Repeater().eval()
-    assert torch.compile(module, backend=backend, dynamic=True)(torch.ones(5, 4)).shape == (10, 3)
+    compiled = torch.compile(lambda x: module(x), backend=backend, dynamic=True, fullgraph=True)
+    assert compiled(torch.ones(5, 4)).shape == (10, 3)
     (analysis,) = seen
     rows = analysis.values["l_x_"].shape[0]
     assert analysis.outputs[0].shape == (2 * rows, 3)
