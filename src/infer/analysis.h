@@ -13,8 +13,9 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
 
 /* What holds in every run that completes and has no empty input, whatever `assumes` says. It is the
  * analysis itself if that rests on nothing more. Otherwise the model is walked again, with
- * `separates_axes`, `avoids_assumptions`, `trusts_as_loader` and `shapes_only`. It is meant for
- * annotations, and gives no value where an annotation could change what the runtime computes. */
+ * `separates_axes`, `avoids_assumptions`, `trusts_as_loader`, `forgoes_searches` and `shapes_only`.
+ * It is meant for annotations, and gives no value where an annotation could change what the runtime
+ * computes. */
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis);
 
 #endif

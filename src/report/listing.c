@@ -20,7 +20,7 @@ static void visit_named(const Model *model, const ValueId *ids, size_t count,
             visit(user, ids[i]);
 }
 
-void listing_visit_values(const Model *model, void (*visit)(void *, ValueId), void *user)
+static void visit_values(const Model *model, void (*visit)(void *, ValueId), void *user)
 {
     const Block *graph = model->graph;
     visit_named(model, graph->inputs.items, graph->inputs.count, visit, user);
@@ -45,7 +45,7 @@ static void collect(void *user, ValueId id)
 ValueIdVec listing_values(Arena *arena, const Model *model)
 {
     Collection collection = {.arena = arena};
-    listing_visit_values(model, collect, &collection);
+    visit_values(model, collect, &collection);
     return collection.ids;
 }
 
@@ -124,7 +124,7 @@ static void match_name(void *user, ValueId id)
 static ValueId find_exactly(const Model *model, Str name)
 {
     Search search = {model, name, NO_VALUE};
-    listing_visit_values(model, match_name, &search);
+    visit_values(model, match_name, &search);
     for (ValueId id = 1; name.size && search.found == NO_VALUE && id < model->values.count; id++)
         match_name(&search, id);
     return search.found;
@@ -205,7 +205,7 @@ static void count_value(void *user, ValueId id)
 Tally listing_tally(const Analysis *analysis)
 {
     Counter counter = {.analysis = analysis};
-    listing_visit_values(analysis->model, count_value, &counter);
+    visit_values(analysis->model, count_value, &counter);
     const size_t *counts = counter.counts;
     return (Tally){counts[KNOWN_EXACTLY], counts[KNOWN_UP_TO_DATA], counts[NOT_KNOWN]};
 }

@@ -5,7 +5,6 @@
 #include "infer/analysis.h"
 
 /* The named inputs, weights and outputs of top-level nodes, in that order. */
-void listing_visit_values(const Model *model, void (*visit)(void *user, ValueId id), void *user);
 ValueIdVec listing_values(Arena *arena, const Model *model);
 
 typedef struct {

@@ -109,9 +109,8 @@ Expr rule_new_symbol(Rule *rule, SymbolKind kind, Expr lower, Expr upper);
 /* A new opaque symbol for a size whose bounds are costly to reason with. Reports show them, but
  * proofs use only their range. */
 Expr rule_loose_symbol(Rule *rule, Expr lower, Expr upper);
-/* How many elements of an input are not zero. Whoever asks about one value gets one symbol. */
-Expr rule_nonzero_count(Rule *rule, size_t index);
-/* The same for a tensor that holds the elements of `source`, or their negations, in any order. */
+/* How many elements of a mask are not zero. It holds the elements of `source`, or their negations,
+ * in any order. Whoever asks about one source gets one symbol. */
 Expr rule_mask_count(Rule *rule, const Abstract *mask, ValueId source, bool is_negated);
 
 /* Conditions. An unknown one is ignored. */
@@ -162,7 +161,7 @@ const Abstract *walk_value(const Walk *walk, ValueId id);
 /* Changes what later nodes see: for a list or tensor changed in place, or a deduced input. Nothing
  * undoes this after a branch; the caller saves, restores and joins such values itself. */
 void walk_set_value(Walk *walk, ValueId id, const Abstract *value);
-/* Ends the sharing of rule_nonzero_count's symbols, once a tensor was changed in place. */
+/* Ends the sharing of rule_mask_count's symbols, once a tensor was changed in place. */
 void walk_forget_counts(Walk *walk);
 /* The input symbol of this name, made on first use. `input` may be NO_VALUE. */
 Expr walk_input_symbol(Walk *walk, Str name, Interval range, ValueId input);

@@ -82,11 +82,6 @@ Expr rule_mask_count(Rule *rule, const Abstract *mask, ValueId source, bool is_n
     return count;
 }
 
-Expr rule_nonzero_count(Rule *rule, size_t index)
-{
-    return rule_mask_count(rule, rule_tensor(rule, index), rule->input_ids[index], false);
-}
-
 void walk_forget_counts(Walk *walk)
 {
     walk->counts.count = 0;
