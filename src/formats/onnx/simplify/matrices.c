@@ -54,10 +54,13 @@ static bool treats_rows_alike(const Rewrite *rewrite, const Node *node)
             (!rewrite_same_shape(rewrite, node->inputs[i], node->outputs[0]) ||
              weight_of(rewrite, node->inputs[i])))
             return false;
-    /* The runtime fuses a sum that only the normalization reads into it, but only for stacks. */
+    /* The runtime fuses a residual sum into the normalization after it, but only for stacks. */
     if (node_is(node, "LayerNormalization|RMSNormalization"))
         return node_int(node, "axis", -1) == -1 &&
-               !node_is(rewrite_private_producer(rewrite, node, node->inputs[0]), "Add");
+               !node_is(rewrite_producer(rewrite, node_input(node, 0)), "Add");
+    if (is_normalized_sum(rewrite, node) && node->input_count == 2 &&
+        !is_parameter(rewrite, node, 0) && !is_parameter(rewrite, node, 1))
+        return false;
     OpProperties properties = analysis_rule(rewrite->analysis, node)->properties;
     return properties.elementwise != ELEMENTWISE_NO && properties.purity == PURITY_PURE &&
            !node_is(node, "DequantizeLinear");
@@ -98,16 +101,10 @@ static void choose_members(Flattener *flattener, const Block *block)
         const Node *node = block->nodes.items[i];
         if (!is_member(flattener, node, block))
             continue;
-        bool is_useful = false;
-        bool is_fused_outside = false;
-        for (const Use *use = rewrite_first_use(rewrite, node->outputs[0]); use; use = use->next) {
-            bool is_inside = is_member(flattener, use->node, block);
-            is_useful |= is_inside || node_is(use->node, "Reshape");
-            is_fused_outside |=
-                !is_inside && !node_is(use->node, "Add") && is_normalized_sum(rewrite, node);
-        }
-        flattener->stacks[node->outputs[0]].is_member =
-            adds_bias(rewrite, node) || (is_useful && !is_fused_outside);
+        bool is_useful = adds_bias(rewrite, node);
+        for (const Use *use = rewrite_first_use(rewrite, node->outputs[0]); use; use = use->next)
+            is_useful |= is_member(flattener, use->node, block) || node_is(use->node, "Reshape");
+        flattener->stacks[node->outputs[0]].is_member = is_useful;
     }
 }
 
