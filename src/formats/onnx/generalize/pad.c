@@ -308,6 +308,15 @@ static void crop_output(const Padder *padder, uint32_t position)
         redirect_output(rewrite, position, result);
 }
 
+/* The sizes that are sure to run need not be all that do, and the example must not be padded. */
+static void check_example(const Padder *padder, const Symbol *symbol, Progression sizes)
+{
+    int64_t example = job_evaluate(padder->job, padder->sym, symbol->expr, 0);
+    if (example >= 0 && (example < sizes.min || (example - sizes.min) % sizes.step))
+        job_refuse(padder->job, NULL, "would pad %.*s even at the example's %" PRId64,
+                   STR_ARG(symbol->name), example);
+}
+
 void pad_to_accepted_sizes(Job *job, const InferOptions *options)
 {
     Rewrite *rewrite = job_begin_stage(job, job->dialect, options);
@@ -318,6 +327,7 @@ void pad_to_accepted_sizes(Job *job, const InferOptions *options)
         if (accepted->sizes.min > 1 || accepted->sizes.step > 1) {
             Progression sizes = accepted->sizes;
             sizes.min = sizes.min ? sizes.min : sizes.step;
+            check_example(&padder, sym_symbol(padder.sym, accepted->id), sizes);
             VEC_PUSH(job->arena, &padder.padded,
                      (Padded){sym_symbol(padder.sym, accepted->id)->expr, sizes, NO_VALUE});
         }
