@@ -166,8 +166,14 @@ def test_a_squeezed_output_has_the_batch_unless_that_is_one(target):
 def test_a_transpose_that_was_written_as_a_reshape():
     body = "t = Reshape(x, $(4, 1, 6)) y = GRU <hidden_size = 2> (t, gates, loops)"
     model = graph(body, gates=(1, 6, 6), loops=(1, 6, 2))
-    assert "may have been a transpose" in str(refusal(model))
-    assert_rows_are_the_originals(model, 1, axis=2, follow="t")
+    assert_rows_are_the_originals(model, 1, axis=2)
+
+
+def test_an_output_that_may_be_transposed_or_merged_is_the_users_choice():
+    model = graph("y = Reshape(x, $(4, 1, 6))")
+    assert "leaves open which axis" in str(refusal(model))
+    assert_rows_are_the_originals(model, 1, axis=0, keep="y")
+    assert_rows_are_the_originals(model, 1, axis=1, follow="y")
 
 
 def test_a_function_is_freed_for_each_call():
@@ -184,6 +190,7 @@ MIXED = {
     "a mean over everything": ("m = ReduceMean(x) y = Sub(x, m)", "m"),
     "a mean behind a reshape": ("f = Reshape(x, $({b}, 24)) y = ReduceMean(f, $(0))", "y"),
     "a mean over all tokens": ("f = Reshape(x, $({b4}, 6)) y = ReduceMean(f, $(0))", "y"),
+    "a mean over a column": ("f = Reshape(x, $({b24}, 1)) y = ReduceMean(f, $(0))", "y"),
     "a softmax over the batch": ("y = Softmax <axis = 0> (x)", "y"),
     "a flat softmax": ("f = Reshape(x, $(-1)) y = Softmax(f)", "y"),
     "a running sum": ("a = Constant <value_int = 0> () y = CumSum(x, a)", "y"),
@@ -309,3 +316,18 @@ def test_the_runtimes_fused_attention():
         lengths=np.array([3], np.int32),
     )
     assert_rows_are_the_originals(model, 1)
+
+
+def test_attention_whose_transposes_were_written_as_reshapes():
+    body = """
+        t = Reshape(x, $(4, 1, 6))
+        h = Reshape(t, $(4, 2, 3))
+        q = Transpose <perm = [1, 0, 2]> (h)
+        k = Transpose <perm = [1, 2, 0]> (h)
+        s = MatMul(q, k)
+        o = MatMul(s, q)
+        back = Transpose <perm = [1, 0, 2]> (o)
+        r = Reshape(back, $(1, 4, 6))
+        sum = Add(x, r)
+        y = Softmax(sum)"""
+    assert_rows_are_the_originals(graph(body), 1)

@@ -21,8 +21,10 @@ static void edit_reshape(const Rows *rows, const Emitter *emitter)
     ValueId data = node->inputs[0];
     const Expr *before = shape_around_batch(rows, from->shape, from->place, rows->batch).sizes;
     const Expr *after = shape_around_batch(rows, to->shape, to->place, rows->batch).sizes;
-    if (job_decision(rows->job, node) == DECISION_FOLLOW &&
-        exact_quotient(rows->sym, before[0], after[0]) != EXPR_ONE) {
+    bool may_transpose =
+        rows->transposes_at_reshapes || job_decision(rows->job, node) == DECISION_FOLLOW;
+    if (may_transpose && exact_quotient(rows->sym, before[0], after[0]) != EXPR_ONE) {
+        job_note_change(rows->job, node, "is taken for a transpose that moves the batch");
         data = swap_first_two(emitter, data, before[0], rows->batch, before[2]);
         data = swap_first_two(emitter, data, rows->batch, after[0], after[2]);
     }

@@ -204,17 +204,24 @@ static Rival find_rival(Choices *choices, uint32_t chosen)
     return rival;
 }
 
-static void ask_if_transposed(const Choices *choices, Place place)
+/* A transpose must not explain away a reshape that fits every size, but only so that rows mix. */
+static void doubt_transpose(const Choices *choices, Place place)
 {
     Rows *rows = choices->rows;
     if (!rows->transposes_at_reshapes || place.axis == AXIS_SQUEEZED ||
         place_on(choices, place.axis, &(Place){0}))
         return;
-    Shape shape = shape_with_batch(rows, choices->to->shape, place);
-    job_ask(
-        rows->job, choices->node, STR("may have been a transpose that moves only the batch"), NULL,
-        arena_format(rows->arena, "transpose to %s", job_shape_text(rows->job, rows->sym, shape))
-            .data);
+    bool mixes = false;
+    for (int axis = 0; axis < choices->to->shape.rank; axis++) {
+        Place plain;
+        if (!place_on(choices, axis, &plain))
+            continue;
+        if (try_place(rows, choices->node->outputs[0], plain) == OBSTACLE_NONE)
+            return;
+        mixes |= only_mixes(rows);
+    }
+    if (mixes)
+        job_refuse(rows->job, choices->node, "may be no transpose");
 }
 
 /* An earlier reshape may have decided the output's place. Then only that one is accepted, but the
@@ -224,15 +231,13 @@ static ObstacleKind try_choice(Choices *choices, uint32_t index)
     Rows *rows = choices->rows;
     const Node *node = choices->node;
     Place place = choices->places.items[index];
-    if (choices->to->is_placed && is_same_place(rows, place, choices->to->place)) {
-        ask_if_transposed(choices, place);
+    if (choices->to->is_placed && is_same_place(rows, place, choices->to->place))
         return OBSTACLE_NONE;
-    }
     ObstacleKind obstacle = try_place(rows, node->outputs[0], place);
     if (obstacle != OBSTACLE_NONE || choices->to->is_placed)
         return obstacle != OBSTACLE_NONE ? obstacle : OBSTACLE_MISFIT;
-    ask_if_transposed(choices, place);
     uint32_t trial = rows->trial;
+    doubt_transpose(choices, place);
     Rival rival = find_rival(choices, index);
     if (rival == RIVAL_MIXES) {
         Shape shape = shape_with_batch(rows, choices->to->shape, place);

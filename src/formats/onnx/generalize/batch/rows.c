@@ -128,23 +128,46 @@ static void place_everywhere(Rows *rows, const int *axes)
     visit_nodes(rows, graph, check_node, rows);
 }
 
-/* If transposes would help, they are offered along with what stands in the way without them. */
+static void check_outputs(Rows *rows)
+{
+    const ValueIdVec *outputs = &rows->job->model->graph->outputs;
+    for (uint32_t i = 0; i < outputs->count; i++)
+        check_output(rows, outputs->items[i]);
+}
+
+static bool has_plain_outputs(const Rows *rows, bool must_be_first)
+{
+    const ValueIdVec *outputs = &rows->job->model->graph->outputs;
+    for (uint32_t i = 0; i < outputs->count; i++) {
+        const RowValue *output = &rows->values[outputs->items[i]];
+        if (output->is_placed &&
+            !(must_be_first ? is_first(rows, output)
+                            : has_own_axis(rows, output->shape, output->place)))
+            return false;
+    }
+    return true;
+}
+
+/* Reshapes are taken for transposes only if the model is refused without that, and if the outputs
+ * then have the batch on an axis of its own. Where only their layout was in doubt, that must be the
+ * first axis. Otherwise the findings of the plain reading stand. */
 static void place_batch(Rows *rows, const int *axes)
 {
     place_everywhere(rows, axes);
+    bool fits_plainly = !job_is_refused(rows->job);
+    check_outputs(rows);
     if (rows->count > 1 || !job_is_refused(rows->job))
         return;
     job_forget_findings(rows->job);
     rows->transposes_at_reshapes = true;
     place_everywhere(rows, axes);
-    const RemarkVec *findings = &rows->job->result->findings;
-    if (!findings->count)
+    check_outputs(rows);
+    if (!job_is_refused(rows->job) && has_plain_outputs(rows, fits_plainly))
         return;
-    for (uint32_t i = 0; i < findings->count; i++)
-        if (!findings->items[i].following.size)
-            job_forget_findings(rows->job);
+    job_forget_findings(rows->job);
     rows->transposes_at_reshapes = false;
     place_everywhere(rows, axes);
+    check_outputs(rows);
 }
 
 static Shape shape_of_items(Rewrite *rewrite, ValueId id)
@@ -178,8 +201,6 @@ void free_batch(Job *job, const InferOptions *options, const int *axes)
     link_rows(&rows);
     if (!job_is_refused(job))
         place_batch(&rows, axes);
-    for (uint32_t i = 0; i < graph->outputs.count; i++)
-        check_output(&rows, graph->outputs.items[i]);
     if (job_is_refused(job))
         return;
     edit_for_batch(&rows);

@@ -74,7 +74,7 @@ typedef struct {
     ValueIdVec reached;      /* By the latest trial, */
     VEC(Obstacle) obstacles; /* and what it met. */
     /* At a batch of 1, a transpose that moves only the batch may have been written as a reshape.
-     * This tries that reading of every reshape, to see which ones to ask about. */
+     * This allows that reading of every reshape. */
     bool transposes_at_reshapes;
 } Rows;
 
