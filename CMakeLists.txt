@@ -70,6 +70,9 @@ if(SHAPEC_TESTS)
   enable_testing()
   find_package(Threads REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
+  if(WIN32) # It is about links, pipes and limits that Windows lacks.
+    list(FILTER test_sources EXCLUDE REGEX test_base_file)
+  endif()
   foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
@@ -80,7 +83,9 @@ if(SHAPEC_TESTS)
 
   add_library(example OBJECT examples/shapes.c web/exports.c) # Gives clang-tidy their flags.
   target_link_libraries(example PRIVATE shapec_core)
+endif()
 
+if(SHAPEC_TESTS AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
   add_library(shapec_fuzz_objects OBJECT ${fuzz_sources}) # Always compiled, so that it cannot rot.
   target_link_libraries(shapec_fuzz_objects PUBLIC shapec_core)

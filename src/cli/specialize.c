@@ -26,8 +26,8 @@ static ExitStatus add_cuts(Invocation *invocation, const char *list, shapec_cut_
         while (isspace((unsigned char)list[length - 1]) && length > 1)
             length--;
         if (length >= sizeof name)
-            return cli_usage_error(invocation, "a value's name is longer than %zu bytes",
-                                   sizeof name - 1);
+            return cli_usage_error(invocation, "a value's name is longer than %d bytes",
+                                   (int)(sizeof name - 1));
         snprintf(name, sizeof name, "%.*s", (int)length, list);
         CLI_CALL(invocation, shapec_options_add_cut(invocation->options, name, end));
     }

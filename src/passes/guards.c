@@ -63,7 +63,7 @@ Expr guards_determined(const Guards *guards, Expr expr)
 static bool bind_slot(Guards *guards, uint32_t slot, Expr expr)
 {
     const Sym *sym = guards->analysis->sym;
-    SymbolId id;
+    SymbolId id = 0;
     if (expr == EXPR_UNKNOWN || count_unbound(guards, sym, expr, &id) != 1 ||
         sym_symbol(sym, id)->kind != SYMBOL_INPUT)
         return false;

@@ -86,4 +86,4 @@ def test_errors_name_the_file_and_the_cause(model):
     error = emulated("infer", "\u00e9.onnx", status=2).stderr.decode()
     assert error == run("infer", "\u00e9.onnx", status=2).stderr
     assert b"cannot write" in emulated("infer", model, "-o", "absent/out.onnx", status=2).stderr
-    assert b"needs" in emulated("infer", model, "--dim", "height=4", status=1).stderr
+    assert b"kernel must fit" in emulated("infer", model, "--dim", "height=4", status=1).stderr

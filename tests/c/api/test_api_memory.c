@@ -6,7 +6,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#include <direct.h>
+#define TEMPORARY_NAME "shapec-test-XXXXXX"
+#define mkdtemp(name) (_mktemp(name) && _mkdir(name) == 0 ? (name) : NULL)
+#else
 #define TEMPORARY_NAME "/tmp/shapec-test-XXXXXX"
+#endif
 
 static void write_temporary(char *name, const char *text)
 {
