@@ -125,6 +125,14 @@ def _is_lowered(torch: Any, module: Any) -> bool:
     return all(is_plain(node) for node in module.graph.nodes)
 
 
+def _detached(example: Any) -> Any:
+    """A copy, so that a change in place does not reach the caller's example."""
+    copy = example.detach().requires_grad_(example.requires_grad)
+    if getattr(example, "item_memo", None) is not None:  # Dynamo passes a float as such a tensor.
+        copy.item_memo = example.item_memo
+    return copy
+
+
 def _lowered(torch: Any, module: Any) -> Any:
     """Traces a graph of Python calls, such as Dynamo's, again on its own fake inputs."""
     make_fx = importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
@@ -142,11 +150,7 @@ def _lowered(torch: Any, module: Any) -> Any:
         if mode and mode.shape_env:  # The caller's compilation must not gain guards or symbols.
             stack.enter_context(mode.shape_env.suppress_guards())
             stack.enter_context(mode.shape_env.ignore_fresh_unbacked_symbols())
-        # A change in place must not reach the caller's examples.
-        copies = [
-            x.detach().requires_grad_(x.requires_grad) if torch.is_tensor(x) else x
-            for x in examples
-        ]
+        copies = [_detached(x) if torch.is_tensor(x) else x for x in examples]
         lowered = make_fx(lambda *inputs: torch.fx.Interpreter(module).run(*inputs))(*copies)
     for node, original in zip(_placeholders(lowered), placeholders, strict=True):
         node.name, node.meta["val"] = original.name, example_of(original)
