@@ -170,6 +170,8 @@ test-web: all web .venv/tests/platforms.installed
 test-emulated: export WINEDEBUG = -all
 test-emulated: all windows arm .venv/tests.installed
 	@scripts/install-packages wine wine64 qemu-user
+	@# Wine's services start here. Started by a test, they would hold its output open.
+	wineserver --persistent=600 || true; wine wineboot >/dev/null 2>&1
 	$(call test_emulated,windows,wine $(CURDIR)/build-windows/shapec.exe)
 	$(call test_emulated,arm,qemu-aarch64 $(CURDIR)/build-arm/shapec)
 

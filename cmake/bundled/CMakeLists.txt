@@ -60,7 +60,7 @@ target_include_directories(zip SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include
 target_link_libraries(zip PRIVATE zlib)
 
 if(SHAPEC_TESTS AND CMAKE_CROSSCOMPILING)
-  set(WITH_EXAMPLES OFF CACHE BOOL "")
-  add_subdirectory(${SHAPEC_LIBRARY_SOURCES}/cmocka cmocka)
-  target_include_directories(cmocka SYSTEM INTERFACE ${SHAPEC_LIBRARY_SOURCES}/cmocka/include)
+  add_library(cmocka STATIC ${SHAPEC_LIBRARY_SOURCES}/cmocka/src/cmocka.c)
+  target_compile_definitions(cmocka PRIVATE HAVE_SIGNAL_H HAVE_INTTYPES_H HAVE_STRINGS_H)
+  target_include_directories(cmocka SYSTEM PUBLIC ${SHAPEC_LIBRARY_SOURCES}/cmocka/include)
 endif()
