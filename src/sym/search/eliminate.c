@@ -324,9 +324,9 @@ static void add_problem_row(Eliminator *eliminator, Inequalities *system, Row ro
             continue;
         TermSum sum;
         term_sum_init(&sum);
-        EACH_VARIABLE(v, row.variables)
-        add_monomial(eliminator, &sum, eliminator->problem->variables[v],
-                     sign * row.coefficients[v]);
+        EACH_VARIABLE (v, row.variables)
+            add_monomial(eliminator, &sum, eliminator->problem->variables[v],
+                         sign * row.coefficients[v]);
         term_sum_add(&sum, (Term){0, -sign * ends[i]});
         inequalities_add(system, &sum);
     }
