@@ -210,11 +210,12 @@ static bool is_fragile(Shield *shield, const Node *node)
 }
 
 /* After no trip, ONNX Runtime gives a scan output the sizes that its own inference found for the
- * body's output, and 0 for the others. */
+ * body's output, and 0 for the others. A size that varies may still be a number in the body, where
+ * only one trip can complete. */
 static bool could_be_found(Sym *sym, Expr size)
 {
     int64_t value;
-    return size != EXPR_UNKNOWN && expr_as_const(sym, sym_simplify(sym, size), &value) && value;
+    return size == EXPR_UNKNOWN || (expr_as_const(sym, sym_simplify(sym, size), &value) && value);
 }
 
 /* A size that an option fixes would tell the loader more too, so the input stays as declared. */

@@ -114,6 +114,20 @@ static Abstract collected_item(Rule *rule, const Abstract *list, const Type *dec
     return (Abstract){.dtype = declared->dtype, .shape = SHAPE_UNKNOWN};
 }
 
+static bool have_one_shape(Rule *rule, const Abstract *collected)
+{
+    const Abstract *list = abstract_without_choice(rule->pool, collected);
+    if (list->kind != ABSTRACT_LIST)
+        return false;
+    if (list->length == EXPR_ZERO)
+        return true;
+    const Abstract *member = abstract_member(rule->pool, list);
+    bool is_known = member && member->kind == ABSTRACT_TENSOR && shape_has_rank(member->shape);
+    for (int axis = 0; is_known && axis < member->shape.rank; axis++)
+        is_known = member->shape.sizes[axis] != EXPR_UNKNOWN;
+    return is_known;
+}
+
 /* After no trip ONNX Runtime has no item to go by. It takes the sizes that the body declares or its
  * own inference finds, and 0 for the others. */
 static Expr size_after_no_trip(Rule *rule, Expr size, DeclaredSize declared)
@@ -168,6 +182,9 @@ static void infer_loop(Rule *rule)
     for (size_t i = body.states; i < body.count; i++) {
         const Type *declared = declared_tensor(rule, body.block->outputs.items[1 + i]);
         Abstract item = collected_item(rule, loop.carried[i], declared);
+        if (!have_one_shape(rule, loop.carried[i]))
+            rule_doubt_unless(rule, expr_le(rule->sym, trips, EXPR_ONE),
+                              "the trips may give a scan output different shapes");
         Shape shape = loop_item_shape(rule, item.shape, declared, trips);
         rule_set_tensor(rule, i, item.dtype, shape_insert(rule, shape, 0, trips));
     }

@@ -185,8 +185,17 @@ static void resize_to_sizes(Rule *rule)
     static const char *const policies[] = {"stretch", "not_larger", "not_smaller", NULL};
     AspectPolicy policy =
         (AspectPolicy)onnx_choice_attribute(rule, "keep_aspect_ratio_policy", policies);
+    const Abstract *image = rule_tensor(rule, 0);
+    int length = input_length(rule, 3);
+    if (policy != ASPECT_STRETCH && length > 0 && length < image->shape.rank &&
+        !rule_attribute(rule, "axes", LITERAL_INTS)) {
+        /* ONNX Runtime takes the missing sizes for 0, which such a policy may pass over. */
+        rule_doubt(rule, "it has fewer sizes than axes");
+        rule_set_tensor(rule, 0, image->dtype, shape_filled(rule, image->shape.rank, EXPR_UNKNOWN));
+        return;
+    }
     Resizing resizing;
-    if (!read_resizing(rule, input_length(rule, 3), &resizing))
+    if (!read_resizing(rule, length, &resizing))
         return;
     const Expr *targets = onnx_ints_of_length(rule, 3, resizing.count, "sizes");
     for (int i = 0; i < resizing.count; i++) {

@@ -1,5 +1,6 @@
 /* Moves a Pad into the convolution or pooling that reads it. */
 #include "formats/onnx/simplify/simplifier.h"
+#include "sym/facts.h"
 
 #include <math.h>
 
@@ -48,6 +49,19 @@ static bool pads_alike(const Rewrite *rewrite, const Node *node, const Node *pad
            (fill <= 0 && node_is(rewrite_producer(rewrite, pad->inputs[0]), "Relu|Sigmoid|Abs"));
 }
 
+/* A window that is larger than the padded input still gives a result. ONNX Runtime then divides by
+ * all of its size if it counts the padding, and otherwise by the part within the input. */
+static bool windows_fit(const Rewrite *rewrite, const Node *pool, const Literal *window)
+{
+    Sym *sym = rewrite->analysis->sym;
+    Shape padded = rewrite_shape(rewrite, pool->inputs[0]);
+    bool fits = padded.rank == (int)window->count + 2;
+    for (uint32_t i = 0; fits && i < window->count; i++)
+        fits =
+            sym_holds(sym, expr_ge(sym, padded.sizes[i + 2], expr_const(sym, window->integers[i])));
+    return fits;
+}
+
 void fuse_padding(Rewrite *rewrite, Node *node)
 {
     if (!node_is(node, "Conv|AveragePool|MaxPool"))
@@ -65,6 +79,9 @@ void fuse_padding(Rewrite *rewrite, Node *node)
     size_t count = (size_t)padding.rank - 2;
     bool is_pooling = !node_is(node, "Conv");
     if ((old && old->count != 2 * count) || (is_pooling && (!window || window->count != count)))
+        return;
+    if (node_is(node, "AveragePool") && !node_int(node, "count_include_pad", 0) &&
+        !windows_fit(rewrite, node, window))
         return;
     int64_t pads[2 * LIMIT_RANK];
     for (size_t i = 0; i < 2 * count; i++) {
