@@ -2,6 +2,7 @@
 #include "api/api_models.h"
 #include "base/base_fixture.h"
 #include "formats/onnx/onnx.h"
+#include "infer/analysis.h"
 #include "infer/walk/control.h"
 
 enum { SAME, FRESH };
