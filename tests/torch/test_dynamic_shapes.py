@@ -24,7 +24,7 @@ def suggested(function, *shapes):
 
 def test_it_prints_as_source_that_exports():
     def function(x, y):
-        return x.view(-1, 8, 3)[2] + torch.ones(512)[: y.shape[0]].dot(y)
+        return x.view(-1, 8, 3)[2] + (y.sum() if y.shape[0] < 512 else 0)
 
     shapes = suggested(function, (64, 3), (10,))
     assert str(shapes).splitlines()[:6] == [

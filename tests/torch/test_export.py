@@ -224,5 +224,5 @@ def test_two_dims_that_must_be_one_are_explained():
 
 def test_a_derived_dim_is_explained_by_its_root():
     dims = (({0: 4 * Dim("k", min=2)},),)
-    text = explanation(lambda x: x.view(-1, 8) + x[20], (torch.ones(64),), dynamic_shapes=dims)
-    assert 'k = 2*Dim("k_by_2", min=3)' in text
+    text = explanation(lambda x: x + torch.ones(64), (torch.ones(64),), dynamic_shapes=dims)
+    assert "Only k=16 passes" in text

@@ -140,8 +140,9 @@ class _Planner:
         )
         self._guards: list[tuple[Term, Condition]] = []
         self._opaque: list[Term] = []  # The guards that are not modelled.
-        for guard in env.guards:
-            term = env.replace(guard.expr)
+        # PyTorch refuses a derived Dim, such as `2*n - 1`, that could be negative.
+        sizes = (sympy.Ge(self._term(axis), 0, evaluate=False) for axis in axes)
+        for term in (*(env.replace(guard.expr) for guard in env.guards), *sizes):
             try:
                 self._guards.append((term, self._symbols.condition(term)))
             except UnmodelledError:

@@ -132,10 +132,15 @@ typedef struct {
 static Bound bound_of(const Inequalities *system, Polynomial row, size_t atom)
 {
     Bound bound = {row, polynomial_degree(row, atom), 0};
+    if (!bound.degree)
+        return bound;
     TermSum leading;
     polynomial_coefficient(row, atom, bound.degree, &leading);
-    for (int64_t sign = 1; sign >= -1 && !bound.sign && bound.degree; sign -= 2)
-        bound.sign = inequalities_show(system, term_sum_view(&leading), sign) ? sign : 0;
+    int64_t likely = leading.terms[0].coefficient < 0 ? -1 : 1;
+    if (inequalities_show(system, term_sum_view(&leading), likely))
+        bound.sign = likely;
+    else if (inequalities_show(system, term_sum_view(&leading), -likely))
+        bound.sign = -likely;
     return bound;
 }
 

@@ -109,9 +109,25 @@ void inequalities_add(Inequalities *system, const TermSum *sum)
         keep_row(system, row);
 }
 
+/* Whether each term has that sign, for the plain reason that no atom in it is negative. */
+static bool has_only_terms_of_sign(const Inequalities *system, Polynomial polynomial, int64_t sign)
+{
+    Powers atoms = 0;
+    for (size_t i = 0; i < polynomial.count; i++) {
+        if ((polynomial.terms[i].coefficient < 0) != (sign < 0))
+            return false;
+        atoms |= polynomial.terms[i].powers;
+    }
+    for (; atoms; atoms &= atoms - 1)
+        if (system->ranges[lowest_atom(atoms)].min < 0)
+            return false;
+    return true;
+}
+
 bool inequalities_show(const Inequalities *system, Polynomial polynomial, int64_t sign)
 {
-    if (polynomial_least(polynomial, sign, system->ranges) >= 0)
+    if (has_only_terms_of_sign(system, polynomial, sign) ||
+        polynomial_least(polynomial, sign, system->ranges) >= 0)
         return true;
     Polynomial varying = polynomial_without_constant(polynomial);
     for (size_t i = 0; i < system->count; i++)

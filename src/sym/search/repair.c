@@ -1,9 +1,14 @@
 /* A local search for sizes that meet a question: change one symbol of a broken claim at a time, so
  * that fewer comparisons are broken. Splitting into cases finds such sizes too, but far later. */
+#include "base/hash.h"
 #include "sym/form/literal.h"
 #include "sym/search/question.h"
 
-enum { MOST_WORK = 6000 }; /* For each start, in leaves and operators evaluated. */
+enum {
+    MOST_WORK = 6000, /* For each start, in leaves and operators evaluated. */
+    SCATTERED_POINTS = 128,
+    MOST_SYMBOLS_TO_SCATTER = 6,
+};
 
 typedef struct {
     size_t symbol; /* A place in Question.symbols. */
@@ -145,6 +150,27 @@ static bool repair_sizes(Repair *repair)
     }
 }
 
+/* Counterexamples with divisions tend to be small, but follow no pattern that a repair can use. */
+static bool meets_scattered_sizes(const Question *question)
+{
+    uint64_t state = 0;
+    for (int point = 0; point < SCATTERED_POINTS; point++) {
+        for (size_t i = 0; i < question->symbol_count; i++) {
+            state = hash_mix(state, i + 1);
+            int64_t wish = (int64_t)((state >> 32) % (uint64_t)(3 + point / 8));
+            Interval range = question->estimates[i].range;
+            wish = range.min > 0                  ? wide_clamp((Wide)range.min + wish)
+                   : range.min < 0 && (state & 1) ? -wish
+                                                  : wish;
+            question->sym->trial_sizes.items[question->symbols[i]] =
+                question_nearest_size(question, i, wish);
+        }
+        if (question_is_met(question))
+            return true;
+    }
+    return false;
+}
+
 bool question_repair(const Question *question)
 {
     Sym *sym = question->sym;
@@ -160,5 +186,5 @@ bool question_repair(const Question *question)
         if (repair_sizes(&repair))
             return true;
     }
-    return false;
+    return question->symbol_count <= MOST_SYMBOLS_TO_SCATTER && meets_scattered_sizes(question);
 }

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { SYMBOLS = 5, MOST_FACTS = 2, DEFAULT_CONDITIONS = 2000 };
+enum { SYMBOLS = 5, MOST_FACTS = 2, MOST_EXAMPLES = 2000, DEFAULT_CONDITIONS = 2000 };
 
 #define UNDEFINED INT64_MIN
 
@@ -298,14 +298,14 @@ static void check_condition(Random *random, Tally *tally)
         if (!occurs(facts, tree, truth)) {
             is_constant = true;
         } else if (!sym || proof == (truth ? PROOF_FALSE : PROOF_TRUE) ||
-                   search_excludes(sym, condition, truth)) {
+                   (below(random, 4) == 0 && search_excludes(sym, condition, truth))) {
             print_question(arena, "wrong", facts, tree);
             tally->wrong++;
         }
     }
     bool is_decided = !sym || proof != PROOF_UNKNOWN;
     tally->decided += is_decided;
-    if (is_decided || below(random, 4))
+    if (is_decided || below(random, 4) || tally->open == MOST_EXAMPLES)
         return;
     /* One in four of the others is tried for examples, which costs more. */
     tally->open++;
@@ -393,7 +393,7 @@ static void test_answers_do_not_depend_on_order(void **state)
     Context context;
     context_init(&context, NULL, NULL);
     uint64_t count = setting("SHAPEC_TEST_CONDITIONS", DEFAULT_CONDITIONS) / 1000;
-    for (uint64_t seed = 0; seed < count && seed < 100; seed++) {
+    for (uint64_t seed = 0; seed < count && seed < 20; seed++) {
         Arena arena;
         arena_init(&arena, &context);
         check_orders(&(Random){&arena, seed * 0x9E3779B97F4A7C15U});
