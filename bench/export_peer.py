@@ -1,5 +1,6 @@
 """Run by a Python that has PyTorch: the CPU time of exports with and without shapec's prover."""
 
+import gc
 import json
 import time
 from typing import Any
@@ -10,7 +11,7 @@ from torch.export import Dim
 import shapec.torch
 from shapec.torch import _trace
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def _models() -> dict[str, tuple[Any, Any, dict[int, Any]]]:
@@ -57,6 +58,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             spent.clear()
             for key, export in (("alone", torch.export.export), ("with", shapec.torch.export)):
+                gc.collect()
                 start = time.process_time()
                 export(module.eval(), (torch.randn(shape),), dynamic_shapes=(dims,))
                 times[key].append(time.process_time() - start)

@@ -43,7 +43,7 @@ static Lines read_lines(Arena *arena, FILE *file)
 static Seconds mean_seconds(Arena *arena, Lines lines)
 {
     Seconds total = {0, 0};
-    double count = 0;
+    uint32_t count = 0;
     for (const Line *line = lines.items; line < lines.items + lines.count; line++, count++) {
         ArenaMark mark = arena_mark(arena);
         double start = seconds_now();

@@ -125,13 +125,13 @@ def test_each_division_keeps_its_sign_rule():
     env = symbolic_shapes.ShapeEnv()
     u = env.create_unbacked_symint().node.expr
     env.constrain_symbol_range(u, -9, -1)
-    truncated = functions.FloorToInt(functions.IntTrueDiv(u, sympy.Integer(2)))
+    rounded_down = functions.FloorToInt(functions.IntTrueDiv(u, sympy.Integer(2)))
     rounded_up = functions.CeilToInt(functions.IntTrueDiv(u, sympy.Integer(2)))
     floor = 2 * functions.FloorDiv(u, 2)
     with shapec.torch.prover():
         decide = env._maybe_evaluate_static
         assert decide(sympy.Eq(floor + functions.PythonMod(u, 2), u)) == sympy.true
-        assert decide(sympy.Eq(truncated + rounded_up, u)) == sympy.true
+        assert decide(sympy.Eq(rounded_down + rounded_up, u)) == sympy.true
         assert decide(sympy.Eq(floor + functions.Mod(u, 2), u)) is None
         assert decide(sympy.Eq(floor + functions.ModularIndexing(u, 1, 2), u)) is None
 
@@ -199,6 +199,7 @@ def test_a_condition_on_data_is_explained(strict):
     assert "false at u0=10" in text
     assert f"{__file__}:{multiple.__code__.co_firstlineno + 2}: return torch.ones(1) if" in text
     assert "torch._check(u0 % 4 == 0)" in text
+    assert strict or "sizes = tensor.tolist()" in text.partition("u0 is read from data at")[2]
 
 
 @pytest.mark.parametrize("strict", [False, True])

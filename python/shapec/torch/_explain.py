@@ -6,7 +6,6 @@ import contextlib
 import re
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from torch.fx.experimental.symbolic_shapes import (
     ConstraintViolationError,
@@ -16,7 +15,7 @@ from torch.fx.experimental.symbolic_shapes import (
 from .._errors import Error
 from .._expr import Condition
 from ._mirror import TRACED_LEAST, Limits, Mirror, Symbols, TorchEnv, limits_of
-from ._trace import Axis, Trace, affine_parts
+from ._trace import Axis, Trace, affine_parts, user_line
 from ._translate import Term, UnmodelledError
 from ._widest import affine_source, dim_source, widest
 
@@ -24,13 +23,13 @@ _MOST_GUARDS_SHOWN = 4
 _MOST_SIZES_SHOWN = 8
 
 
-@dataclass(frozen=True)
 class Undecided:
     """A question about data that neither PyTorch nor the prover could answer."""
 
-    env: TorchEnv
-    term: Term
-    line: traceback.FrameSummary | None
+    def __init__(self, env: TorchEnv, term: Term) -> None:
+        self.env, self.term, self.line = env, term, user_line()
+        # PyTorch has dropped the stacks of its symbols by the time that the export fails.
+        self.origins = {symbol: _origin(env, symbol) for symbol in term.free_symbols}
 
 
 def line_text(line: traceback.FrameSummary | None) -> str:
@@ -62,8 +61,8 @@ def _origin(env: TorchEnv, symbol: Term) -> str:
     if sources := env.var_to_sources.get(symbol):
         return re.sub(r"^L\['(\w+)'\]", r"\1", sources[0].name)
     stack = env.var_to_stack[symbol].summary() if symbol in env.var_to_stack else ()
-    frames = [frame for frame in stack if frame.name == "forward"]
-    return f"read from data at {line_text(frames[-1])}" if frames else "read from data"
+    line = user_line(reversed(stack))
+    return f"read from data at {line_text(line)}" if line else "read from data"
 
 
 def _check_source(condition: Condition) -> str:
@@ -93,7 +92,7 @@ def _explain_undecided(undecided: Undecided) -> Iterator[str]:
         yield f"  It is asked at {line_text(undecided.line)}"
         advice = f"If it always has one value, add torch._check({size} == VALUE) before that line."
     for symbol in sorted(term.free_symbols, key=str):
-        yield f"  {symbol} is {_origin(env, symbol)}"
+        yield f"  {symbol} is {undecided.origins[symbol]}"
     yield f"  {advice}"
 
 

@@ -34,6 +34,7 @@ _ENV_FIELDS = (
     "source_name_to_debug_name",
     "var_to_range",
     "var_to_sources",
+    "var_to_stack",
 )
 
 

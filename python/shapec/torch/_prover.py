@@ -71,7 +71,7 @@ def _evaluate(original: Method) -> Method:
             answer = trace_of(env).decide_with_guards(env, term)
             if answer is None:
                 for session in _sessions.open:
-                    session.undecided = _explain.Undecided(env, term, user_line())
+                    session.undecided = _explain.Undecided(env, term)
                 raise
         for guard in env.guards[guard_count:]:
             trace_of(env).lines[guard.expr] = user_line()

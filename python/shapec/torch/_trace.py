@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,10 +48,15 @@ def _frames() -> Iterator[traceback.FrameSummary]:
         yield traceback.FrameSummary(code.co_filename, line, code.co_name, lookup_line=False)
 
 
-def user_line() -> traceback.FrameSummary | None:
-    """The innermost line of the model. In one of PyTorch's own modules, it is a line of that."""
+def user_line(
+    frames: Iterable[traceback.FrameSummary] | None = None,
+) -> traceback.FrameSummary | None:
+    """The innermost line of the model. In one of PyTorch's own modules, it is a line of that.
+
+    `frames` go from the innermost outward, and are by default those now running.
+    """
     fallback = None
-    for frame in _frames():
+    for frame in _frames() if frames is None else frames:
         if frame.filename.startswith(_LIBRARIES[0] + os.path.join("export", "_trace")):
             return fallback
         if not frame.filename.startswith((*_LIBRARIES, "<")) and "contextlib" not in frame.filename:
