@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_DETOURS = 2, /* Choices of an atom other than the cheapest, along one line of search. */
+    MOST_DETOURS = 1, /* Choices of an atom other than the cheapest, along one line of search. */
     NO_ATOM = POLYNOMIAL_MAX_ATOMS,
 };
 

@@ -5,7 +5,6 @@ enum { MOST_LEMMAS_AT_ONCE = 16 };
 
 typedef struct {
     Problem *problem;
-    bool may_add_variables;
     bool takes_inequalities;
     size_t row_count; /* When the round began. */
 } Round;
@@ -23,12 +22,6 @@ bool product_is_broken(const Problem *problem, size_t variable)
         product = wide_clamp((Wide)product * factor);
     }
     return product != problem->values[variable];
-}
-
-static size_t variable_for(const Round *round, Expr monomial)
-{
-    return round->may_add_variables ? problem_variable(round->problem, monomial)
-                                    : problem_find(round->problem, monomial);
 }
 
 static bool is_stated(const Problem *problem, Row row)
@@ -52,7 +45,7 @@ static void add_lemma(const Round *round, Row row, int64_t row_end, size_t facto
     EACH_VARIABLE (v, row.variables) {
         Expr monomial =
             monomial_mul(problem->sym, problem->variables[v], problem->variables[factor]);
-        size_t product = variable_for(round, monomial);
+        size_t product = problem_find(problem, monomial);
         if (product == NO_VARIABLE)
             return;
         row_sum_add(&sum, product, row.coefficients[v]);
@@ -63,7 +56,7 @@ static void add_lemma(const Round *round, Row row, int64_t row_end, size_t facto
         row_from_sum(problem->scratch, &sum, interval_shift(sign, -(Wide)row_end * factor_end));
     int64_t value = row_value(lemma, problem->values);
     bool is_broken = value < lemma.range.min || value > lemma.range.max;
-    if ((is_broken || round->may_add_variables) && !is_stated(problem, lemma))
+    if (is_broken && !is_stated(problem, lemma))
         problem_add_row(problem, lemma, true);
 }
 
@@ -94,15 +87,14 @@ static void add_lemmas_for(const Round *round, Expr product, Expr atom)
 {
     Problem *problem = round->problem;
     size_t factor = problem_find(problem, atom);
-    size_t rest = variable_for(round, monomial_div(problem->sym, product, atom));
+    size_t rest = problem_find(problem, monomial_div(problem->sym, product, atom));
     if (factor == NO_VARIABLE || rest == NO_VARIABLE)
         return;
     Interval bounds = problem_bounds(problem, factor);
     RowSum alone;
     row_sum_init(&alone);
     row_sum_add(&alone, rest, 1);
-    Round existing = {problem, false, true, round->row_count};
-    multiply_row(&existing, row_from_sum(problem->scratch, &alone, problem_bounds(problem, rest)),
+    multiply_row(round, row_from_sum(problem->scratch, &alone, problem_bounds(problem, rest)),
                  factor, bounds);
     for (size_t i = 0; i < round->row_count && !is_full(round); i++) {
         Row row = problem->rows[i];
@@ -113,26 +105,23 @@ static void add_lemmas_for(const Round *round, Expr product, Expr atom)
     }
 }
 
-static void add_all_lemmas(const Round *round, size_t variable_count)
+static void add_all_lemmas(const Round *round)
 {
     Problem *problem = round->problem;
-    for (size_t v = 0; v < variable_count && !is_full(round); v++) {
+    for (size_t v = 0; v < problem->size.variables && !is_full(round); v++) {
         const Form *form = form_of(problem->sym, problem->variables[v]);
-        bool is_wanted = !round->may_add_variables || !round->takes_inequalities ||
-                         product_is_broken(problem, v);
-        for (size_t i = 0; form->kind == FORM_PRODUCT && is_wanted && i < form->count; i++)
+        for (size_t i = 0; form->kind == FORM_PRODUCT && i < form->count; i++)
             if (i == 0 || form->operands[i] != form->operands[i - 1])
                 add_lemmas_for(round, problem->variables[v], form->operands[i]);
     }
 }
 
-bool product_add_lemmas(Problem *problem, bool may_add_variables)
+bool product_add_lemmas(Problem *problem)
 {
     /* Equations first: they say the most, and make the rows fewer. */
-    Round round = {problem, may_add_variables, false, problem->size.rows};
-    size_t variable_count = problem->size.variables;
-    add_all_lemmas(&round, variable_count);
+    Round round = {problem, false, problem->size.rows};
+    add_all_lemmas(&round);
     round.takes_inequalities = true;
-    add_all_lemmas(&round, variable_count);
+    add_all_lemmas(&round);
     return problem->size.rows > round.row_count;
 }

@@ -1,11 +1,8 @@
 #include "sym/search/problem.h"
 #include "sym/form/literal.h"
 
-enum {
-    /* The question comes first, then its facts; the rest is room for lemmas about products. */
-    MOST_VARIABLES_FOR_QUESTION = 48,
-    MOST_VARIABLES_FOR_FACTS = 32,
-};
+/* Facts get variables only up to this count, because each one makes elimination slower. */
+enum { MOST_VARIABLES_FOR_FACTS = 32 };
 
 size_t problem_find(const Problem *problem, Expr monomial)
 {
@@ -194,11 +191,10 @@ void problem_init(Problem *problem, const Question *question)
     problem->size = (ProblemSize){0};
     problem->split_variables = problem->split_claims = 0;
     for (size_t i = 0; i < question->claim_count; i++) {
-        problem->variable_limit = i == 0 ? MOST_VARIABLES_FOR_QUESTION : MOST_VARIABLES_FOR_FACTS;
+        problem->variable_limit = i == 0 ? LINEAR_MAX_VARIABLES : MOST_VARIABLES_FOR_FACTS;
         declare_condition(problem, question->claims[i].condition);
         problem_add_claim(problem, question->claims[i]);
     }
-    problem->variable_limit = LINEAR_MAX_VARIABLES;
 }
 
 bool problem_value(const Problem *problem, Expr expr, int64_t *value)

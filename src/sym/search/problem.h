@@ -56,9 +56,9 @@ Interval problem_bounds(const Problem *problem, size_t variable);
 
 /* Whether the variable is a product that the latest solution gets wrong. */
 bool product_is_broken(const Problem *problem, size_t variable);
-/* Multiplies rows by the bounds of factors. Without `may_add_variables`, keeps only the results
- * that the latest solution breaks. False if nothing was added. */
-bool product_add_lemmas(Problem *problem, bool may_add_variables);
+/* Multiplies rows by the bounds of factors, and adds the results that the latest solution breaks.
+ * False if there are none. */
+bool product_add_lemmas(Problem *problem);
 
 /* Whether the rows, read as polynomials, can be shown to have no solution. */
 bool problem_refute_by_elimination(const Problem *problem, int64_t *steps);

@@ -10,12 +10,15 @@ enum {
     STEPS_BEFORE_REPAIR = 150,
     STEPS_PER_SOLVE = 20,
     MOST_CASE_DEPTH = 60,
-    LEMMA_ROUNDS = 3,
+    MOST_FORCED_SPLITS = 6,
+    MOST_OPEN_SPLITS =
+        3, /* Of a factor whose range has no end, so that bisection never finishes. */
 };
 
 /* What one line of cases may still spend on products. */
 typedef struct {
-    int depth, lemma_rounds, growths, open_splits, forced_splits;
+    int depth, open_splits, forced_splits;
+    bool has_fresh_lemmas;
     enum { TRY_BOTH, TRY_ELIMINATION, TRY_LEMMAS } method;
 } Allowance;
 
@@ -263,16 +266,13 @@ static size_t unsplit_choice(const Problem *problem)
 static bool refute_by_lemmas(Refuter *refuter, Allowance left)
 {
     Problem *problem = &refuter->problem;
-    if (left.lemma_rounds > 0 && product_add_lemmas(problem, false)) {
-        left.lemma_rounds--;
+    /* Lemmas and splits take turns. */
+    left.has_fresh_lemmas = !left.has_fresh_lemmas && product_add_lemmas(problem);
+    if (left.has_fresh_lemmas)
         return refute(refuter, left);
-    }
-    left.lemma_rounds = LEMMA_ROUNDS;
     size_t variable = unsplit_choice(problem);
     if (variable != NO_VARIABLE)
         return refute_definition(refuter, variable, left);
-    if (left.growths-- > 0 && product_add_lemmas(problem, true))
-        return refute(refuter, left);
 
     variable = narrowest_factor(problem);
     if (variable == NO_VARIABLE)
@@ -382,10 +382,8 @@ bool question_refute(const Question *question)
     refuter.question = question;
     problem_init(&refuter.problem, question);
     Allowance allowance = {.depth = MOST_CASE_DEPTH,
-                           .lemma_rounds = LEMMA_ROUNDS,
-                           .growths = 2,
-                           .forced_splits = 6,
-                           .open_splits = 3};
+                           .forced_splits = MOST_FORCED_SPLITS,
+                           .open_splits = MOST_OPEN_SPLITS};
     bool is_impossible = refute(&refuter, allowance);
     arena_release(scratch, mark);
     return is_impossible;

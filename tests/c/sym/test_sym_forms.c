@@ -147,6 +147,7 @@ static void test_conditions(void **state)
         {"", "isqrt(n)*isqrt(n) <= n", "True"},
         {"", "(isqrt(n) + 1)*(isqrt(n) + 1) > n", "True"},
         {"n >= 1;", "isqrt(n) <= n", "True"},
+        {"27 <= 11*z + 13*z2 <= 45;", "7*z - 9*z2 < -10 or 7*z - 9*z2 > 4", "True"},
         {"n*n == 196;", "n == 14", "True"},
         {"a >= 2; b >= 2;", "((a + 7) // 8)*((b + 7) // 8) <= a*b", "True"},
         {"(h // 4) % 2 == 0; (h // 2) % 2 == 0; h % 2 == 0;", "h % 8 == 0", "True"},
