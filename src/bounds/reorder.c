@@ -127,6 +127,11 @@ const Analysis *reorder_nodes(Arena *arena, const Bounds *bounds)
     reordered->graph->nodes = (NodeVec){nodes, graph->nodes.count, graph->nodes.count};
     reordered->is_rewritten = true;
     analysis->model = reordered;
+    if (analysis->unconditional) { /* A model is written from this one. */
+        Analysis *proved = arena_copy(arena, analysis->unconditional, sizeof *proved);
+        proved->model = reordered;
+        analysis->unconditional = proved;
+    }
 
     ArenaMark mark = arena_mark(scratch);
     Builder builder = {

@@ -87,6 +87,44 @@ static void compute(Run *run)
     shapec_analysis_free(analysis);
 }
 
+static void take_apart(Run *run)
+{
+    shapec_analysis *analysis = analysis_of_model(run);
+    shapec_algebra *algebra = shapec_analysis_algebra(analysis);
+    shapec_expr size;
+    shapec_expr again;
+    shapec_parts parts;
+    CALL(shapec_expr_parse(algebra, "min(h, 9)", &size));
+    CALL(shapec_expr_parts(algebra, size, &parts));
+    CALL(shapec_expr_build(algebra, parts.op, parts.operands, parts.count, &again));
+    assert_int_equal(again, size);
+
+    shapec_expr symbol;
+    shapec_expr large;
+    size_t count;
+    int64_t min;
+    int64_t max;
+    CALL(shapec_expr_symbols(algebra, size, &symbol, 1, &count));
+    CALL(shapec_expr_constant(algebra, 20, &large));
+    CALL(shapec_expr_substitute(algebra, size, &symbol, &large, count, &again));
+    CALL(shapec_expr_simplify(algebra, again, &again));
+    CALL(shapec_expr_range(algebra, again, &min, &max));
+    assert_true(min == 9 && max == 9);
+
+    shapec_binding sizes[8];
+    bool is_found;
+    CALL(shapec_expr_parse(algebra, "h > 5", &size));
+    CALL(shapec_condition_example(algebra, size, sizes, 8, &count, &is_found));
+    assert_true(is_found);
+    VIEW(shapec_prove_view(run->context, "n > 5", NULL, 0, &view));
+    shapec_analysis_free(analysis);
+}
+
+static void count_file(void *count, const char *path)
+{
+    *(int *)count += path != NULL;
+}
+
 static void write_files(Run *run)
 {
     char folder[] = TEMPORARY_NAME;
@@ -105,6 +143,10 @@ static void write_files(Run *run)
     shapec_model *saved;
     CALL(shapec_model_open(run->context, path, NULL, &saved));
     CALL(shapec_options_set_init(run->options, path));
+    CALL(shapec_options_set_program(run->options, "encoder"));
+    int data_files = 0;
+    CALL(shapec_model_visit_data_files(saved, count_file, &data_files));
+    assert_int_equal(data_files, 0);
     shapec_model_free(saved);
     assert_int_equal(unlink(path), 0);
     assert_int_equal(rmdir(folder), 0); /* No temporary file is left. */
@@ -195,6 +237,24 @@ static void simplify(Run *run)
     CALL(shapec_analysis_serialize(simplified, NULL, 0, &size));
     run->digest += size;
     shapec_analysis_free(simplified);
+}
+
+static void cut(Run *run)
+{
+    CALL(shapec_options_add_cut(run->options, "flat", SHAPEC_CUT_OUTPUT));
+    simplify(run);
+}
+
+static void reorder(Run *run)
+{
+    open_lookup(run);
+    shapec_analysis *analysis;
+    int64_t before;
+    int64_t after;
+    CALL(shapec_analyze(run->model, run->options, &analysis));
+    CALL(shapec_analysis_reorder(analysis, NULL, &before, &after));
+    assert_true(after > 0 && after <= before);
+    shapec_analysis_free(analysis);
 }
 
 static void bound(Run *run)
@@ -388,7 +448,8 @@ int main(int argc, char **argv)
         SCENARIO(infer), SCENARIO(describe),      SCENARIO(compute),     SCENARIO(write_files),
         SCENARIO(check), SCENARIO(promise),       SCENARIO(count_costs), SCENARIO(specialize),
         SCENARIO(plan),  SCENARIO(manage_passes), SCENARIO(load_rules),  SCENARIO(prove),
-        SCENARIO(trace), SCENARIO(bound),         SCENARIO(fit),
+        SCENARIO(trace), SCENARIO(bound),         SCENARIO(fit),         SCENARIO(take_apart),
+        SCENARIO(cut),   SCENARIO(reorder),
     };
     const struct CMUnitTest files[] = {cmocka_unit_test_prestate(test_files, argv + 1)};
     return argc > 1 ? cmocka_run_group_tests(files, NULL, NULL)
