@@ -4,8 +4,8 @@ from pathlib import Path
 
 import onnx
 import pytest
-
 from generalize_support import with_weights
+
 from support import run, run_json, save
 
 LAST_STEP = """g (float[1, 20, 6] x) => (y) {

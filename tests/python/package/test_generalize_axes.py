@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from generalize_support import assert_close, generalized, outputs, refusal, weights, with_weights
 
 import shapec
-from generalize_support import assert_close, generalized, outputs, refusal, weights, with_weights
 from support import runtime_session
 
 AXES = {"x": ["batch", 4, "h", "w"]}

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import onnx
 import pytest
+from generalize_support import assert_close, generalized, outputs, refusal, weights, with_weights
 
 import shapec
-from generalize_support import assert_close, generalized, outputs, refusal, weights, with_weights
 from support import runtime_session
 
 
