@@ -19,18 +19,24 @@ void process_start(int *argc, char ***argv)
     SetConsoleOutputCP(CP_UTF8);
     int count;
     wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
-    char **words = wide ? calloc((size_t)count + 1, sizeof *words) : NULL;
-    for (int i = 0; words && i < count; i++) {
-        int size = WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, NULL, 0, NULL, NULL);
-        words[i] = malloc((size_t)size);
-        if (!words[i])
-            return;
-        WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, words[i], size, NULL, NULL);
-    }
+    if (!wide)
+        return;
+    /* One block holds the pointers and then the words. A unit of UTF-16 takes at most 3 bytes. */
+    size_t size = ((size_t)count + 1) * sizeof(char *);
+    for (int i = 0; i < count; i++)
+        size += 3 * wcslen(wide[i]) + 1;
+    char **words = calloc(size, 1);
     if (words) {
+        char *next = (char *)(words + count + 1);
+        for (int i = 0; i < count; i++) {
+            words[i] = next;
+            next += WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, next,
+                                        (int)((char *)words + size - next), NULL, NULL);
+        }
         *argc = count;
         *argv = words;
     }
+    LocalFree(wide);
 }
 
 bool process_has_terminal(int stream)
