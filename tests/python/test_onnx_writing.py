@@ -142,6 +142,13 @@ FRAGILE = {
         "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",
         f"{HIDDEN}  z = Slice(h, back, end, one, back)  y = Shape(z)",
     ),
+    "Loop whose items may have two ranks": (
+        17,
+        "int64 two = {2}, int64 zero = {0}",
+        """s = Shape(x)  n = Gather(s, zero)  trips = Sub(n, two)
+        y = Loop(trips, "") <body = b (int64 i, bool go) => (bool on, float[?, ?] item) {
+            on = Identity(go)  item = Squeeze(x) }>""",
+    ),
     "Loop": (
         17,
         "int64 two = {2}, int64 zero = {0}",

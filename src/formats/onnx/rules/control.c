@@ -149,7 +149,7 @@ static Shape loop_item_shape(Rule *rule, Shape item, const Type *declared, Expr 
     for (int i = 0; declared->rank == item.rank && i < item.rank; i++)
         if (declared->sizes[i].size < 0)
             rule_depends_on_loader(rule, runs == EXPR_FALSE ? EXPR_ONE : item.sizes[i]);
-    if (declared->rank < 0)
+    if (declared->rank < 0 || declared->rank != item.rank)
         rule_depends_on_loader(rule, EXPR_ONE);
     if (!shape_has_rank(item))
         return item;
