@@ -137,6 +137,11 @@ FRAGILE = {
         z = MaxPool<kernel_shape=[3], strides=[3], pads=[0, 2], ceil_mode=1>(image)
         y = Shape(z)""",
     ),
+    "Compress": (
+        17,
+        "int64[2] zeros = {0, 0}, int64[2] ones = {1, 1}, bool[1] keep = {1}",
+        f"{HIDDEN}  z = Slice(h, zeros, ones)  lone = Squeeze(z)  y = Compress(lone, keep)",
+    ),
     "Slice": (
         17,
         "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",

@@ -206,6 +206,31 @@ static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
     return sizes.rank == 1 && fixed_size(analysis, sizes, 0) < 0;
 }
 
+/* The loader wants one scale for each axis, where the kernel overlooks further ones. Beside sizes,
+ * it accepts a list of scales only if it can see that the list is an empty constant. */
+static bool has_unusual_scales(const Analysis *analysis, const Node *node)
+{
+    uint32_t index = node->op->version < 11 ? 1 : 2;
+    if (index >= node->input_count || node->inputs[index] == NO_VALUE)
+        return false;
+    const Value *scales = model_value(analysis->model, node->inputs[index]);
+    if (node->input_count > 3 && node->inputs[3] != NO_VALUE)
+        return !scales->constant &&
+               !(scales->producer && str_is(scales->producer->op->name, "Constant"));
+    int rank = input_of(analysis, node, 0)->shape.rank;
+    return rank >= 0 && fixed_size(analysis, input_of(analysis, node, index)->shape, 0) > rank;
+}
+
+static bool has_unusual_resizing(const Analysis *analysis, const Node *node)
+{
+    return has_unusual_sizes(analysis, node) || has_unusual_scales(analysis, node);
+}
+
+static bool has_scalar_input(const Analysis *analysis, const Node *node)
+{
+    return input_of(analysis, node, 0)->shape.rank == 0;
+}
+
 /* Going backward, the kernel takes the largest end to mean "to the front". The loader finds
  * nothing. */
 static bool has_largest_end_backward(const Analysis *analysis, const Node *node)
@@ -244,6 +269,7 @@ LoaderTest onnx_loader_test(const Op *op)
     } tests[] = {
         {"", "Attention", has_fixed_cache_only},
         {"", "AveragePool", has_other_window_count},
+        {"", "Compress", has_scalar_input},
         {"", "Concat", has_mismatched_parts},
         {"", "ConvTranspose", has_unusual_output_size},
         {"", "If", has_unlike_branches},
@@ -251,9 +277,10 @@ LoaderTest onnx_loader_test(const Op *op)
         {"", "MaxPool", has_other_window_count},
         {"", "OneHot", has_negative_index},
         {"", "Reshape", has_empty_target},
-        {"", "Resize", has_unusual_sizes},
+        {"", "Resize", has_unusual_resizing},
         {"", "SequenceMap", has_loss_within},
         {"", "Slice", has_largest_end_backward},
+        {"", "Upsample", has_unusual_scales},
         {"ai.onnx.ml", "TreeEnsemble", has_vector_input},
         {"ai.onnx.ml", "TreeEnsembleClassifier", has_vector_input},
         {"ai.onnx.ml", "TreeEnsembleRegressor", has_vector_input},

@@ -45,3 +45,10 @@ def test_scan_outputs_of_changing_shape_are_not_promised(trips, is_promised):
             (bool on, float[?] next, float[?] item) {{
             on = Identity(go)  next = Pad(s, pads)  item = Identity(s) }}> }}""")
     assert (shapec.check(model).outcome == "runs") == is_promised
+
+
+@pytest.mark.parametrize(("channels", "outcome"), [(1, "runs"), (5, "fails")])
+def test_a_normalized_vector_has_one_channel(channels, outcome):
+    model = parse_model(f"""g (float[5] x, float[{channels}] c) => (y) {{
+        y = BatchNormalization(x, c, c, c, c) }}""")
+    assert shapec.check(model).outcome == outcome

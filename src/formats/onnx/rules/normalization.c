@@ -36,12 +36,14 @@ static void infer_lp_normalization(Rule *rule)
     onnx_count_arithmetic(rule, rule_shape(rule, 0), RMS_WORK - 1);
 }
 
-/* Requires the inputs after the first to hold one value for each channel. */
+/* Requires the inputs after the first to hold one value for each channel. A vector has one. */
 static void require_per_channel(Rule *rule)
 {
     Shape input = rule_shape(rule, 0);
-    for (size_t i = 1; input.rank >= 2 && i < rule->input_count; i++)
-        onnx_require_shape(rule, i, "channels", shape_part(input, 1, 2));
+    for (size_t i = 1; input.rank >= 1 && i < rule->input_count; i++)
+        onnx_require_shape(rule, i, "channels",
+                           input.rank > 1 ? shape_part(input, 1, 2)
+                                          : shape_filled(rule, 1, EXPR_ONE));
 }
 
 static void infer_batch_normalization(Rule *rule)
