@@ -142,6 +142,13 @@ FRAGILE = {
         "int64[2] zeros = {0, 0}, int64[2] ones = {1, 1}, bool[1] keep = {1}",
         f"{HIDDEN}  z = Slice(h, zeros, ones)  lone = Squeeze(z)  y = Compress(lone, keep)",
     ),
+    "a false shape that the loader has already": (
+        17,
+        "float[1, 1, 1] image = {1}, float[1, 1, 4] w = {1, 2, 3, 4}",
+        """z = ConvTranspose<auto_pad="SAME_UPPER", strides=[3], output_padding=[2]>(image, w)
+        s = Shape(z)  k = Div(s, s)  t = Mul(s, k)  zeros = ConstantOfShape(t)
+        m = ReduceMax<keepdims=0>(x)  u = Add(zeros, m)  y = Add(u, z)""",
+    ),
     "Slice": (
         17,
         "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",

@@ -18,6 +18,7 @@ typedef struct {
     bool *is_read;        /* By ValueId. */
     bool *is_forgotten;   /* By Block id. */
     uint32_t *measures;   /* By ValueId: how many nodes give its sizes as numbers. */
+    bool may_be_misled;   /* The loader may have a false shape for a result of the node at hand. */
 } Shield;
 
 static void forget_block(Shield *shield, const Block *block);
@@ -194,8 +195,10 @@ static bool is_fragile_block(Shield *shield, const Node *owner, const Block *blo
 static bool is_fragile(Shield *shield, const Node *node)
 {
     LoaderTest test = shield->tests[node->op->id];
-    if (test && test(shield->analysis, node))
+    if (test && test(shield->analysis, node)) {
+        shield->may_be_misled |= !(node->flags & NODE_HAS_BLOCKS);
         return true;
+    }
     for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++)
         if (node_block_at(node, i) && is_fragile_block(shield, node, node_block_at(node, i)))
             return true;
@@ -276,6 +279,41 @@ static void forget_sources(Shield *shield, bool *is_shielded)
             reopen_input(shield, &shield->walk->given_inputs.items[i], last);
 }
 
+typedef struct {
+    bool *is_misjudged; /* By ValueId. */
+    bool is_read;
+} FalseShapes;
+
+static void note_false_shape(void *argument, ValueId id)
+{
+    FalseShapes *shapes = argument;
+    shapes->is_read |= shapes->is_misjudged[id];
+}
+
+/* The loader may have had a false shape all along. It would refuse a later node where that met a
+ * true one, so the nodes that follow are shielded too. */
+static bool find_fragile_nodes(Shield *shield, bool *is_shielded)
+{
+    const Model *model = shield->analysis->model;
+    FalseShapes shapes = {0};
+    bool has_any = false;
+    for (uint32_t i = 0; i < model->graph->nodes.count; i++) {
+        const Node *node = model->graph->nodes.items[i];
+        shield->may_be_misled = shapes.is_read = false;
+        if (shapes.is_misjudged)
+            node_visit_reads(node, note_false_shape, &shapes);
+        has_any |= is_shielded[i] = is_fragile(shield, node) || shapes.is_read;
+        if (!shield->may_be_misled && !shapes.is_read)
+            continue;
+        if (!shapes.is_misjudged)
+            shapes.is_misjudged =
+                NEW_ARRAY(&shield->walk->context->scratch, bool, model->values.count);
+        for (uint32_t j = 0; j < node->output_count; j++)
+            shapes.is_misjudged[node->outputs[j]] = node->outputs[j] != NO_VALUE;
+    }
+    return has_any;
+}
+
 void walk_shield_from_loader(Walk *walk)
 {
     Analysis *analysis = walk->analysis;
@@ -288,11 +326,8 @@ void walk_shield_from_loader(Walk *walk)
     for (uint32_t i = 0; i < model->ops.count; i++)
         shield.tests[i] = walk->dialect->loader_test(model->ops.items[i]);
 
-    const NodeVec *nodes = &model->graph->nodes;
-    bool *is_shielded = NEW_ARRAY(scratch, bool, nodes->count);
-    bool has_any = false;
-    for (uint32_t i = 0; i < nodes->count; i++)
-        has_any |= is_shielded[i] = is_fragile(&shield, nodes->items[i]);
+    bool *is_shielded = NEW_ARRAY(scratch, bool, model->graph->nodes.count);
+    bool has_any = find_fragile_nodes(&shield, is_shielded);
     for (uint32_t i = 0; i < walk->loader_sizes.count; i++)
         if (could_be_found(analysis->sym, walk->loader_sizes.items[i].size))
             has_any = is_shielded[walk->loader_sizes.items[i].top_node] = true;
