@@ -63,3 +63,12 @@ def test_a_rewrite_does_not_trust_the_shape_recorded_for_an_unknown_operator(tmp
     model = "g (float[n] x) => (int64[1] y) <float[4] t> { t = my.Grow(x)  y = Shape(t) }"
     nodes = specialized(model, tmp_path, domains=["my"]).graph.node
     assert [node.op_type for node in nodes] == ["Grow", "Shape"]
+
+
+def test_a_relation_that_rests_on_an_unlisted_assumption_is_not_forced():
+    """Einsum takes a width of 3 or 1, and only the assumption that the window fits rules out 1."""
+    model = """g (float[2, n] a, float[1, 1, n] x, float[3, 3] w) => (y, p, z) {
+        y = MatMul(a, w)
+        p = MaxPool<kernel_shape=[3], strides=[3]>(x)
+        z = Einsum<equation="...i,ij->...j">(x, w) }"""
+    assert infer(model).assumes == ["x_2 == n"]

@@ -11,12 +11,38 @@ bool walk_has_related_labels(const Walk *walk)
     return false;
 }
 
-static bool is_forced(const Walk *separated, const AxisLabel *label, uint32_t index)
+/* By SymbolId of the separated walk: whether it is in an assumption that the names made needless,
+ * and that no report lists. What follows from such an assumption is not forced. */
+static bool *find_unlisted(const Walk *walk, const Walk *separated)
+{
+    Arena *scratch = &walk->context->scratch;
+    const Sym *sym = separated->analysis->sym;
+    StrMap listed = {0};
+    for (uint32_t i = 0; i < walk->assumptions.count; i++)
+        strmap_put(scratch, &listed,
+                   (Str){(const char *)&walk->assumptions.items[i].node, sizeof(void *)}, 0);
+    bool *is_unlisted = NEW_ARRAY(scratch, bool, sym_symbol_count(sym));
+    for (uint32_t i = 0; i < separated->assumptions.count; i++) {
+        const Condition *assumption = &separated->assumptions.items[i];
+        SymbolIdVec ids = {0};
+        if (!strmap_find(&listed, (Str){(const char *)&assumption->node, sizeof(void *)}))
+            expr_collect_symbols(sym, assumption->holds, scratch, &ids);
+        for (uint32_t j = 0; j < ids.count; j++)
+            is_unlisted[ids.items[j]] = true;
+    }
+    return is_unlisted;
+}
+
+static bool is_forced(const Walk *separated, const bool *is_unlisted, const AxisLabel *label,
+                      uint32_t index)
 {
     if (!separated || index >= separated->labels.count)
         return false;
     const AxisLabel *own = &separated->labels.items[index];
     Sym *sym = separated->analysis->sym;
+    SymbolId id;
+    if (expr_as_symbol(sym, own->size, &id) && is_unlisted[id])
+        return false;
     return own->input == label->input && own->axis == label->axis &&
            sym_holds(sym, expr_eq(sym, own->size, own->stated));
 }
@@ -32,9 +58,10 @@ void walk_assume_labels(Walk *walk, const Walk *separated)
     Arena *arena = walk->arena;
     VEC(Relation) relations = {0};
     StrMap by_label = {0};
+    const bool *is_unlisted = separated ? find_unlisted(walk, separated) : NULL;
     for (uint32_t i = 0; i < walk->labels.count; i++) {
         const AxisLabel *label = &walk->labels.items[i];
-        if (!label->name.size || is_forced(separated, label, i))
+        if (!label->name.size || is_forced(separated, is_unlisted, label, i))
             continue;
         if (!strmap_find(&by_label, label->text)) {
             strmap_put(arena, &by_label, label->text, relations.count);
