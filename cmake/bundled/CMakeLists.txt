@@ -13,6 +13,7 @@ file(GLOB zlib_sources ${zlib_SOURCE_DIR}/*.c)
 list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]*\\.c$")
 add_library(zlib STATIC ${zlib_sources})
 target_include_directories(zlib SYSTEM PUBLIC ${zlib_SOURCE_DIR})
+target_compile_definitions(zlib PRIVATE fdopen=fdopen) # Or it takes macOS for classic Mac OS.
 
 # libzip's own build tests some sixty features, which takes minutes with a cross compiler. Every
 # target here has the few that reading an archive in memory needs.
