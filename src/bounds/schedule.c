@@ -181,8 +181,8 @@ static bool improve(Scheduler *scheduler, uint32_t start, uint32_t count, uint32
     mark_users(&window, true);
     bool is_found = search(&window, beam);
     mark_users(&window, false);
-    uint32_t before[WINDOW];
-    memcpy(before, scheduler->order + start, count * sizeof *before);
+    const uint32_t *before =
+        arena_copy(scheduler->scratch, scheduler->order + start, count * sizeof *before);
     for (uint32_t at = window.states.count - 1; is_found && at; at = window.states.items[at].parent)
         scheduler->order[start + --count] = before[window.states.items[at].task];
     arena_release(scheduler->scratch, mark);
