@@ -149,6 +149,13 @@ FRAGILE = {
         s = Shape(z)  k = Div(s, s)  t = Mul(s, k)  zeros = ConstantOfShape(t)
         m = ReduceMax<keepdims=0>(x)  u = Add(zeros, m)  y = Add(u, z)""",
     ),
+    "AveragePool": (
+        21,
+        "int64[1] one = {1}",
+        f"""{HIDDEN}  image = Unsqueeze(h, one)
+        z = AveragePool<kernel_shape=[1], strides=[3], auto_pad="SAME_LOWER", ceil_mode=1>(image)
+        y = Shape(z)""",
+    ),
     "Slice": (
         17,
         "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",

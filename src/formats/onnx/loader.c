@@ -159,9 +159,11 @@ static bool has_other_window_count(const Analysis *analysis, const Node *node)
             (small_item(node, "kernel_shape", i, 1) - 1) * small_item(node, "dilations", i, 1) + 1;
         int64_t room =
             size + small_item(node, "pads", i, 0) + small_item(node, "pads", count + i, 0) - span;
-        int64_t inferred = pads_to_same(node) ? (size + stride - 1) / stride
-                           : keeps_last       ? (room > 0 ? room + stride - 1 : room) / stride + 1
-                                              : found;
+        if (pads_to_same(node))
+            room = int_max(size - span, (size + stride - 1) / stride * stride - stride);
+        int64_t inferred = keeps_last           ? (room > 0 ? room + stride - 1 : room) / stride + 1
+                           : pads_to_same(node) ? room / stride + 1
+                                                : found;
         if (inferred != found)
             return true;
     }

@@ -19,6 +19,7 @@ typedef struct {
     bool *is_forgotten;   /* By Block id. */
     uint32_t *measures;   /* By ValueId: how many nodes give its sizes as numbers. */
     bool may_be_misled;   /* The loader may have a false shape for a result of the node at hand. */
+    int function_depth;
 } Shield;
 
 static void forget_block(Shield *shield, const Block *block);
@@ -45,6 +46,18 @@ static void forget_block(Shield *shield, const Block *block)
         forget_node(shield, block->nodes.items[i]);
 }
 
+/* The analysis keeps only what the calls of a function share, but the loader sees each call. */
+static bool has_size_for_each_call(const Analysis *analysis, const Node *node)
+{
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Abstract *input = analysis->values[node->inputs[i]];
+        for (int axis = 0; input && axis < input->shape.rank; axis++)
+            if (input->shape.sizes[axis] == EXPR_UNKNOWN)
+                return true;
+    }
+    return false;
+}
+
 /* The loader also infers a block that no run enters, such as the branch that squeezes an axis which
  * is not 1. It refuses the model if a node there cannot take the sizes that it would get. */
 static bool would_fail(Shield *shield, const Block *block)
@@ -67,7 +80,8 @@ static bool would_fail(Shield *shield, const Block *block)
         if (node->op->function || (node->flags & (NODE_HAS_BLOCKS | NODE_HAS_REFERENCES)) ||
             !analysis_rule(analysis, node))
             continue;
-        fails = !analysis_infer_node(analysis, node, outputs);
+        fails = !analysis_infer_node(analysis, node, outputs) ||
+                (shield->function_depth && has_size_for_each_call(analysis, node));
         for (uint32_t i = 0; i < node->output_count && !fails; i++)
             if (node->outputs[i] != NO_VALUE)
                 analysis->values[node->outputs[i]] = outputs[i];
@@ -207,7 +221,9 @@ static bool is_fragile(Shield *shield, const Node *node)
         return false;
     if (shield->is_fragile[body->id] == MAYBE) {
         shield->is_fragile[body->id] = NO;
+        shield->function_depth++;
         shield->is_fragile[body->id] = has_fragile_node(shield, body) ? YES : NO;
+        shield->function_depth--;
     }
     return shield->is_fragile[body->id] == YES;
 }
