@@ -81,7 +81,9 @@ if(SHAPEC_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
-  add_library(example OBJECT examples/shapes.c web/exports.c) # Gives clang-tidy their flags.
+  # This gives clang-tidy their flags. A real pass is declared by its row in the table.
+  add_library(example OBJECT examples/shapes.c examples/pass.c web/exports.c)
+  set_source_files_properties(examples/pass.c PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
   target_link_libraries(example PRIVATE shapec_core)
 endif()
 

@@ -77,6 +77,8 @@ static Str string_in(const Json *object, const char *key)
 /* The stack reads "key,path,class;key,path,class", from the outermost module in. */
 static Str innermost_module(Str stack)
 {
+    if (!stack.data)
+        return stack;
     size_t start = stack.size;
     while (start && stack.data[start - 1] != ';')
         start--;
