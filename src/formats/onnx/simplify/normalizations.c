@@ -66,9 +66,9 @@ void fuse_normalization(Rewrite *rewrite, Node *node)
 {
     if (onnx_opset(rewrite) < FIRST_OPSET_WITH_LAYER_NORMALIZATION || !node_is(node, "Div"))
         return;
-    ValueId x;
+    ValueId x = NO_VALUE;
     ValueId square = NO_VALUE;
-    ValueId term;
+    ValueId term = NO_VALUE;
     Node *mean = NULL;
     double epsilon;
     const Pattern *variance = ONCE(NODE(&mean, OP("ReduceMean", ONCE(ANY(&square)))));
