@@ -156,6 +156,14 @@ FRAGILE = {
         z = AveragePool<kernel_shape=[1], strides=[3], auto_pad="SAME_LOWER", ceil_mode=1>(image)
         y = Shape(z)""",
     ),
+    "a true shape that equals a false one": (
+        17,
+        """float[3] c = {1, 2, 3}, int64[1] end = {9223372036854775807}, int64[1] back = {-1},
+        int64[1] zero = {0}""",
+        f"""{HIDDEN}  flat = Reshape(h, back)  empty = Slice(flat, zero, zero)  more = Neg(empty)
+        turned = Slice(c, back, end, zero, back)  last = Neg(turned)
+        y = Concat<axis=0>(more, last)""",
+    ),
     "Slice": (
         17,
         "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] back = {-1}",

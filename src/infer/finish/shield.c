@@ -13,12 +13,12 @@ enum { LONGEST_CONDITION = 8 }; /* In nodes, from a tensor's sizes to a test of 
 typedef struct {
     Walk *walk;
     Analysis *analysis;
-    LoaderTest *tests;    /* By Op id. */
-    Tristate *is_fragile; /* By the Block id of a function's body. */
-    bool *is_read;        /* By ValueId. */
-    bool *is_forgotten;   /* By Block id. */
-    uint32_t *measures;   /* By ValueId: how many nodes give its sizes as numbers. */
-    bool may_be_misled;   /* The loader may have a false shape for a result of the node at hand. */
+    LoaderTest *tests;      /* By Op id. */
+    Tristate *is_fragile;   /* By the Block id of a function's body. */
+    bool *is_read;          /* By ValueId. */
+    bool *is_forgotten;     /* By Block id. */
+    uint32_t *measures;     /* By ValueId: how many nodes give its sizes as numbers. */
+    const Node *misleading; /* One for whose result the loader may have a false shape, or NULL. */
     int function_depth;
 } Shield;
 
@@ -210,7 +210,8 @@ static bool is_fragile(Shield *shield, const Node *node)
 {
     LoaderTest test = shield->tests[node->op->id];
     if (test && test(shield->analysis, node)) {
-        shield->may_be_misled |= !(node->flags & NODE_HAS_BLOCKS);
+        if (!(node->flags & NODE_HAS_BLOCKS))
+            shield->misleading = node;
         return true;
     }
     for (uint32_t i = 0; (node->flags & NODE_HAS_BLOCKS) && i < node->attribute_count; i++)
@@ -279,7 +280,7 @@ static void forget_sources(Shield *shield, bool *is_shielded)
     Arena *scratch = &shield->walk->context->scratch;
     shield->is_read = NEW_ARRAY(scratch, bool, model->values.count);
     shield->is_forgotten = NEW_ARRAY(scratch, bool, model->block_count);
-    const Node *last = NULL;
+    const Node *last = shield->misleading;
     for (uint32_t i = model->graph->nodes.count; i-- > 0;) {
         const Node *node = model->graph->nodes.items[i];
         for (uint32_t j = 0; j < node->output_count; j++)
@@ -295,38 +296,16 @@ static void forget_sources(Shield *shield, bool *is_shielded)
             reopen_input(shield, &shield->walk->given_inputs.items[i], last);
 }
 
-typedef struct {
-    bool *is_misjudged; /* By ValueId. */
-    bool is_read;
-} FalseShapes;
-
-static void note_false_shape(void *argument, ValueId id)
-{
-    FalseShapes *shapes = argument;
-    shapes->is_read |= shapes->is_misjudged[id];
-}
-
-/* The loader may have had a false shape all along. It would refuse a later node where that met a
- * true one, so the nodes that follow are shielded too. */
+/* The loader may have had a false shape all along. It would refuse a node where that met a true
+ * one, or let any tensor that truly has it share the memory. So then every node is shielded. */
 static bool find_fragile_nodes(Shield *shield, bool *is_shielded)
 {
-    const Model *model = shield->analysis->model;
-    FalseShapes shapes = {0};
+    const NodeVec *nodes = &shield->analysis->model->graph->nodes;
     bool has_any = false;
-    for (uint32_t i = 0; i < model->graph->nodes.count; i++) {
-        const Node *node = model->graph->nodes.items[i];
-        shield->may_be_misled = shapes.is_read = false;
-        if (shapes.is_misjudged)
-            node_visit_reads(node, note_false_shape, &shapes);
-        has_any |= is_shielded[i] = is_fragile(shield, node) || shapes.is_read;
-        if (!shield->may_be_misled && !shapes.is_read)
-            continue;
-        if (!shapes.is_misjudged)
-            shapes.is_misjudged =
-                NEW_ARRAY(&shield->walk->context->scratch, bool, model->values.count);
-        for (uint32_t j = 0; j < node->output_count; j++)
-            shapes.is_misjudged[node->outputs[j]] = node->outputs[j] != NO_VALUE;
-    }
+    for (uint32_t i = 0; i < nodes->count; i++)
+        has_any |= is_shielded[i] = is_fragile(shield, nodes->items[i]);
+    for (uint32_t i = 0; shield->misleading && i < nodes->count; i++)
+        is_shielded[i] = true;
     return has_any;
 }
 
