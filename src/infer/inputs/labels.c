@@ -11,29 +11,23 @@ bool walk_has_related_labels(const Walk *walk)
     return false;
 }
 
-/* By SymbolId of the separated walk: whether it is in an assumption that the names made needless,
- * and that no report lists. What follows from such an assumption is not forced. */
-static bool *find_unlisted(const Walk *walk, const Walk *separated)
+/* By SymbolId: whether it is in an assumption. A report states that assumption for the name and not
+ * for the axis, or not at all, so a relation that may follow from it is not forced. */
+static bool *find_assumed(const Walk *separated)
 {
-    Arena *scratch = &walk->context->scratch;
+    Arena *scratch = &separated->context->scratch;
     const Sym *sym = separated->analysis->sym;
-    StrMap listed = {0};
-    for (uint32_t i = 0; i < walk->assumptions.count; i++)
-        strmap_put(scratch, &listed,
-                   (Str){(const char *)&walk->assumptions.items[i].node, sizeof(void *)}, 0);
-    bool *is_unlisted = NEW_ARRAY(scratch, bool, sym_symbol_count(sym));
+    bool *is_assumed = NEW_ARRAY(scratch, bool, sym_symbol_count(sym));
     for (uint32_t i = 0; i < separated->assumptions.count; i++) {
-        const Condition *assumption = &separated->assumptions.items[i];
         SymbolIdVec ids = {0};
-        if (!strmap_find(&listed, (Str){(const char *)&assumption->node, sizeof(void *)}))
-            expr_collect_symbols(sym, assumption->holds, scratch, &ids);
+        expr_collect_symbols(sym, separated->assumptions.items[i].holds, scratch, &ids);
         for (uint32_t j = 0; j < ids.count; j++)
-            is_unlisted[ids.items[j]] = true;
+            is_assumed[ids.items[j]] = true;
     }
-    return is_unlisted;
+    return is_assumed;
 }
 
-static bool is_forced(const Walk *separated, const bool *is_unlisted, const AxisLabel *label,
+static bool is_forced(const Walk *separated, const bool *is_assumed, const AxisLabel *label,
                       uint32_t index)
 {
     if (!separated || index >= separated->labels.count)
@@ -41,7 +35,7 @@ static bool is_forced(const Walk *separated, const bool *is_unlisted, const Axis
     const AxisLabel *own = &separated->labels.items[index];
     Sym *sym = separated->analysis->sym;
     SymbolId id;
-    if (expr_as_symbol(sym, own->size, &id) && is_unlisted[id])
+    if (expr_as_symbol(sym, own->size, &id) && is_assumed[id])
         return false;
     return own->input == label->input && own->axis == label->axis &&
            sym_holds(sym, expr_eq(sym, own->size, own->stated));
@@ -58,10 +52,10 @@ void walk_assume_labels(Walk *walk, const Walk *separated)
     Arena *arena = walk->arena;
     VEC(Relation) relations = {0};
     StrMap by_label = {0};
-    const bool *is_unlisted = separated ? find_unlisted(walk, separated) : NULL;
+    const bool *is_assumed = separated ? find_assumed(separated) : NULL;
     for (uint32_t i = 0; i < walk->labels.count; i++) {
         const AxisLabel *label = &walk->labels.items[i];
-        if (!label->name.size || is_forced(separated, is_unlisted, label, i))
+        if (!label->name.size || is_forced(separated, is_assumed, label, i))
             continue;
         if (!strmap_find(&by_label, label->text)) {
             strmap_put(arena, &by_label, label->text, relations.count);
