@@ -2,7 +2,15 @@
 
 import pytest
 
-from support import make_feeds, parse_model, run, run_json, runtime_session, runtime_values
+from support import (
+    make_feeds,
+    node_model,
+    parse_model,
+    run,
+    run_json,
+    runtime_session,
+    runtime_values,
+)
 
 # Halves each side three times and doubles it back, like a U-Net.
 UNET = """
@@ -155,3 +163,17 @@ def test_many_pins():
     for wrong in ({"s150": 9}, {"s3": 9, "s150": 9}):
         dims = (f"{name}={size}" for name, size in (sizes | wrong).items())
         assert check(text, *dims, status=1)["nearest"] == [sizes, sizes | dict.fromkeys(wrong, 12)]
+
+
+@pytest.mark.parametrize(
+    ("op", "attributes"),
+    [
+        ("Scaler", {"scale": [1.0], "offset": [0.0]}),
+        ("Imputer", {"imputed_value_floats": [1.0]}),
+        ("Normalizer", {"norm": "L1"}),
+    ],
+)
+def test_a_scalar_has_no_features(op, attributes):
+    for shape, outcome in (("[]", "fails"), ("[2]", "runs")):
+        model = node_model(op, shape, domain="ai.onnx.ml", **attributes)
+        assert run_json("check", model, status=None)["outcome"] == outcome

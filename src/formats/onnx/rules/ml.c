@@ -78,6 +78,19 @@ static void weigh_support_vectors(Rule *rule, int64_t vectors, int64_t linear_ro
                    vectors ? vectors : linear_rows);
 }
 
+/* The runtime finds no features in a scalar. */
+static void infer_per_feature(Rule *rule)
+{
+    shape_require_rank(rule, "the input", rule_shape(rule, 0), 1, LIMIT_RANK);
+    onnx_infer_like_input(rule);
+}
+
+static void infer_normalizer(Rule *rule)
+{
+    shape_require_rank(rule, "the input", rule_shape(rule, 0), 1, 2);
+    onnx_infer_like_input(rule);
+}
+
 /* An attribute holds one number, or one for each feature. */
 static void infer_scaler(Rule *rule)
 {
@@ -88,7 +101,7 @@ static void infer_scaler(Rule *rule)
             rule_doubt_unless(rule, expr_eq(rule->sym, count, feature_count(rule)),
                               "the features may not match the scales");
     }
-    onnx_infer_like_input(rule);
+    infer_per_feature(rule);
 }
 
 /* One set of coefficients gives the scores of two classes. */
@@ -252,7 +265,7 @@ static const OpRule rows[] = {
     {"CategoryMapper", 1, {1, 1}, {1, 1}, infer_category_mapper, EFFORT(PER_OUTPUT)},
     {"DictVectorizer", 1, {1, 1}, {1, 1}, infer_dict_vectorizer, EFFORT(COPY)},
     {"FeatureVectorizer", 1, {1, MANY}, {1, 1}, infer_feature_vectorizer, EFFORT(COPY)},
-    {"Imputer", 1, {1, 1}, {1, 1}, onnx_infer_like_input, EFFORT(PER_OUTPUT)},
+    {"Imputer", 1, {1, 1}, {1, 1}, infer_per_feature, EFFORT(PER_OUTPUT)},
     {"LabelEncoder", 1, {1, 1}, {1, 1}, infer_category_mapper, EFFORT(PER_OUTPUT)},
     {"LabelEncoder", 2, {1, 1}, {1, 1}, infer_label_encoder, EFFORT(PER_OUTPUT)},
     {"LinearClassifier", 1, {1, 1}, {2, 2}, .infer = infer_linear_classifier},
@@ -261,7 +274,7 @@ static const OpRule rows[] = {
      1,
      {1, 1},
      {1, 1},
-     onnx_infer_like_input,
+     infer_normalizer,
      .variant = DTYPE_FLOAT32,
      EFFORT(PER_OUTPUT)},
     {"OneHotEncoder", 1, {1, 1}, {1, 1}, infer_one_hot_encoder, EFFORT(COPY)},
