@@ -22,7 +22,6 @@ GRAPHS ?= 100000
 SEED ?= 0
 TARGETS ?= onnx caffe2 pt2 ir rules expressions
 FUZZ_SECONDS ?= 600
-WEB_BUILD_TYPE ?= MinSizeRel
 JOBS ?= $(shell nproc)
 VENV_PYTHON = $(CURDIR)/.venv/bin/python
 BUILD_PACKAGES = gcc libc6-dev binutils cmake pkg-config libyajl-dev libzip-dev libxxhash-dev
@@ -159,7 +158,7 @@ macos: .venv/cmake/toolchains.installed
 web: export NODE_PATH = /usr/share/nodejs
 web:
 	@scripts/install-packages emscripten $(if $(shell command -v npm),,npm)
-	$(call configure_cross,web,-DCMAKE_BUILD_TYPE=$(WEB_BUILD_TYPE),emcmake)
+	$(call configure_cross,web,-DCMAKE_BUILD_TYPE=MinSizeRel,emcmake)
 	cmake --build build-web --parallel $(JOBS) --target shapec_web
 	node web/assemble.js build-web dist
 	npm pack --silent --pack-destination dist ./build-web/package

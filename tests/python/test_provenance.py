@@ -8,7 +8,7 @@ from onnx import helper
 from support import infer, infer_error, parse_model, run, run_json, save
 from torch_support import meta, node, program, write_zip
 
-TRACE = """  File "/work/net.py", line 40, in forward
+TRACE = """  File "/home/user/net.py", line 40, in forward
     return self.head(x)
   File "C:\\work\\head.py", line 12, in forward
     return self.table[: len(x)] + x
