@@ -156,7 +156,13 @@ def test_a_functionalized_operator_returns_its_bases(archive):
 
 @pytest.mark.parametrize("top", ["models/", "data/", "my model.v2/", ""])
 def test_the_top_folder_may_have_any_name(tmp_path, top):
-    path = write_zip(tmp_path / "a.pt2", {f"{top}models/model.json": program(X, RELU)})
+    path = write_zip(
+        tmp_path / "a.pt2",
+        {
+            f"{top}models/model.json": program(X, RELU),
+            f"{top}data/weights/model_weights_config.json": {"config": {}},
+        },
+    )
     assert infer(path).shape("y") == ["s0", 4]
 
 

@@ -63,6 +63,9 @@ static bool is_program(Str entry, size_t top, Program *program)
     Str name = str_slice(entry, top, entry.size);
     if (!str_take_prefix(&name, "models/") || !str_ends_with(name, STR(".json")))
         return false;
+    /* In a top folder that is called "models", this may be any other file of the archive. */
+    if (!top && str_find(name, '/') < name.size)
+        return false;
     name.size -= strlen(".json");
     *program = (Program){entry, str_slice(entry, 0, top), name};
     return true;
