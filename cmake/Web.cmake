@@ -16,5 +16,6 @@ target_link_options(shapec_web PRIVATE
   --no-entry
   -sMODULARIZE -sEXPORT_NAME=createCore -sDYNAMIC_EXECUTION=0
   -sEXPORTED_RUNTIME_METHODS=FS,ccall -sFORCE_FILESYSTEM
+  -sNODEJS_CATCH_EXIT=0 -sNODEJS_CATCH_REJECTION=0 # Or each call adds handlers to the host process.
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sINITIAL_MEMORY=32MB -sTOTAL_STACK=8MB)
 set_target_properties(shapec_web PROPERTIES OUTPUT_NAME core)

@@ -148,12 +148,14 @@ def test_node_gives_the_native_answers(model, split_model):
             check: await shapec.check(bytes, { dims: { height: 4 } }),
             error: [error instanceof shapec.ShapecError, error.status],
             names: Object.keys(shapec),
+            handlers: process.listenerCount("uncaughtException"),
         }));
     """)
     answers = json.loads(printed)
     assert answers["infer"] == run_json("infer", model, "--dim", "batch=1..")
     assert answers["cost"] == run_json("cost", split_model)
     assert answers["check"]["outcome"] == "fails" and answers["error"] == [True, 1]
+    assert answers["handlers"] == 0
     declarations = Path("node_modules/shapec/index.d.ts").read_text()
     declared = re.findall(r"export (?:function|class) (\w+)", declarations)
     assert set(declared) == set(answers["names"]) - {"default", "module.exports"}
