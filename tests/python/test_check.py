@@ -177,3 +177,8 @@ def test_a_scalar_has_no_features(op, attributes):
     for shape, outcome in (("[]", "fails"), ("[2]", "runs")):
         model = node_model(op, shape, domain="ai.onnx.ml", **attributes)
         assert run_json("check", model, status=None)["outcome"] == outcome
+
+
+def test_surplus_scales_are_not_promised_to_run():
+    model = node_model("Upsample", "[4]", [1.0, 1.0], opset=9)
+    assert run_json("check", model, status=None)["outcome"] == "depends"

@@ -103,8 +103,10 @@ static void resize_by_scales(Rule *rule, const Element *scales, int length)
         Expr *size = &resizing.sizes[resizing.axes[i]];
         *size = scaled_size(rule, *size, scales ? scales[i] : ELEMENT_UNKNOWN);
     }
-    if (has_surplus)
+    if (has_surplus) {
         rule_require(rule, is_idle(rule->sym, &resizing), "there are more scales than axes");
+        rule_doubt(rule, "it has more scales than axes, which not every kernel overlooks");
+    }
     set_resized(rule, &resizing);
 }
 
