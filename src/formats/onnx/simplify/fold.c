@@ -62,6 +62,12 @@ static bool reads_only_constants(const Folder *folder, const Node *node)
     return node->input_count && node->output_count;
 }
 
+/* The runtime computes a chain of float16 nodes in float32, and rounds only at its end. */
+static bool is_half(Rewrite *rewrite, const Node *node)
+{
+    return node->outputs[0] != NO_VALUE && dtype_of(rewrite, node->outputs[0]) == DTYPE_FLOAT16;
+}
+
 static void evaluate_node(Rewrite *rewrite, Node *node, void *user)
 {
     Folder *folder = user;
@@ -69,7 +75,8 @@ static void evaluate_node(Rewrite *rewrite, Node *node, void *user)
         reads_only_constants(folder, node) ? onnx_find_evaluator(node->op) : NULL;
     /* Until Constant took every type, an Identity was how a block gave a constant as its output. */
     if (!row || (node->flags & NODE_KEEPS_FORM) ||
-        (row->is_approximate && feeds_step(rewrite, node->outputs[0])) ||
+        ((row->is_approximate || is_half(rewrite, node)) &&
+         feeds_step(rewrite, node->outputs[0])) ||
         (node_is(node, "Identity") && onnx_opset(rewrite) < FIRST_OPSET_WITH_ANY_CONSTANT))
         return;
     const Tensor **inputs = NEW_ARRAY(folder->arena, const Tensor *, node->input_count);
