@@ -20,6 +20,12 @@ def test_random_graphs_show_no_fault(mode):
     assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 180
 
 
+def test_a_count_of_elements_behind_a_new_node():
+    """This graph has a NonZero that reads a node which a rewrite added."""
+    command = [sys.executable, "-m", "differential", "--graphs", "1", "--seed", "23000199"]
+    subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=True)
+
+
 def shown_to_shapec(monkeypatch, old, new, unless=None):
     """Makes the program see another operator than the one that runs."""
     from differential import ask

@@ -15,7 +15,8 @@ static bool keeps_zeros(Rule *rule, const Node *node)
             return true;
     const Abstract *from = walk_value(rule->walk, node->inputs[0]);
     const Abstract *to = walk_value(rule->walk, node->outputs[0]);
-    if (from->kind != ABSTRACT_TENSOR || to->kind != ABSTRACT_TENSOR)
+    /* A node that a pass has just added may have no result yet. */
+    if (!to || from->kind != ABSTRACT_TENSOR || to->kind != ABSTRACT_TENSOR)
         return false;
     if (str_is(node->op->name, "Cast"))
         return (from->dtype == DTYPE_BOOL && dtype_bits(to->dtype) >= 32) ||
