@@ -1,11 +1,7 @@
-#include "cli/command.h"
+#include "cli/specialize.h"
 #include "cli/terminal.h"
 #include "system/system.h"
 
-extern const Option cut_inputs_option, cut_outputs_option;
-static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
-static const Option inline_functions_option = {"inline-functions", 0, NULL,
-                                               "Replace calls by the function's body", NULL};
 /* The Python package takes this option out, and acts on it once the model has been written. */
 static const Option verify_option = {"verify", 0, NULL, "Compare both models in ONNX Runtime",
                                      NULL};
@@ -37,14 +33,7 @@ static ExitStatus run_simplify(Invocation *invocation)
         shapec_simplify(invocation->model, invocation->options, &settings, &invocation->analysis);
     progress_finish(&bar);
     CLI_CALL(invocation, status);
-    cli_warn(invocation->analysis);
-    CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
-    CLI_TRY(cli_save(invocation, invocation->analysis));
-    shapec_string view;
-    CLI_CALL(invocation, shapec_specialize_view(invocation->model, invocation->analysis,
-                                                cli_view_flags(invocation), &view));
-    cli_print(view);
-    return EXIT_DONE;
+    return cli_finish_rewrite(invocation);
 }
 
 const Command simplify_command = {

@@ -8,9 +8,9 @@ enum { MOST_PASSES = 64, LONGEST_PASS_NAME = 64, LONGEST_VALUE_NAME = 4096 };
 
 static const Option passes_option = {"passes", 0, "NAME,...", "Run these passes, in this order",
                                      NULL};
-static const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
-static const Option inline_functions_option = {"inline-functions", 0, NULL,
-                                               "Replace calls by the function's body", NULL};
+const Option skip_option = {"skip", 0, "NAME,...", "Leave these passes out", NULL};
+const Option inline_functions_option = {"inline-functions", 0, NULL,
+                                        "Replace calls by the function's body", NULL};
 static const Option log_passes_option = {"log-passes", 0, NULL, "Show each pass and its time",
                                          NULL};
 
@@ -125,12 +125,8 @@ static ExitStatus specialize(Invocation *invocation, shapec_passes **passes)
                                                     &invocation->analysis));
 }
 
-static ExitStatus run_specialize(Invocation *invocation)
+ExitStatus cli_finish_rewrite(const Invocation *invocation)
 {
-    shapec_passes *passes = NULL;
-    ExitStatus status = specialize(invocation, &passes);
-    shapec_passes_free(passes);
-    CLI_TRY(status);
     cli_warn(invocation->analysis);
     CLI_TRY(cli_enforce_strict(invocation, invocation->analysis));
     CLI_TRY(cli_save(invocation, invocation->analysis));
@@ -139,6 +135,15 @@ static ExitStatus run_specialize(Invocation *invocation)
                                                 cli_view_flags(invocation), &view));
     cli_print(view);
     return EXIT_DONE;
+}
+
+static ExitStatus run_specialize(Invocation *invocation)
+{
+    shapec_passes *passes = NULL;
+    ExitStatus status = specialize(invocation, &passes);
+    shapec_passes_free(passes);
+    CLI_TRY(status);
+    return cli_finish_rewrite(invocation);
 }
 
 const Command specialize_command = {

@@ -14,18 +14,12 @@ static const Abstract *known_value(const Analysis *analysis, ValueId id)
 
 static const Abstract *input_of(const Analysis *analysis, const Node *node, uint32_t index)
 {
-    return known_value(analysis, index < node->input_count ? node->inputs[index] : NO_VALUE);
+    return known_value(analysis, node_input(node, index));
 }
 
 static Shape result_of(const Analysis *analysis, const Node *node)
 {
     return known_value(analysis, node->output_count ? node->outputs[0] : NO_VALUE)->shape;
-}
-
-static const Literal *attribute_of(const Node *node, const char *name, LiteralKind kind)
-{
-    const Literal *value = attributes_find(node->attributes, node->attribute_count, str_of(name));
-    return value && value->kind == kind ? value : NULL;
 }
 
 /* -1 unless it is a number. */
@@ -40,7 +34,7 @@ static int64_t fixed_size(const Analysis *analysis, Shape shape, int axis)
 /* An item of a list of integers, within 32 bits so that a product of two cannot overflow. */
 static int64_t small_item(const Node *node, const char *name, int index, int64_t fallback)
 {
-    const Literal *list = attribute_of(node, name, LITERAL_INTS);
+    const Literal *list = node_attribute(node, name, LITERAL_INTS);
     return list && (uint32_t)index < list->count
                ? int_max(int_min(list->integers[index], INT32_MAX), INT32_MIN)
                : fallback;
@@ -48,7 +42,7 @@ static int64_t small_item(const Node *node, const char *name, int index, int64_t
 
 static bool pads_to_same(const Node *node)
 {
-    const Literal *mode = attribute_of(node, "auto_pad", LITERAL_STRING);
+    const Literal *mode = node_attribute(node, "auto_pad", LITERAL_STRING);
     return mode && str_starts_with(mode->string, STR("SAME"));
 }
 
@@ -90,7 +84,7 @@ static bool has_fixed_cache_only(const Analysis *analysis, const Node *node)
 /* The kernel overlooks the other sizes of an empty input. The loader makes them the result's. */
 static bool has_mismatched_parts(const Analysis *analysis, const Node *node)
 {
-    const Literal *joined = attribute_of(node, "axis", LITERAL_INT);
+    const Literal *joined = node_attribute(node, "axis", LITERAL_INT);
     Shape result = result_of(analysis, node);
     for (uint32_t i = 0; joined && i < node->input_count; i++) {
         Shape part = input_of(analysis, node, i)->shape;
@@ -121,8 +115,8 @@ static bool has_unusual_output_size(const Analysis *analysis, const Node *node)
  * have any, unless a rewrite is about to prune it. */
 static bool has_unlike_branches(const Analysis *analysis, const Node *node)
 {
-    const Literal *then = attribute_of(node, "then_branch", LITERAL_BLOCK);
-    const Literal *otherwise = attribute_of(node, "else_branch", LITERAL_BLOCK);
+    const Literal *then = node_attribute(node, "then_branch", LITERAL_BLOCK);
+    const Literal *otherwise = node_attribute(node, "else_branch", LITERAL_BLOCK);
     if (node->op->version >= 11 || !then || !otherwise)
         return false;
     if (!analysis->block_runs[then->block->id] || !analysis->block_runs[otherwise->block->id])
@@ -146,7 +140,7 @@ static bool has_unlike_branches(const Analysis *analysis, const Node *node)
 static bool has_other_window_count(const Analysis *analysis, const Node *node)
 {
     Shape image = input_of(analysis, node, 0)->shape;
-    const Literal *rounds_up = attribute_of(node, "ceil_mode", LITERAL_INT);
+    const Literal *rounds_up = node_attribute(node, "ceil_mode", LITERAL_INT);
     bool keeps_last = rounds_up && rounds_up->integer && node->op->version < 22;
     int count = image.rank - 2;
     for (int i = 0; i < count; i++) {
@@ -198,8 +192,8 @@ static bool has_empty_target(const Analysis *analysis, const Node *node)
  * is kept, the kernel and the loader disagree on an axis that counts from the back. */
 static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
 {
-    const Literal *policy = attribute_of(node, "keep_aspect_ratio_policy", LITERAL_STRING);
-    const Literal *axes = attribute_of(node, "axes", LITERAL_INTS);
+    const Literal *policy = node_attribute(node, "keep_aspect_ratio_policy", LITERAL_STRING);
+    const Literal *axes = node_attribute(node, "axes", LITERAL_INTS);
     for (uint32_t i = 0; policy && !str_is(policy->string, "stretch") && axes && i < axes->count;
          i++)
         if (axes->integers[i] < 0)
