@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { LONGEST_HEADER = 2 * LONGEST_VARINT };
+enum { LONGEST_HEADER = 2 * LONGEST_VARINT, FEW_NUMBERS = 8 };
 
 void proto_fail(const ProtoFile *file, const char *at)
 {
@@ -26,6 +26,18 @@ void proto_descend(ProtoFile *file, const char *what)
 void proto_ascend(ProtoFile *file)
 {
     file->depth--;
+}
+
+ProtoVarint proto_long_varint(const ProtoFile *file, const char *at, const char *end)
+{
+    ProtoVarint varint = {0, at};
+    for (int shift = 0; shift < 64 && varint.end != end; shift += 7) {
+        unsigned char byte = (unsigned char)*varint.end++;
+        varint.value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return varint;
+    }
+    proto_fail(file, at);
 }
 
 const char *proto_skip(const ProtoFile *file, const char *at, const char *end, uint64_t tag)
@@ -104,7 +116,7 @@ ProtoNumbers proto_numbers(const ProtoFile *file, Str message, uint32_t tag)
     return (ProtoNumbers){proto_cursor(file, message), proto_cursor(file, (Str){0}), tag};
 }
 
-bool proto_next_number(ProtoNumbers *numbers, uint64_t *value)
+__attribute__((always_inline)) static inline bool next_number(ProtoNumbers *numbers, uint64_t *value)
 {
     ProtoCursor *packed = &numbers->packed;
     while (packed->at == packed->end) {
@@ -128,6 +140,11 @@ bool proto_next_number(ProtoNumbers *numbers, uint64_t *value)
     return true;
 }
 
+bool proto_next_number(ProtoNumbers *numbers, uint64_t *value)
+{
+    return next_number(numbers, value);
+}
+
 static void count_item(const ProtoFile *file, uint32_t *count)
 {
     if (++*count == UINT32_MAX)
@@ -146,9 +163,19 @@ static uint32_t count_numbers(ProtoNumbers numbers)
 int64_t *proto_ints(Arena *arena, const ProtoFile *file, Str message, uint32_t number,
                     uint32_t *count)
 {
+    /* Most lists are a few sizes, and are read only once. */
+    int64_t few[FEW_NUMBERS];
     ProtoNumbers numbers = proto_numbers(file, message, TAG_VARINT(number));
-    *count = count_numbers(numbers);
-    int64_t *items = NEW_ARRAY(arena, int64_t, *count);
+    *count = 0;
+    for (uint64_t value; next_number(&numbers, &value); count_item(file, count))
+        few[*count % FEW_NUMBERS] = (int64_t)value;
+    int64_t *items = arena_alloc(arena, arena_array_size(arena, *count, sizeof *items));
+    if (*count <= FEW_NUMBERS) {
+        for (uint32_t i = 0; i < *count; i++)
+            items[i] = few[i];
+        return items;
+    }
+    numbers = proto_numbers(file, message, TAG_VARINT(number));
     uint64_t value;
     for (uint32_t i = 0; i < *count && proto_next_number(&numbers, &value); i++)
         items[i] = (int64_t)value;
@@ -195,8 +222,9 @@ static size_t encode_header(char *out, uint32_t tag, uint64_t value)
 
 static void put_header(Text *text, uint32_t tag, uint64_t value)
 {
-    char header[LONGEST_HEADER];
-    text_str(text, (Str){header, encode_header(header, tag, value)});
+    if (text->capacity - text->size < LONGEST_HEADER)
+        text_reserve(text, LONGEST_HEADER);
+    text->size += encode_header(text->data + text->size, tag, value);
 }
 
 void proto_put_varint(Text *text, uint32_t number, uint64_t value)

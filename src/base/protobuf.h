@@ -52,19 +52,28 @@ static inline ProtoCursor proto_cursor(const ProtoFile *file, Str message)
                          message.size ? message.data + message.size : message.data};
 }
 
-static inline uint64_t proto_varint(ProtoCursor *cursor)
+typedef struct {
+    uint64_t value;
+    const char *end;
+} ProtoVarint;
+
+/* For proto_varint. It takes no cursor, so that the caller's can stay in registers. */
+ProtoVarint proto_long_varint(const ProtoFile *file, const char *at, const char *end);
+
+__attribute__((always_inline)) static inline uint64_t proto_varint(ProtoCursor *cursor)
 {
-    const char *start = cursor->at;
-    if (__builtin_expect(start != cursor->end && (signed char)*start >= 0, 1))
-        return (uint64_t)*cursor->at++;
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64 && cursor->at != cursor->end; shift += 7) {
-        unsigned char byte = (unsigned char)*cursor->at++;
-        value |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return value;
+    const signed char *start = (const signed char *)cursor->at;
+    if (__builtin_expect(cursor->at != cursor->end && start[0] >= 0, 1)) {
+        cursor->at++;
+        return (uint64_t)start[0];
     }
-    proto_fail(cursor->file, start);
+    if (cursor->end - cursor->at >= 2 && start[1] >= 0) {
+        cursor->at += 2;
+        return (uint64_t)(start[0] & 0x7F) | (uint64_t)start[1] << 7;
+    }
+    ProtoVarint varint = proto_long_varint(cursor->file, cursor->at, cursor->end);
+    cursor->at = varint.end;
+    return varint.value;
 }
 
 /* For proto_next: the end of a fixed-width field or a group, and the value of such a field. */
@@ -93,6 +102,26 @@ __attribute__((always_inline)) static inline bool proto_next(ProtoCursor *cursor
         cursor->at = proto_skip(cursor->file, payload, cursor->end, tag);
         field->value = proto_fixed(payload, cursor->at);
     }
+    field->whole = (Str){start, (size_t)(cursor->at - start)};
+    return true;
+}
+
+enum { MOST_SHORT_NUMBER = 15 }; /* Up to here a tag is one byte. */
+
+/* Takes the next field if it is a string or a message of this number, which is a short one. Writers
+ * put fields in the order of their numbers, so a reader can try those that it expects. */
+__attribute__((always_inline)) static inline bool proto_next_is(ProtoCursor *cursor,
+                                                                uint32_t number, ProtoField *field)
+{
+    const char *start = cursor->at;
+    if (start == cursor->end || (unsigned char)*start != TAG_BYTES(number))
+        return false;
+    cursor->at++;
+    uint64_t size = proto_varint(cursor);
+    if (size > (uint64_t)(cursor->end - cursor->at))
+        proto_fail(cursor->file, start);
+    *field = (ProtoField){TAG_BYTES(number), .bytes = {cursor->at, (size_t)size}};
+    cursor->at += size;
     field->whole = (Str){start, (size_t)(cursor->at - start)};
     return true;
 }

@@ -35,9 +35,10 @@ static inline bool table_next(Probe *probe, uint32_t *id)
 {
     const Table *table = probe->table;
     while (table->slots) {
-        TableSlot slot = table->slots[probe->position++ & table->mask];
+        TableSlot slot = table->slots[probe->position & table->mask];
         if (!slot.entry)
             break;
+        probe->position++;
         if (slot.hash == probe->hash) {
             *id = slot.entry - 1;
             return true;
@@ -49,6 +50,18 @@ static inline bool table_next(Probe *probe, uint32_t *id)
 /* After this, inserting up to `count` ids in all cannot fail. */
 void table_reserve(Arena *arena, Table *table, size_t count);
 void table_insert(Arena *arena, Table *table, uint64_t hash, uint32_t id);
+
+/* The same, after a probe of this table has ended, and if nothing has changed the table since. */
+static inline void table_insert_after(Arena *arena, Table *table, Probe probe, uint32_t id)
+{
+    if (table->count >= table->mask / 2) {
+        table_insert(arena, table, probe.hash, id);
+        return;
+    }
+    table->slots[probe.position & table->mask] = (TableSlot){probe.hash, id + 1};
+    table->count++;
+}
+
 /* The id must be in the table, under this hash. */
 void table_remove(Table *table, uint64_t hash, uint32_t id);
 

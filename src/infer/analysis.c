@@ -1,13 +1,13 @@
 #include "infer/analysis.h"
 
+#include "base/integer.h"
 #include "base/limits.h"
 #include "infer/finish/finish.h"
 #include "infer/inputs/constraints.h"
 
-/* Walks the whole model, and leaves what it learnt in scope. `earlier` is an analysis of the same
- * model that saves work on its constants, or NULL. */
+/* Walks the whole model, and leaves what it learnt in scope. */
 static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
-                        const InferOptions *options, const Analysis *earlier)
+                        const InferOptions *options)
 {
     Analysis *analysis = NEW(arena, Analysis);
     analysis->arena = arena;
@@ -16,7 +16,8 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     sym_limit_to_64_bits(analysis->sym);
     if (options->forgoes_searches)
         sym_forgo_searches(analysis->sym);
-    analysis->pool = (Pool){.arena = arena, .sym = analysis->sym};
+    analysis->pool = pool_new(arena, analysis->sym,
+                              (size_t)int_min(model->values.count, USUAL_DISTINCT_NODES) / 2);
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
     analysis->dialect = arena_copy(arena, dialect, sizeof *dialect);
     analysis->options = options_duplicate(arena, options);
@@ -32,8 +33,6 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
         .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
                        BLOCK_COST * (size_t)model->block_count,
     };
-    if (earlier)
-        walk_reuse(walk, earlier);
     walk_bind_inputs(walk);
     ledger_open(walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
@@ -57,7 +56,7 @@ static void assume_unforced_labels(void *argument)
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
     walk_assume_labels(
-        walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options, walk->analysis));
+        walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
     cleanup_pop(walk->context);
 }
 
@@ -81,7 +80,7 @@ static void blame_guards(void *argument)
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
     walk_blame_guards(walk,
-                      walk_model(&arena, walk->analysis->model, walk->dialect, &options, NULL));
+                      walk_model(&arena, walk->analysis->model, walk->dialect, &options));
     cleanup_pop(walk->context);
 }
 
@@ -119,7 +118,7 @@ static void analyze_without_pins(void *argument)
                   narrowed->walk->late_options.count;
     if (!pins && options.input_count == narrowed->options->input_count)
         return;
-    Walk *walk = walk_model(job->arena, narrowed->model, narrowed->dialect, &options, NULL);
+    Walk *walk = walk_model(job->arena, narrowed->model, narrowed->dialect, &options);
     walk_settle_values(walk);
     walk_name_symbols(walk, NULL);
     job->general = walk->analysis;
@@ -144,12 +143,12 @@ static void finish_walk(Walk *walk)
     cleanup_pop(walk->context);
 }
 
-static Analysis *analyze_after(Arena *arena, const Model *model, const Dialect *dialect,
-                               const InferOptions *options, const Analysis *earlier)
+Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
+                  const InferOptions *options)
 {
     Arena *scratch = &arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    Walk *walk = walk_model(arena, model, dialect, options, earlier);
+    Walk *walk = walk_model(arena, model, dialect, options);
     bool relies_on_names = !options->separates_axes && walk_has_related_labels(walk);
     walk->analysis->is_conditional |= relies_on_names;
     if (!options->shapes_only && walk_has_guards(walk) &&
@@ -162,12 +161,6 @@ static Analysis *analyze_after(Arena *arena, const Model *model, const Dialect *
     return walk->analysis;
 }
 
-Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
-                  const InferOptions *options)
-{
-    return analyze_after(arena, model, dialect, options, NULL);
-}
-
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
 {
     if (analysis->unconditional)
@@ -177,5 +170,5 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
     InferOptions options = *analysis->options;
     options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
     options.trusts_as_loader = options.forgoes_searches = true;
-    return analyze_after(arena, analysis->model, analysis->dialect, &options, analysis);
+    return analyze(arena, analysis->model, analysis->dialect, &options);
 }

@@ -22,12 +22,6 @@ Block *model_add_block(Model *model)
     return block;
 }
 
-ValueId model_add_value(Model *model, Str name)
-{
-    VEC_PUSH(model->arena, &model->values, (Value){.name = name});
-    return model->values.count - 1;
-}
-
 Op *model_intern_op(Model *model, Str domain, Str name, Str overload, int64_t version)
 {
     uint64_t hash = hash_mix(hash_str(name), domain.size + overload.size);

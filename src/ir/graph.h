@@ -120,8 +120,14 @@ Model *model_new(Arena *arena, Str path, Str source);
 /* A copy to edit, with the same ids. It shares names, types, tensors and `format_data`. */
 Model *model_copy(Arena *arena, const Model *model);
 Block *model_add_block(Model *model);
-ValueId model_add_value(Model *model, Str name);
 Op *model_intern_op(Model *model, Str domain, Str name, Str overload, int64_t version);
+
+static inline ValueId model_add_value(Model *model, Str name)
+{
+    VEC_RESERVE(model->arena, &model->values, (size_t)model->values.count + 1);
+    model->values.items[model->values.count] = (Value){.name = name};
+    return model->values.count++;
+}
 
 /* Valid until the next model_add_value. */
 static inline Value *model_value(const Model *model, ValueId id)

@@ -39,13 +39,19 @@ static Outline outline_of(const Reader *reader, Str message)
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&reader->file->proto, message);
          proto_next(&cursor, &field);) {
-        if (TAG_WIRE(field.tag) != WIRE_BYTES || TAG_NUMBER(field.tag) >= FIELD_COUNT)
+        uint32_t number = TAG_NUMBER(field.tag);
+        if (TAG_WIRE(field.tag) != WIRE_BYTES || number >= FIELD_COUNT)
             continue;
-        FieldRun *run = &outline.runs[TAG_NUMBER(field.tag)];
-        run_extend(run, field.whole);
-        outline.sizes[TAG_NUMBER(field.tag)] += field.whole.size;
-        if (run->count == INT32_MAX)
+        const char *start = field.whole.data;
+        size_t count = 1;
+        while (number <= MOST_SHORT_NUMBER && proto_next_is(&cursor, number, &field))
+            count++;
+        FieldRun *run = &outline.runs[number];
+        if (run->count + count >= INT32_MAX)
             onnx_fail(reader->file, ERROR_LIMIT, "a list is too long");
+        run_extend(run, (Str){start, (size_t)(cursor.at - start)});
+        run->count += (uint32_t)count - 1;
+        outline.sizes[number] += (size_t)(cursor.at - start);
     }
     return outline;
 }

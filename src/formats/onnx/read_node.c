@@ -168,41 +168,63 @@ static void read_operation(Reader *reader, Str fields, Node *node)
     }
 }
 
-static void read_node(Reader *reader, Str message, Node *node)
+/* Gives the fields of the operation, and puts the names of inputs and outputs in the reader. */
+static inline Str split_node(Reader *reader, Str message, Str *name)
 {
-    *node = (Node){.source = message};
-    uint32_t first_input = reader->input_names.count;
-    uint32_t first_output = reader->output_names.count;
     FieldRun operation = {0};
+    ProtoCursor cursor = proto_cursor(&reader->file->proto, message);
     ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&reader->file->proto, message);
-         proto_next(&cursor, &field);) {
+    while (proto_next_is(&cursor, NODE_INPUT, &field))
+        VEC_PUSH(reader->temporary, &reader->input_names, field.bytes);
+    while (proto_next_is(&cursor, NODE_OUTPUT, &field))
+        VEC_PUSH(reader->temporary, &reader->output_names, field.bytes);
+    if (proto_next_is(&cursor, NODE_NAME, &field))
+        *name = field.bytes;
+    if (proto_next_is(&cursor, NODE_OP_TYPE, &field))
+        run_extend(&operation, field.whole);
+    while (proto_next_is(&cursor, NODE_ATTRIBUTE, &field))
+        run_extend(&operation, field.whole);
+    while (proto_next(&cursor, &field)) {
         if (field.tag == TAG_BYTES(NODE_INPUT))
             VEC_PUSH(reader->temporary, &reader->input_names, field.bytes);
         else if (field.tag == TAG_BYTES(NODE_OUTPUT))
             VEC_PUSH(reader->temporary, &reader->output_names, field.bytes);
         else if (field.tag == TAG_BYTES(NODE_NAME))
-            node->name = field.bytes;
+            *name = field.bytes;
         else if (field.tag == TAG_BYTES(NODE_OP_TYPE) || field.tag == TAG_BYTES(NODE_ATTRIBUTE) ||
                  field.tag == TAG_BYTES(NODE_DOMAIN) || field.tag == TAG_BYTES(NODE_OVERLOAD))
             run_extend(&operation, field.whole);
     }
-    uint32_t input_count = reader->input_names.count - first_input;
+    return operation.span;
+}
+
+static inline void read_node(Reader *reader, Str message, Node *node)
+{
+    /* The outputs are defined after the subgraphs are read, so their names wait on a stack. */
+    uint32_t first_output = reader->output_names.count;
+    reader->input_names.count = 0;
+    Str name = {0};
+    Str operation = split_node(reader, message, &name);
+    uint32_t input_count = reader->input_names.count;
     uint32_t output_count = reader->output_names.count - first_output;
-    node->inputs =
+    ValueId *ids =
         arena_alloc(reader->model->arena, ((size_t)input_count + output_count) * sizeof(ValueId));
-    node->outputs = node->inputs + input_count;
-    node->input_count = input_count;
+    *node = (Node){.name = name,
+                   .inputs = ids,
+                   .outputs = ids + input_count,
+                   .input_count = input_count,
+                   .source = message};
 
     Names *names = &reader->names;
+    const Str *inputs = reader->input_names.items;
     for (uint32_t i = 0; i < input_count; i++)
-        names_use(names, reader->input_names.items[first_input + i], &node->inputs[i], node);
-    read_operation(reader, operation.span, node);
+        names_use(names, inputs[i], &ids[i], node);
+    read_operation(reader, operation, node);
+    const Str *outputs = reader->output_names.items;
     for (uint32_t i = 0; i < output_count; i++) {
-        node->outputs[i] = names_define(names, reader->output_names.items[first_output + i], node);
+        ids[input_count + i] = names_define(names, outputs[first_output + i], node);
         node->output_count = i + 1;
     }
-    reader->input_names.count = first_input;
     reader->output_names.count = first_output;
 }
 

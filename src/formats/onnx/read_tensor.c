@@ -46,20 +46,25 @@ static Str load_typed(const Tensor *tensor, Arena *arena)
     return (Str){data, filled};
 }
 
-static void read_sizes(Arena *arena, OnnxTensor *stored, uint32_t number)
+static void check_sizes(const OnnxTensor *stored, uint32_t rank)
 {
-    Tensor *tensor = &stored->tensor;
-    uint32_t rank;
-    tensor->sizes = proto_ints(arena, &stored->file->proto, tensor->source, number, &rank);
     if (rank > LIMIT_RANK)
         onnx_fail(stored->file, ERROR_LIMIT, "tensor \"%.*s\" has rank %u; the limit is %d",
                   STR_ARG(stored->name), rank, LIMIT_RANK);
-    tensor->rank = (int)rank;
     for (uint32_t axis = 0; axis < rank; axis++)
-        if (tensor->sizes[axis] < 0)
+        if (stored->tensor.sizes[axis] < 0)
             onnx_fail(stored->file, ERROR_MALFORMED,
                       "tensor \"%.*s\" has a negative size on axis %u", STR_ARG(stored->name),
                       axis);
+}
+
+/* `fields` includes all that hold a size. */
+static void read_sizes(Arena *arena, OnnxTensor *stored, Str fields, uint32_t number)
+{
+    uint32_t rank;
+    stored->tensor.sizes = proto_ints(arena, &stored->file->proto, fields, number, &rank);
+    check_sizes(stored, rank);
+    stored->tensor.rank = (int)rank;
 }
 
 OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message)
@@ -70,9 +75,12 @@ OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message)
     tensor->source = message;
     tensor->load = load_typed;
     bool is_external = false;
+    Str sizes = {message.data, 0};
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&file->proto, message); proto_next(&cursor, &field);) {
-        if (field.tag == TAG_VARINT(TENSOR_DATA_TYPE))
+        if (TAG_NUMBER(field.tag) == TENSOR_DIMS)
+            sizes.size = (size_t)(cursor.at - message.data);
+        else if (field.tag == TAG_VARINT(TENSOR_DATA_TYPE))
             tensor->dtype = onnx_dtype(field.value);
         else if (field.tag == TAG_BYTES(TENSOR_NAME))
             stored->name = field.bytes;
@@ -81,7 +89,7 @@ OnnxTensor *onnx_read_tensor(Arena *arena, OnnxFile *file, Str message)
         else if (field.tag == TAG_VARINT(TENSOR_DATA_LOCATION))
             is_external = field.value == DATA_LOCATION_EXTERNAL;
     }
-    read_sizes(arena, stored, TENSOR_DIMS);
+    read_sizes(arena, stored, sizes, TENSOR_DIMS);
     if (is_external) {
         external_read(stored);
         file->external_size += (uint64_t)tensor_byte_size(tensor);
@@ -168,7 +176,7 @@ OnnxTensor *onnx_read_sparse_tensor(Arena *arena, OnnxFile *file, Str message)
         .name = values->name,
         .is_sparse = true,
     };
-    read_sizes(arena, &sparse->dense, SPARSE_DIMS);
+    read_sizes(arena, &sparse->dense, message, SPARSE_DIMS);
     return &sparse->dense;
 }
 

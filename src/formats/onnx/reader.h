@@ -16,7 +16,7 @@ typedef struct {
     StrMap node_index, type_index;
     VEC(const Node *) known_nodes;
     VEC(const Type *) known_types;
-    VEC(Str) input_names, output_names; /* Stacks, for the nodes being read. */
+    VEC(Str) input_names, output_names; /* Of the nodes being read. */
 } Reader;
 
 /* The fields of one kind within a message. */

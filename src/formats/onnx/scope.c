@@ -2,10 +2,9 @@
 
 #include "base/hash.h"
 
-static inline ValueId find_hashed(const Names *names, Str name, uint64_t hash)
+static inline ValueId find_next(const Names *names, Str name, Probe *probe)
 {
-    ValueId id;
-    for (Probe probe = table_probe(&names->visible, hash); table_next(&probe, &id);)
+    for (ValueId id; table_next(probe, &id);)
         if (str_equal(model_value(names->model, id)->name, name))
             return id;
     return NO_VALUE;
@@ -13,7 +12,8 @@ static inline ValueId find_hashed(const Names *names, Str name, uint64_t hash)
 
 ValueId names_find(const Names *names, Str name)
 {
-    return find_hashed(names, name, hash_str(name));
+    Probe probe = table_probe(&names->visible, hash_str(name));
+    return find_next(names, name, &probe);
 }
 
 void names_prefetch(const Names *names, Str name)
@@ -31,22 +31,29 @@ static _Noreturn void fail_defined_twice(const Model *model, const Value *first,
               first->producer ? "produced by a node" : "an input or an initializer");
 }
 
+/* Makes room for another value of the name that the probe has found. */
+static void hide(Names *names, ValueId earlier, Probe *probe, const Node *producer)
+{
+    if (earlier >= names->first_local)
+        fail_defined_twice(names->model, model_value(names->model, earlier), producer);
+    VEC_PUSH(names->arena, &names->hidden, earlier);
+    table_remove(&names->visible, probe->hash, earlier);
+    *probe = table_probe(&names->visible, probe->hash);
+    while (table_next(probe, &earlier))
+        continue;
+}
+
 ValueId names_define(Names *names, Str name, Node *producer)
 {
-    Model *model = names->model;
     if (!name.size)
         return NO_VALUE;
-    uint64_t hash = hash_str(name);
-    ValueId earlier = find_hashed(names, name, hash);
-    if (earlier >= names->first_local)
-        fail_defined_twice(model, model_value(model, earlier), producer);
-    if (earlier != NO_VALUE) {
-        VEC_PUSH(names->arena, &names->hidden, earlier);
-        table_remove(&names->visible, hash, earlier);
-    }
-    ValueId id = model_add_value(model, name);
-    model_value(model, id)->producer = producer;
-    table_insert(names->arena, &names->visible, hash, id);
+    Probe probe = table_probe(&names->visible, hash_str(name));
+    ValueId earlier = find_next(names, name, &probe);
+    if (earlier != NO_VALUE)
+        hide(names, earlier, &probe, producer);
+    ValueId id = model_add_value(names->model, name);
+    model_value(names->model, id)->producer = producer;
+    table_insert_after(names->arena, &names->visible, probe, id);
     return id;
 }
 

@@ -50,6 +50,9 @@ typedef struct {
 /* Entering a block counts as this many nodes, for the scopes and symbols around it. */
 enum { BLOCK_COST = 32 };
 
+/* Tables start with room for so many, since growing them would cost more than filling them. */
+enum { USUAL_DISTINCT_NODES = 512 };
+
 /* Where in the nested blocks and calls the walk is. */
 typedef struct {
     const Rule *caller; /* Of the function whose body is being walked. */
@@ -65,8 +68,6 @@ struct Walk {
 
     const Abstract **values;       /* By ValueId, as later nodes see them. */
     VEC(Visit) given_inputs;       /* Sorted by id. */
-    const Analysis *earlier;       /* Of the same model, or NULL. */
-    const Abstract **counterparts; /* By the id of a constant in `earlier`: the same one here. */
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;

@@ -14,25 +14,41 @@ static uint64_t flags_of(const Abstract *value)
 {
     return (uint64_t)value->kind | (uint64_t)value->dtype << 8 |
            (uint64_t)value->device.type << 16 | (uint64_t)value->device.ordinal << 24 |
-           (uint64_t)value->requires_grad << 32 | (uint64_t)value->is_optional << 40 |
-           (uint64_t)(uint8_t)value->shape.rank << 48;
+           (uint64_t)value->requires_grad << 32 | (uint64_t)value->is_optional << 40;
+}
+
+/* Most values are tensors of which only the type, the shape and the contents are known. */
+static bool has_details(const Abstract *value)
+{
+    return value->least | value->greatest | value->typical | value->length | value->condition |
+           (uintptr_t)value->stored | (uintptr_t)value->items | (uintptr_t)value->member |
+           (uintptr_t)value->string.data;
+}
+
+static uint64_t hash_words(uint64_t hash, const uint32_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = hash_mix(hash, words[i]);
+    return hash;
+}
+
+static uint64_t hash_details(uint64_t hash, const Abstract *value)
+{
+    for (uint32_t i = 0; value->items && i < value->count; i++)
+        hash = hash_mix(hash, value->items[i]->id);
+    hash = hash_mix(hash, (uint64_t)(value->least ^ value->length) << 32 |
+                              (value->greatest ^ value->condition));
+    return hash_mix(hash ^ hash_str(value->string) ^ value->typical,
+                    (uintptr_t)value->stored ^ (uintptr_t)value->member);
 }
 
 static uint64_t hash_of(const Abstract *value)
 {
-    uint64_t hash = hash_mix(0, flags_of(value));
-    for (int axis = 0; axis < value->shape.rank; axis++)
-        hash = hash_mix(hash, value->shape.sizes[axis]);
-    for (uint32_t i = 0; i < value->count; i++)
-        hash = hash_mix(hash, value->contents ? value->contents[i] : value->items[i]->id);
-    hash = hash_mix(hash, (uint64_t)(value->least ^ value->length) << 32 |
-                              (value->greatest ^ value->condition));
-    if (value->typical)
-        hash = hash_mix(hash, value->typical);
-    if (value->stored || value->member || value->string.size)
-        hash = hash_mix(hash ^ hash_str(value->string),
-                        (uintptr_t)value->stored ^ (uintptr_t)value->member);
-    return hash;
+    uint64_t hash = hash_mix(flags_of(value), (uint64_t)(uint8_t)value->shape.rank << 48);
+    hash = hash_words(hash, value->shape.sizes, rank_of(value->shape));
+    if (value->contents)
+        hash = hash_words(hash, value->contents, value->count);
+    return has_details(value) ? hash_details(hash, value) : hash;
 }
 
 static bool same_words(const uint32_t *a, const uint32_t *b, size_t count)
@@ -43,10 +59,9 @@ static bool same_words(const uint32_t *a, const uint32_t *b, size_t count)
     return true;
 }
 
-static bool same(const Abstract *a, const Abstract *b)
+static bool same_details(const Abstract *a, const Abstract *b)
 {
-    if (flags_of(a) != flags_of(b) || a->count != b->count || !a->contents != !b->contents ||
-        !a->items != !b->items || a->least != b->least || a->greatest != b->greatest ||
+    if (!a->items != !b->items || a->least != b->least || a->greatest != b->greatest ||
         a->typical != b->typical || a->stored != b->stored || a->member != b->member ||
         a->length != b->length || a->condition != b->condition ||
         !a->string.data != !b->string.data)
@@ -54,9 +69,16 @@ static bool same(const Abstract *a, const Abstract *b)
     for (uint32_t i = 0; a->items && i < a->count; i++)
         if (a->items[i] != b->items[i])
             return false;
-    return same_words(a->shape.sizes, b->shape.sizes, rank_of(a->shape)) &&
-           (!a->contents || same_words(a->contents, b->contents, a->count)) &&
-           str_equal(a->string, b->string);
+    return str_equal(a->string, b->string);
+}
+
+static bool same(const Abstract *known, const Abstract *value)
+{
+    return flags_of(known) == flags_of(value) && known->shape.rank == value->shape.rank &&
+           known->count == value->count && !known->contents == !value->contents &&
+           same_words(known->shape.sizes, value->shape.sizes, rank_of(known->shape)) &&
+           (!known->contents || same_words(known->contents, value->contents, known->count)) &&
+           (!(has_details(known) || has_details(value)) || same_details(known, value));
 }
 
 static bool any_is(const uint32_t *words, size_t count, bool unknown)
@@ -85,7 +107,8 @@ int abstract_symbolic_element_count(const Pool *pool, const Abstract *value)
 
 bool abstract_needs_symbol(const Pool *pool, Expr expr)
 {
-    return expr == EXPR_UNKNOWN || expr_weight(pool->sym, expr) > HEAVIEST_EXPRESSION;
+    return expr == EXPR_UNKNOWN ||
+           (!expr_is_trivial(expr) && expr_weight(pool->sym, expr) > HEAVIEST_EXPRESSION);
 }
 
 static bool any_needs_symbol(const Pool *pool, const Expr *exprs, size_t count)
@@ -152,31 +175,55 @@ static void normalize(Pool *pool, Abstract *value)
         value->member = NULL;
 }
 
+static const uint32_t *copy_words(Arena *arena, const uint32_t *words, size_t count)
+{
+    uint32_t *copy = arena_alloc(arena, count * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = words[i];
+    return copy;
+}
+
+static const Abstract *add_abstract(Pool *pool, const Abstract *draft, Probe probe)
+{
+    Arena *arena = pool->arena;
+    Abstract *value = arena_copy(arena, draft, sizeof *draft);
+    value->id = pool->abstracts.count;
+    value->is_constant = is_constant(pool, value);
+    value->is_open = is_open(pool, value);
+    value->shape.sizes = copy_words(arena, value->shape.sizes, rank_of(value->shape));
+    if (value->contents)
+        value->contents = copy_words(arena, value->contents, value->count);
+    if (value->items)
+        value->items = arena_copy(arena, value->items, value->count * sizeof(Abstract *));
+    if (value->string.data)
+        value->string = arena_str(arena, value->string);
+    VEC_PUSH(arena, &pool->abstracts, value);
+    table_insert_after(arena, &pool->abstract_index, probe, value->id);
+    return value;
+}
+
+const Abstract *abstract_intern_draft(Pool *pool, Abstract *draft)
+{
+    normalize(pool, draft);
+    Probe probe = table_probe(&pool->abstract_index, hash_of(draft));
+    for (uint32_t id; table_next(&probe, &id);)
+        if (same(pool->abstracts.items[id], draft))
+            return pool->abstracts.items[id];
+    return add_abstract(pool, draft, probe);
+}
+
 const Abstract *abstract_intern(Pool *pool, const Abstract *draft)
 {
     Abstract value = *draft;
-    normalize(pool, &value);
-    uint64_t hash = hash_of(&value);
-    uint32_t id;
-    for (Probe probe = table_probe(&pool->abstract_index, hash); table_next(&probe, &id);)
-        if (same(pool->abstracts.items[id], &value))
-            return pool->abstracts.items[id];
+    return abstract_intern_draft(pool, &value);
+}
 
-    Arena *arena = pool->arena;
-    value.id = pool->abstracts.count;
-    value.is_open = is_open(pool, &value);
-    value.is_constant = is_constant(pool, &value);
-    value.shape.sizes = arena_copy(arena, value.shape.sizes, rank_of(value.shape) * sizeof(Expr));
-    if (value.contents)
-        value.contents = arena_copy(arena, value.contents, value.count * sizeof(Element));
-    if (value.items)
-        value.items = arena_copy(arena, value.items, value.count * sizeof(Abstract *));
-    if (value.string.data)
-        value.string = arena_str(arena, value.string);
-    const Abstract *interned = arena_copy(arena, &value, sizeof value);
-    VEC_PUSH(arena, &pool->abstracts, interned);
-    table_insert(arena, &pool->abstract_index, hash, value.id);
-    return interned;
+Pool pool_new(Arena *arena, Sym *sym, size_t expected_count)
+{
+    Pool pool = {.arena = arena, .sym = sym};
+    VEC_RESERVE(arena, &pool.abstracts, expected_count);
+    table_reserve(arena, &pool.abstract_index, expected_count);
+    return pool;
 }
 
 const Abstract *abstract_plain(Pool *pool, AbstractKind kind)

@@ -80,8 +80,6 @@ typedef struct Abstract {
     Str string;     /* Unknown if `data` is NULL. */
 } Abstract;
 
-enum { LEAST_SMALL_INTEGER = -4, SMALL_INTEGER_COUNT = 40 };
-
 /* The abstract values of one analysis. */
 typedef struct {
     Arena *arena;
@@ -90,12 +88,13 @@ typedef struct {
     Table abstract_index;
     VEC(struct Real) reals;
     Table real_index;
-    /* By rank and value. A third of an exported graph's nodes are these same few constants. */
-    const Abstract *small_integers[2][SMALL_INTEGER_COUNT];
 } Pool;
+
+Pool pool_new(Arena *arena, Sym *sym, size_t expected_count);
 
 /* Copies all that the draft points at, except `items` and `member`, which are interned already. */
 const Abstract *abstract_intern(Pool *pool, const Abstract *draft);
+const Abstract *abstract_intern_draft(Pool *pool, Abstract *draft); /* It may change the draft. */
 
 /* The number of elements if unknown ones get symbols, and otherwise 0. They do in a few integers
  * or one boolean, so that all who read those as sizes or as a condition agree. */

@@ -31,7 +31,7 @@ static bool has_contents(const Tensor *tensor, int64_t count)
     return false;
 }
 
-static const Abstract *of_tensor(Pool *pool, const Tensor *tensor)
+const Abstract *abstract_of_tensor(Pool *pool, const Tensor *tensor)
 {
     assert(tensor->rank <= LIMIT_RANK);
     Expr sizes[LIMIT_RANK];
@@ -49,7 +49,7 @@ static const Abstract *of_tensor(Pool *pool, const Tensor *tensor)
     int64_t count = tensor_count(tensor);
     Str data;
     if (tensor->rank == RANK_UNKNOWN)
-        return abstract_intern(pool, &value);
+        return abstract_intern_draft(pool, &value);
     if (!has_contents(tensor, count)) {
         if (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_INT32)
             value.stored = tensor;
@@ -59,22 +59,7 @@ static const Abstract *of_tensor(Pool *pool, const Tensor *tensor)
         value.contents = contents;
         value.count = (uint32_t)count;
     }
-    return abstract_intern(pool, &value);
-}
-
-const Abstract *abstract_of_tensor(Pool *pool, const Tensor *tensor)
-{
-    int64_t value;
-    bool is_single = tensor->rank == 0 || (tensor->rank == 1 && tensor->sizes[0] == 1);
-    if (tensor->dtype != DTYPE_INT64 || !is_single || tensor->compute ||
-        tensor->data.size != sizeof value || tensor->device.type ||
-        tensor->requires_grad != MAYBE || !tensor_int_at(DTYPE_INT64, tensor->data, 0, &value) ||
-        value < LEAST_SMALL_INTEGER || value >= LEAST_SMALL_INTEGER + SMALL_INTEGER_COUNT)
-        return of_tensor(pool, tensor);
-    const Abstract **known = &pool->small_integers[tensor->rank][value - LEAST_SMALL_INTEGER];
-    if (!*known)
-        *known = of_tensor(pool, tensor);
-    return *known;
+    return abstract_intern_draft(pool, &value);
 }
 
 static const Abstract *of_string(Pool *pool, Str string)

@@ -1,6 +1,7 @@
 /* The driver: finds each node's rule, runs it or reuses its result, and records the outputs. */
 #include "infer/walk/walk.h"
 
+#include "base/integer.h"
 #include "base/limits.h"
 #include "infer/value/declared.h"
 #include "infer/value/merge.h"
@@ -9,10 +10,9 @@
 enum {
     MOST_CACHED = 1 << 14, /* Far more than a layer has distinct nodes, and little memory. */
     MOST_SPLITS = 4,       /* Of one node over its inputs' choices. Each doubles the work. */
-    FEW_INPUTS = 16,
 };
 
-static void define(Walk *walk, ValueId id, const Abstract *value)
+static inline void define(Walk *walk, ValueId id, const Abstract *value)
 {
     if (id == NO_VALUE)
         return;
@@ -75,7 +75,7 @@ static const OpRule *look_up(Walk *walk, const Node *node)
     return &missing_rule;
 }
 
-static const OpRule *rule_of(Walk *walk, const Node *node)
+static inline const OpRule *rule_of(Walk *walk, const Node *node)
 {
     Analysis *analysis = walk->analysis;
     uint32_t id = node->op->id;
@@ -149,7 +149,7 @@ static const Abstract *finish_output(Rule *rule, uint32_t index)
     if (rule->is_unfounded && output->kind == ABSTRACT_TENSOR)
         return abstract_tensor(rule->pool, output->dtype, SHAPE_UNKNOWN);
     if (output == &rule->drafts[index])
-        output = abstract_intern(rule->pool, output);
+        output = abstract_intern_draft(rule->pool, &rule->drafts[index]);
     output = abstract_decide_choices(rule->pool, output);
     if (output->is_open && rule->node->outputs[index] != NO_VALUE)
         return walk_complete(rule, output, kind_of_unknown_elements(rule));
@@ -228,32 +228,6 @@ static Rule node_rule(Walk *walk, const Node *node, const OpRule *op, const Abst
     return rule;
 }
 
-static const Abstract *const *infer_node(Walk *walk, const Node *node, const OpRule *op,
-                                         const Abstract *const *inputs)
-{
-    uint32_t hash = 0;
-    bool is_cached = !(op->flags & RULE_UNCACHED) && !walk->options->counts_work &&
-                     cache_key(node, inputs, &hash);
-    const Abstract *const *found = is_cached ? cache_find(&walk->cache, hash, node, inputs) : NULL;
-    if (found)
-        return found;
-
-    Rule rule = node_rule(walk, node, op, inputs);
-    check_arity(&rule);
-    if (node->flags & NODE_HAS_REFERENCES)
-        resolve_references(&rule);
-
-    const Abstract **outputs = arena_alloc(rule.scratch, node->output_count * sizeof(Abstract *));
-    size_t fresh_before = walk->fresh_count;
-    apply(&rule, outputs, MOST_SPLITS);
-    if (is_cached && walk->fresh_count == fresh_before) {
-        if (walk->cache.entries.count >= MOST_CACHED && !walk->scope_depth)
-            cache_truncate(&walk->cache, 0);
-        cache_store(walk->arena, &walk->cache, hash, node, inputs, outputs);
-    }
-    return outputs;
-}
-
 static const Abstract *const *adjusted(Rule rule, const Abstract *const *found)
 {
     const Dialect *dialect = rule.walk->dialect;
@@ -266,57 +240,61 @@ static const Abstract *const *adjusted(Rule rule, const Abstract *const *found)
     return outputs;
 }
 
-static void walk_node(Walk *walk, const Node *node)
+static const Abstract *const *run_rule(Rule *rule, uint32_t hash)
+{
+    Walk *walk = rule->walk;
+    const Node *node = rule->node;
+    const Abstract *const *inputs = rule->inputs;
+    check_arity(rule);
+    if (node->flags & NODE_HAS_REFERENCES)
+        resolve_references(rule);
+
+    const Abstract **outputs = arena_alloc(rule->scratch, node->output_count * sizeof(Abstract *));
+    size_t fresh_before = walk->fresh_count;
+    apply(rule, outputs, MOST_SPLITS);
+    if (walk->fresh_count == fresh_before && cache_takes(node) &&
+        !(rule->op->flags & RULE_UNCACHED) && !walk->options->counts_work) {
+        if (walk->cache.entries.count >= MOST_CACHED && !walk->scope_depth)
+            cache_truncate(&walk->cache, 0);
+        cache_store(walk->arena, &walk->cache, hash, node, inputs, outputs);
+    }
+    return outputs;
+}
+
+static inline void define_outputs(Walk *walk, const Node *node, const Abstract *const *outputs)
+{
+    for (uint32_t i = 0; i < node->output_count; i++)
+        define(walk, node->outputs[i], outputs[i]);
+}
+
+/* `outputs` is what the cache has for the node, or NULL. */
+__attribute__((noinline)) static void infer_node(Walk *walk, const Node *node, uint32_t hash,
+                                                 const Abstract *const *outputs)
 {
     Arena *scratch = &walk->context->scratch;
     ArenaMark mark = arena_mark(scratch);
-    const Analysis *analysis = walk->analysis;
-    uint32_t op_id = node->op->id;
-    const OpRule *op = op_id < analysis->rules.count ? analysis->rules.items[op_id] : NULL;
-    if (!op)
-        op = rule_of(walk, node);
-
-    const Abstract *few[FEW_INPUTS];
-    const Abstract **inputs = node->input_count <= FEW_INPUTS
-                                  ? few
-                                  : NEW_ARRAY(scratch, const Abstract *, node->input_count);
+    const OpRule *op = rule_of(walk, node);
+    const Abstract **inputs = arena_alloc(scratch, node->input_count * sizeof(Abstract *));
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] = walk->values[node->inputs[i]];
-    const Abstract *const *outputs = infer_node(walk, node, op, inputs);
+    if (!outputs) {
+        Rule rule = node_rule(walk, node, op, inputs);
+        outputs = run_rule(&rule, hash);
+    }
     if (walk->dialect->adjust)
         outputs = adjusted(node_rule(walk, node, op, inputs), outputs);
-    for (uint32_t i = 0; i < node->output_count; i++)
-        define(walk, node->outputs[i], outputs[i]);
+    define_outputs(walk, node, outputs);
     arena_release(scratch, mark);
 }
 
-void walk_reuse(Walk *walk, const Analysis *earlier)
+static inline void walk_node(Walk *walk, const Node *node)
 {
-    if (earlier->model->is_rewritten || walk->dialect->adjust)
-        return;
-    walk->earlier = earlier;
-    walk->counterparts = NEW_ARRAY(walk->arena, const Abstract *, earlier->pool.abstracts.count);
-    for (uint32_t i = 0; i < earlier->rules.count; i++) {
-        const OpRule *rule = earlier->rules.items[i];
-        VEC_PUSH(walk->arena, &walk->analysis->rules, rule == &missing_rule ? NULL : rule);
-    }
-}
-
-/* For a value that is computed from nothing: the place for what this walk knows of all those that
- * the earlier one found equal to it. NULL if there is none. */
-static const Abstract **counterpart_of(const Walk *walk, ValueId id)
-{
-    const Abstract *known = walk->earlier ? walk->earlier->values[id] : NULL;
-    return known && known->is_constant ? &walk->counterparts[known->id] : NULL;
-}
-
-static bool is_constant_node(const Walk *walk, const Node *node)
-{
-    const Analysis *analysis = walk->analysis;
-    const OpRule *op =
-        node->op->id < analysis->rules.count ? analysis->rules.items[node->op->id] : NULL;
-    return op && op->properties.storage == STORAGE_CONSTANT && !node->input_count &&
-           node->output_count == 1;
+    uint32_t hash = cache_hash(node, walk->values);
+    const Abstract *const *found = cache_find(&walk->cache, hash, node, walk->values);
+    if (found && !walk->dialect->adjust)
+        define_outputs(walk, node, found);
+    else
+        infer_node(walk, node, hash, found);
 }
 
 void walk_constants(Walk *walk, const Block *block)
@@ -324,34 +302,18 @@ void walk_constants(Walk *walk, const Block *block)
     Rule rule = walk_rule(walk, NULL);
     for (uint32_t i = 0; i < block->constants.count; i++) {
         ValueId id = block->constants.items[i];
-        const Abstract **shared = block == rule.model->graph ? counterpart_of(walk, id) : NULL;
-        const Abstract *value = shared ? *shared : NULL;
-        if (!value)
-            value = abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
-        if (value->is_open)
-            value = walk_complete(&rule, value, SYMBOL_OPAQUE);
-        if (shared && value->is_constant)
-            *shared = value;
-        define(walk, id, value);
+        const Abstract *value = abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
+        define(walk, id, walk_complete(&rule, value, SYMBOL_OPAQUE));
     }
 }
 
 void walk_graph(Walk *walk)
 {
     const Block *graph = walk->analysis->model->graph;
-    for (; walk->top_node < graph->nodes.count; walk->top_node++) {
-        const Node *node = graph->nodes.items[walk->top_node];
-        const Abstract **shared = walk->earlier && is_constant_node(walk, node)
-                                      ? counterpart_of(walk, node->outputs[0])
-                                      : NULL;
-        if (shared && *shared) {
-            walk->values[node->outputs[0]] = *shared;
-            continue;
-        }
-        walk_node(walk, node);
-        if (shared && walk->values[node->outputs[0]]->is_constant)
-            *shared = walk->values[node->outputs[0]];
-    }
+    cache_reserve(walk->arena, &walk->cache,
+                  (uint32_t)int_min(graph->nodes.count, USUAL_DISTINCT_NODES));
+    for (; walk->top_node < graph->nodes.count; walk->top_node++)
+        walk_node(walk, graph->nodes.items[walk->top_node]);
     walk->analysis->block_runs[graph->id] = true;
 }
 

@@ -5,9 +5,6 @@
 #include "infer/rule/scope.h"
 #include "infer/walk/control.h"
 
-/* Lets the walk take its rules from an analysis of the same model, and read equal constants once.
- */
-void walk_reuse(Walk *walk, const Analysis *earlier);
 void walk_graph(Walk *walk); /* The top-level nodes, once the inputs have their values. */
 void walk_constants(Walk *walk, const Block *block);
 
