@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { LONGEST_HEADER = 2 * LONGEST_VARINT, FEW_NUMBERS = 8 };
+enum { FEW_NUMBERS = 8 };
 
 void proto_fail(const ProtoFile *file, const char *at)
 {
@@ -214,24 +214,6 @@ double proto_float(uint64_t bits)
     return value;
 }
 
-/* A tag and the varint after it. */
-static size_t encode_header(char *out, uint32_t tag, uint64_t value)
-{
-    return (size_t)(proto_encode_varint(proto_encode_varint(out, tag), value) - out);
-}
-
-static void put_header(Text *text, uint32_t tag, uint64_t value)
-{
-    if (text->capacity - text->size < LONGEST_HEADER)
-        text_reserve(text, LONGEST_HEADER);
-    text->size += encode_header(text->data + text->size, tag, value);
-}
-
-void proto_put_varint(Text *text, uint32_t number, uint64_t value)
-{
-    put_header(text, TAG_VARINT(number), value);
-}
-
 void proto_put_float(Text *text, uint32_t number, double value)
 {
     float single = (float)value;
@@ -244,32 +226,19 @@ void proto_put_float(Text *text, uint32_t number, double value)
     text_str(text, (Str){field, (size_t)(end - field)});
 }
 
-void proto_put_length(Text *text, uint32_t number, uint64_t size)
-{
-    put_header(text, TAG_BYTES(number), size);
-}
-
 void proto_put_bytes(Text *text, uint32_t number, Str bytes)
 {
     proto_put_length(text, number, bytes.size);
     text_str(text, bytes);
 }
 
-size_t proto_begin(Text *text, uint32_t number)
-{
-    put_header(text, TAG_BYTES(number), 0);
-    return text->size;
-}
-
-void proto_end(Text *text, size_t begun)
+void proto_end_long(Text *text, size_t begun)
 {
     size_t size = text->size - begun;
     size_t extra = proto_varint_size(size) - 1;
-    if (extra) {
-        text_reserve(text, extra);
-        memmove(text->data + begun + extra, text->data + begun, size);
-        text->size += extra;
-    }
+    text_reserve(text, extra);
+    memmove(text->data + begun + extra, text->data + begun, size);
+    text->size += extra;
     proto_encode_varint(text->data + begun - 1, size);
 }
 
@@ -296,7 +265,7 @@ void proto_borrow(ProtoWriter *writer, Str bytes)
 void proto_borrow_field(ProtoWriter *writer, uint32_t number, Str bytes, Str input)
 {
     char header[LONGEST_HEADER];
-    size_t size = encode_header(header, TAG_BYTES(number), bytes.size);
+    size_t size = proto_encode_header(header, TAG_BYTES(number), bytes.size);
     uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)input.data;
     bool follows_header = offset >= size && offset < input.size;
     for (size_t i = 0; follows_header && i < size; i++)
@@ -351,7 +320,7 @@ void proto_close(ProtoWriter *writer, ProtoOpened opened)
     }
     flush(writer);
     Str *header = &writer->rope.pieces.items[opened.piece];
-    header->size = encode_header((char *)header->data, TAG_BYTES(opened.number),
+    header->size = proto_encode_header((char *)header->data, TAG_BYTES(opened.number),
                                  writer->rope.size - opened.size);
     writer->rope.size += header->size;
 }

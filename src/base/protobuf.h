@@ -152,7 +152,7 @@ double proto_float(uint64_t bits); /* Of a FIXED32 field. */
 
 /* Small messages are built in a Text. */
 
-enum { LONGEST_VARINT = 10 };
+enum { LONGEST_VARINT = 10, LONGEST_HEADER = 2 * LONGEST_VARINT };
 
 static inline char *proto_encode_varint(char *out, uint64_t value)
 {
@@ -167,13 +167,49 @@ static inline size_t proto_varint_size(uint64_t value)
     return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
 }
 
-void proto_put_varint(Text *text, uint32_t number, uint64_t value);
+/* A tag and the varint after it. Gives their size. */
+static inline size_t proto_encode_header(char *out, uint32_t tag, uint64_t value)
+{
+    return (size_t)(proto_encode_varint(proto_encode_varint(out, tag), value) - out);
+}
+
+static inline void proto_put_header(Text *text, uint32_t tag, uint64_t value)
+{
+    if (text->capacity - text->size < LONGEST_HEADER)
+        text_reserve(text, LONGEST_HEADER);
+    text->size += proto_encode_header(text->data + text->size, tag, value);
+}
+
+static inline void proto_put_varint(Text *text, uint32_t number, uint64_t value)
+{
+    proto_put_header(text, TAG_VARINT(number), value);
+}
+
+/* The bytes must follow. */
+static inline void proto_put_length(Text *text, uint32_t number, uint64_t size)
+{
+    proto_put_header(text, TAG_BYTES(number), size);
+}
+
 void proto_put_float(Text *text, uint32_t number, double value);
 void proto_put_bytes(Text *text, uint32_t number, Str bytes);
-void proto_put_length(Text *text, uint32_t number, uint64_t size); /* The bytes must follow. */
-/* Around the fields of a nested message. */
-size_t proto_begin(Text *text, uint32_t number);
-void proto_end(Text *text, size_t begun);
+
+/* These two go around the fields of a nested message. Its length has one byte until it ends. */
+static inline size_t proto_begin(Text *text, uint32_t number)
+{
+    proto_put_length(text, number, 0);
+    return text->size;
+}
+
+void proto_end_long(Text *text, size_t begun);
+
+static inline void proto_end(Text *text, size_t begun)
+{
+    if (text->size - begun < 0x80)
+        text->data[begun - 1] = (char)(text->size - begun);
+    else
+        proto_end_long(text, begun);
+}
 
 /* A large message: new fields go to `text`, between borrowed slices. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "infer/finish/finish.h"
 #include "infer/inputs/constraints.h"
+#include "infer/namesakes.h"
 
 /* Walks the whole model, and leaves what it learnt in scope. */
 static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
@@ -15,7 +16,7 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     analysis->sym = sym_new(arena);
     sym_limit_to_64_bits(analysis->sym);
     if (options->forgoes_searches)
-        sym_forgo_searches(analysis->sym);
+        sym_forgo_searches(analysis->sym, true);
     analysis->pool = pool_new(arena, analysis->sym,
                               (size_t)int_min(model->values.count, USUAL_DISTINCT_NODES) / 2);
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
@@ -161,14 +162,69 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
     return walk->analysis;
 }
 
+static Analysis *analyze_strictly(Arena *arena, const Model *model, const Dialect *dialect,
+                                  InferOptions options)
+{
+    options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
+    options.trusts_as_loader = options.forgoes_searches = true;
+    return analyze(arena, model, dialect, &options);
+}
+
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
 {
     if (analysis->unconditional)
         return analysis->unconditional;
-    if (!analysis->is_conditional)
-        return analysis;
-    InferOptions options = *analysis->options;
-    options.separates_axes = options.avoids_assumptions = options.shapes_only = true;
-    options.trusts_as_loader = options.forgoes_searches = true;
-    return analyze(arena, analysis->model, analysis->dialect, &options);
+    return analysis->is_conditional
+               ? analyze_strictly(arena, analysis->model, analysis->dialect, *analysis->options)
+               : analysis;
+}
+
+/* It only chooses which walk comes first, so it need not know what counts as a name. */
+static bool repeats_an_axis_name(const Model *model, Arena *scratch)
+{
+    ArenaMark mark = arena_mark(scratch);
+    StrMap seen = {0};
+    bool repeats = false;
+    for (uint32_t i = 0; i < model->graph->inputs.count && !repeats; i++) {
+        const Type *type = model_value(model, model->graph->inputs.items[i])->declared;
+        for (int axis = 0; type && axis < type->rank && !repeats; axis++) {
+            Str text = type->sizes[axis].text;
+            repeats = text.size && strmap_find(&seen, text);
+            strmap_put(scratch, &seen, text, 0);
+        }
+    }
+    arena_release(scratch, mark);
+    return repeats;
+}
+
+typedef struct {
+    Arena *arena;
+    const Model *model;
+    const Dialect *dialect;
+    const InferOptions *options;
+    Analysis *result;
+} StrictTrial;
+
+static void try_strictly(void *argument)
+{
+    StrictTrial *trial = argument;
+    trial->result = analyze_strictly(trial->arena, trial->model, trial->dialect, *trial->options);
+}
+
+Analysis *analyze_for_writing(Arena *arena, const Model *model, const Dialect *dialect,
+                              const InferOptions *options)
+{
+    StrictTrial strict = {arena, model, dialect, options, NULL};
+    bool has_pins = options->input_count || options->dim_count || options->assumption_count;
+    /* Any other error is better told by the ordinary walk, which keeps to the file's names. */
+    if (dialect->has_unchecked_inputs && !has_pins &&
+        repeats_an_axis_name(model, &arena->context->scratch) &&
+        attempt(arena->context, try_strictly, &strict) == ERROR_MEMORY)
+        fail_again(arena->context);
+    if (strict.result && analysis_restate(strict.result))
+        return strict.result;
+    Analysis *analysis = analyze(arena, model, dialect, options);
+    if (analysis->is_conditional)
+        analysis->unconditional = strict.result;
+    return analysis;
 }

@@ -18,4 +18,9 @@ Analysis *analyze(Arena *arena, const Model *model, const Dialect *dialect,
  * computes. */
 const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis);
 
+/* Enough of an analysis to write the model from, for options with `shapes_only`. Where input axes
+ * share names it is often the unconditional one alone, which saves a walk. */
+Analysis *analyze_for_writing(Arena *arena, const Model *model, const Dialect *dialect,
+                              const InferOptions *options);
+
 #endif

@@ -225,6 +225,7 @@ LazyFile write_model(Arena *arena, const Annotations *annotations, Places *place
         .places = places,
         .type_fields = NEW_ARRAY(arena, TypeField,
                                  (size_t)int_min(analysis->pool.abstracts.count, TYPE_FIELD_COUNT)),
+        .dimension_fields = NEW_ARRAY(arena, DimensionField, DIMENSION_FIELD_COUNT),
         .constant_op = constant_op(model, file),
         .op_scopes = NEW_ARRAY(arena, uint32_t, (size_t)model->ops.count + 1),
     };

@@ -25,6 +25,13 @@ static OldInfos old_infos(const Writer *writer, const Block *block, uint32_t num
     return olds;
 }
 
+static inline Knowledge inner_knowledge(const Annotations *annotations, ValueId id)
+{
+    bool has_two = annotations->reported != annotations->proved;
+    return (Knowledge){annotations->proved->values[id],
+                       has_two ? annotations->reported->values[id] : NULL};
+}
+
 /* An input is written as it was declared and as options narrowed it. What the graph requires of it
  * stays out, since a runtime would refuse sizes that the original let through. */
 static Knowledge knowledge_of(const Writer *writer, ValueId id, Role role)
@@ -34,9 +41,7 @@ static Knowledge knowledge_of(const Writer *writer, ValueId id, Role role)
         role == ROLE_MODEL_INPUT ? analysis_given_input(annotations->proved, id) : NULL;
     if (given)
         return (Knowledge){.proved = given};
-    bool has_two = annotations->reported != annotations->proved;
-    return (Knowledge){annotations->proved->values[id],
-                       has_two ? annotations->reported->values[id] : NULL};
+    return inner_knowledge(annotations, id);
 }
 
 static bool is_respecified(const Writer *writer, Str input)
@@ -114,12 +119,11 @@ void write_outputs(Writer *writer, uint32_t number, const Block *block)
 }
 
 /* Empty if the value has no type in ONNX. Valid until the next call. */
-static Str type_field(Writer *writer, Knowledge value)
+static inline Str type_field(Writer *writer, Knowledge value)
 {
     TypeField *field = &writer->type_fields[value.proved->id % TYPE_FIELD_COUNT];
     if (field->value.proved != value.proved || field->value.reported != value.reported) {
         *field = (TypeField){value, {writer->arena, field->text.data, 0, field->text.capacity}};
-        text_reserve(&field->text, USUAL_ANNOTATION_SIZE);
         write_type(writer, &field->text, value, (Str){0}, ROLE_INNER);
     }
     return (Str){field->text.data, field->text.size};
@@ -131,10 +135,11 @@ typedef struct {
     uint32_t nodes_left;
     OldInfos olds; /* Only if the file has notes to keep. A message is emptied when it is used. */
     Table outputs;
+    ValueId first_output; /* The least id in that table. Most values are older. */
 } InfoWriter;
 
 /* Nearly every value takes this path, so it only copies two slices. */
-static void write_plain_info(InfoWriter *infos, Str name, Str type)
+static inline void write_plain_info(InfoWriter *infos, Str name, Str type)
 {
     Text *text = &infos->writer->output.out.text;
     size_t size = 1 + proto_varint_size(name.size) + name.size + type.size;
@@ -154,18 +159,19 @@ static void write_plain_info(InfoWriter *infos, Str name, Str type)
     text->size = (size_t)(at - text->data) + name.size + type.size;
 }
 
-static void write_info(InfoWriter *infos, ValueId id)
+static bool is_output(const InfoWriter *infos, ValueId id)
+{
+    uint32_t output;
+    Probe probe = table_probe(&infos->outputs, id);
+    return id >= infos->first_output && table_next(&probe, &output);
+}
+
+/* For a value that the file may have annotated, or that has no type in ONNX. */
+static void write_unusual_info(InfoWriter *infos, ValueId id, Str type)
 {
     Writer *writer = infos->writer;
     const Value *value = model_value(writer->model, id);
-    Knowledge known = knowledge_of(writer, id, ROLE_INNER);
-    uint32_t output;
-    Probe probe = table_probe(&infos->outputs, id);
-    if (id == NO_VALUE || table_next(&probe, &output))
-        return;
-
     const uint32_t *old = infos->olds.count ? strmap_find(&infos->olds.index, value->name) : NULL;
-    Str type = known.proved ? type_field(writer, known) : (Str){0};
     if (old) {
         write_annotation(writer, infos->number, id, infos->olds.messages[*old], ROLE_INNER);
         infos->olds.messages[*old] = (Str){0};
@@ -174,6 +180,19 @@ static void write_info(InfoWriter *infos, ValueId id)
     } else if (value->declared) {
         write_annotation(writer, infos->number, id, (Str){0}, ROLE_INNER);
     }
+}
+
+__attribute__((always_inline)) static inline void write_info(InfoWriter *infos, ValueId id)
+{
+    if (id == NO_VALUE || is_output(infos, id))
+        return;
+    Writer *writer = infos->writer;
+    Knowledge known = inner_knowledge(writer->annotations, id);
+    Str type = known.proved ? type_field(writer, known) : (Str){0};
+    if (type.size && !infos->olds.count)
+        write_plain_info(infos, model_value(writer->model, id)->name, type);
+    else
+        write_unusual_info(infos, id, type);
 }
 
 /* What is left annotates an input, an output or no value at all. Its type may be stale, but a doc
@@ -196,15 +215,18 @@ static void write_unused_notes(InfoWriter *infos)
 
 void write_value_infos(Writer *writer, uint32_t number, const Block *block)
 {
-    InfoWriter infos = {writer, number, .nodes_left = block->nodes.count};
+    InfoWriter infos = {writer, number, .nodes_left = block->nodes.count, .first_output = UINT32_MAX};
     if (writer->file->has_notes)
         infos.olds = old_infos(writer, block, number);
     if (number == FUNCTION_VALUE_INFO) {
         for (uint32_t i = 0; i < block->inputs.count; i++)
             write_info(&infos, block->inputs.items[i]);
     } else {
-        for (uint32_t i = 0; i < block->outputs.count; i++)
-            table_insert(writer->arena, &infos.outputs, block->outputs.items[i], i);
+        for (uint32_t i = 0; i < block->outputs.count; i++) {
+            ValueId id = block->outputs.items[i];
+            table_insert(writer->arena, &infos.outputs, id, i);
+            infos.first_output = id < infos.first_output ? id : infos.first_output;
+        }
     }
     for (uint32_t i = 0; i < block->constants.count; i++) {
         const Value *value = model_value(writer->model, block->constants.items[i]);

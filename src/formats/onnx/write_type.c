@@ -1,6 +1,7 @@
 /* Types: what the analysis knows of a value, with what the file's own type said besides. */
 #include "formats/onnx/writer.h"
 
+#include "base/hash.h"
 #include "infer/value/merge.h"
 
 typedef struct {
@@ -88,6 +89,11 @@ static const Abstract *present_value(Pool *pool, const Abstract *value, bool *is
     return !b || value->items[1]->kind == ABSTRACT_NONE ? a : abstract_common(pool, a, b);
 }
 
+static bool is_onnx_dtype(DType dtype)
+{
+    return dtype != DTYPE_UNKNOWN && dtype <= DTYPE_LAST_ONNX;
+}
+
 static bool put_type(const TypeWriter *writer, uint32_t number, const Abstract *value, Str old);
 
 static bool put_type_body(const TypeWriter *writer, const Abstract *value, uint32_t kind, Str old)
@@ -105,7 +111,7 @@ static bool put_type_body(const TypeWriter *writer, const Abstract *value, uint3
                         old_part(writer, old, TYPE_PROTO_ELEMENT));
     }
     put_tensor_body(writer, value, old);
-    return value->dtype != DTYPE_UNKNOWN && value->dtype <= DTYPE_LAST_ONNX;
+    return is_onnx_dtype(value->dtype);
 }
 
 static bool put_present_type(const TypeWriter *writer, uint32_t number, const Abstract *value,
@@ -159,13 +165,58 @@ static bool put_type(const TypeWriter *writer, uint32_t number, const Abstract *
     return true;
 }
 
+static void put_plain_dimension(const Writer *writer, const TypeWriter *types, Sizes size)
+{
+    int64_t number;
+    if (size.proved != EXPR_UNKNOWN &&
+        expr_as_const(writer->annotations->proved->sym, size.proved, &number)) {
+        size_t begun = proto_begin(types->text, SHAPE_DIMENSION);
+        put_size(types->text, (DeclaredSize){.size = number});
+        proto_end(types->text, begun);
+        return;
+    }
+    uint64_t hash = hash_mix(size.proved, (uint64_t)size.reported << 32);
+    DimensionField *field = &writer->dimension_fields[hash % DIMENSION_FIELD_COUNT];
+    if (!field->text.size || field->size.proved != size.proved ||
+        field->size.reported != size.reported) {
+        *field = (DimensionField){size, {writer->arena, field->text.data, 0, field->text.capacity}};
+        TypeWriter own = *types;
+        own.text = &field->text;
+        put_dimension(&own, size, (Str){0});
+    }
+    text_str(types->text, (Str){field->text.data, field->text.size});
+}
+
+/* Nearly every type is that of an inner tensor, with nothing to keep from the file. */
+static bool put_plain_type(const Writer *writer, const TypeWriter *types, const Abstract *value)
+{
+    if (!value || value->kind != ABSTRACT_TENSOR || value->is_optional ||
+        !shape_has_rank(value->shape) || !is_onnx_dtype(value->dtype))
+        return false;
+    Text *text = types->text;
+    size_t type = proto_begin(text, INFO_TYPE);
+    size_t body = proto_begin(text, TYPE_PROTO_TENSOR);
+    proto_put_varint(text, TYPE_PROTO_ELEMENT, value->dtype);
+    size_t shape = proto_begin(text, TYPE_PROTO_SHAPE);
+    for (int axis = 0; axis < value->shape.rank; axis++) {
+        Sizes size = {value->shape.sizes[axis], reported_size(types, value->shape.rank, axis)};
+        put_plain_dimension(writer, types, size);
+    }
+    proto_end(text, shape);
+    proto_end(text, body);
+    proto_end(text, type);
+    return true;
+}
+
 bool write_type(const Writer *writer, Text *text, Knowledge value, Str old, Role role)
 {
     Arena *scratch = &writer->arena->context->scratch;
     ArenaMark mark = arena_mark(scratch);
     size_t size = text->size;
     TypeWriter types = {writer->annotations, value.reported, &writer->file->proto, text, role};
-    bool is_known = put_type(&types, INFO_TYPE, value.proved, old);
+    bool is_known =
+        (role == ROLE_INNER && !old.size && put_plain_type(writer, &types, value.proved)) ||
+        put_type(&types, INFO_TYPE, value.proved, old);
     if (!is_known)
         text->size = size;
     arena_release(scratch, mark);

@@ -4,6 +4,7 @@
 
 #include "formats/onnx/external.h"
 #include "infer/analysis.h"
+#include "infer/namesakes.h"
 
 /* The bytes of a weight, which are read or computed only when the file gets that far. The rope's
  * piece of this number is an empty one that stands for them. */
@@ -57,10 +58,7 @@ typedef struct {
     const Analysis *proved;   /* It rests on no axis name and on no assumption. */
     const Analysis *reported; /* The caller's, whose sizes read better. It may be the same one. */
     bool has_new_inputs;      /* So the file's own annotations may be stale. */
-    /* By SymbolId of `proved`, for an input axis that it has split from its name: what the name
-     * states, and what to show in its place. An entry may be EXPR_UNKNOWN, and both may be NULL. */
-    Expr *stated, *shared;
-    uint32_t symbol_count;
+    const Namesakes *namesakes; /* Of `proved`. */
 } Annotations;
 
 /* One size, and one value, in both of those analyses. Either part may be unknown, or NULL. */
@@ -83,7 +81,13 @@ typedef struct {
     Text text;
 } TypeField;
 
-enum { TYPE_FIELD_COUNT = 1 << 11 };
+/* Likewise a whole field for one size of an inner value. */
+typedef struct {
+    Sizes size;
+    Text text;
+} DimensionField;
+
+enum { TYPE_FIELD_COUNT = 1 << 11, DIMENSION_FIELD_COUNT = 1 << 6 };
 
 typedef struct {
     LazyFile output;
@@ -93,6 +97,7 @@ typedef struct {
     const OnnxFile *file;
     Places *places;         /* NULL if all data stays where it is. */
     TypeField *type_fields; /* By Abstract id, modulo TYPE_FIELD_COUNT. */
+    DimensionField *dimension_fields; /* By a hash of the size. */
     Op constant_op;
     uint32_t *op_scopes; /* By Op id: the last graph or function, from 1, that had such a node. */
     uint32_t scope;

@@ -158,7 +158,8 @@ static bool keeps_facts(const Walk *walk)
 
 void walk_settle_values(Walk *walk)
 {
-    Finish finish = finish_begin(walk, walk->checks.count || walk->assumptions.count);
+    bool has_learnt = walk->checks.count || walk->assumptions.count || walk->meetings.count;
+    Finish finish = finish_begin(walk, has_learnt);
     settle_values(&finish);
     walk_shield_from_loader(walk);
     if (!keeps_facts(walk))

@@ -253,7 +253,7 @@ static void settle_labels(Walk *walk, const Input *input)
         SymbolId id;
         if (label->size != label->stated && expr_as_symbol(input->sym, label->size, &id)) {
             label->name = expr_text(input->sym, label->size);
-            walk->analysis->origins.items[id].stated = label->stated;
+            walk_note_stated(walk, label->size, label->stated);
         } else if (label->name.size)
             label->name = unused_name(input, arena_format(walk->arena, "_%d", label->axis).data);
     }

@@ -30,7 +30,6 @@ typedef struct {
     bool is_axis;     /* It is 0 only if some input is empty. */
     /* Tighter bounds than the symbol has, for reports only: as facts they would slow each proof. */
     Expr least, greatest;
-    Expr stated; /* With `separates_axes`: what the names of the axes say that it is. */
 } SymbolOrigin;
 
 struct Analysis {
@@ -64,8 +63,9 @@ struct Analysis {
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
     VEC(Warning) shield_warnings; /* Of inputs that a written model must declare as before. */
-    /* Set by whoever has rewritten the model, which a second walk might no longer fit. */
+    /* Set by whoever has it already, as after a rewrite, which a second walk might no longer fit. */
     const Analysis *unconditional;
+    struct Namesakes *namesakes; /* NULL until asked for. See infer/namesakes.h. */
     struct Ledger *ledger; /* NULL unless the options ask for it. See infer/rule/ledger.h. */
     /* The warning, if any, that the graph fixes an input axis which an option left open. */
     Str fixed_axis;

@@ -161,6 +161,21 @@ void rule_require(Rule *rule, Expr condition, const char *reason)
         refuse_condition(rule, check);
 }
 
+/* Such a walk lists no conditions, and would gain little from the facts. */
+static bool forgets_assumptions(const Walk *walk)
+{
+    return walk->options->avoids_assumptions && walk->options->forgoes_searches;
+}
+
+bool rule_overlooks_empty(Rule *rule, Shape shape)
+{
+    bool overlooks = forgets_assumptions(rule->walk) && shape_has_rank(shape);
+    for (int axis = 0; overlooks && axis < shape.rank; axis++)
+        overlooks = rule_is_positive_unless_empty(rule, shape.sizes[axis]) &&
+ sym_range(rule->sym, shape.sizes[axis]).max > 0;
+    return overlooks;
+}
+
 bool rule_assume(Rule *rule, Expr condition, const char *reason)
 {
     Walk *walk = rule->walk;
@@ -169,10 +184,8 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
     if (!walk->analysis->is_conditional && !rule_holds_unless_empty(rule, condition) &&
         !walk_may_assume(walk))
         return false;
-    /* Such a walk lists no conditions, and would gain little from the fact. */
-    if (walk->options->avoids_assumptions && walk->options->forgoes_searches)
-        return true;
-    return walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});
+    return forgets_assumptions(walk) ||
+           walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});
 }
 
 void rule_rely_on(Rule *rule, Expr condition, const char *reason)

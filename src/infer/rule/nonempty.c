@@ -44,6 +44,8 @@ bool rule_holds_unless_empty(Rule *rule, Expr condition)
         return false;
     if (expr_weight(sym, condition) <= HEAVIEST_INSPECTED && is_plainly_positive(rule, condition))
         return true;
+    if (rule->walk->options->forgoes_searches)
+        return false;
     SymbolIdVec ids = {0};
     expr_collect_symbols(sym, condition, rule->scratch, &ids);
     Scope scope = scope_enter(rule->walk);
@@ -55,4 +57,11 @@ bool rule_holds_unless_empty(Rule *rule, Expr condition)
     bool holds = is_possible && sym_holds(sym, condition);
     scope_abandon(rule->walk, scope);
     return holds;
+}
+
+bool rule_is_positive_unless_empty(Rule *rule, Expr size)
+{
+    SymbolId id;
+    return (expr_as_symbol(rule->sym, size, &id) && is_axis(rule, id)) ||
+           rule_holds_unless_empty(rule, expr_gt(rule->sym, size, EXPR_ZERO));
 }

@@ -133,6 +133,9 @@ Expr rule_broadcast_namesakes(Rule *rule, Expr a, Expr b);
 /* Picks the general case, and lists that in `assumes`. False if the condition cannot hold or the
  * options forbid assuming it. The rule must then say only what holds without it. */
 bool rule_assume(Rule *rule, Expr condition, const char *reason);
+/* Whether rule_assume would grant, and then forget, any condition that holds when a tensor of this
+ * shape has elements. The rule can then save the time of building one. */
+bool rule_overlooks_empty(Rule *rule, Shape shape);
 /* These are for a rule that has no other answer. Where the options forbid the assumption, the
  * rule's later requirements are ignored, and its outputs keep only their element types. */
 void rule_rely_on(Rule *rule, Expr condition, const char *reason);

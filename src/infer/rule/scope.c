@@ -18,6 +18,7 @@ Scope scope_enter(Walk *walk)
         .covered = walk->covered.count,
         .counts = walk->counts.count,
         .stretches = walk->stretches.count,
+        .meetings = walk->meetings.count,
         .visits = walk->analysis->visits.count,
         .cached = walk->cache.entries.count,
         .position = walk->position,
@@ -60,6 +61,7 @@ void scope_abandon(Walk *walk, Scope scope)
 {
     end_scope(walk, scope);
     walk->magnitudes.count = scope.magnitudes;
+    walk->meetings.count = scope.meetings;
     ledger_truncate(walk, scope.ledger);
     walk->analysis->visits.count = scope.visits;
 }

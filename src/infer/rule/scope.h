@@ -6,7 +6,8 @@
 #include "infer/rule/state.h"
 
 typedef struct {
-    uint32_t depth, checks, assumptions, magnitudes, covered, counts, stretches, visits, cached;
+    uint32_t depth, checks, assumptions, magnitudes, covered, counts, stretches, meetings;
+    uint32_t visits, cached;
     Position position;
     LedgerMark ledger;
 } Scope;

@@ -74,7 +74,9 @@ struct Walk {
     VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
     VEC(AxisLabel) labels; /* In the order of the inputs and their axes. Stretches follow. */
+    ExprVec stated;        /* By SymbolId: what the names of the axes say that it is, if not itself. */
     VEC(Stretch) stretches;
+    VEC(Stretch) meetings; /* Of namesakes, also in scopes that have ended. */
     VEC(OpenedAxis) opened_axes;
     VEC(LoaderSize) loader_sizes;
     VEC(uint32_t) late_options; /* Positions among the dims, followed by the assumptions. */
@@ -105,9 +107,12 @@ ConditionVec walk_magnitude_conditions(Walk *walk);
 
 /* Whether it holds in every run in which no input is empty. */
 bool rule_holds_unless_empty(Rule *rule, Expr condition);
+bool rule_is_positive_unless_empty(Rule *rule, Expr size);
 
 /* stretch.c */
 
+void walk_note_stated(Walk *walk, Expr symbol, Expr stated);
+Expr walk_stated_size(const Walk *walk, Expr size); /* What the names of the axes say that it is. */
 void walk_settle_stretches(Walk *walk); /* Equates each with an operand, where the facts now do. */
 
 /* symbols.c and data_flow.c */

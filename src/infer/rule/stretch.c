@@ -10,23 +10,19 @@
 
 enum { STRETCHES_SEARCHED = 16, MOST_STEPS = 32 };
 
-/* What the names say that a size is. */
-static Expr stated_size(Rule *rule, Expr size)
+void walk_note_stated(Walk *walk, Expr symbol, Expr stated)
 {
-    const Analysis *analysis = rule->walk->analysis;
-    SymbolIdVec ids = {0};
-    expr_collect_symbols(rule->sym, size, rule->scratch, &ids);
-    Expr *from = rule_exprs(rule, ids.count);
-    Expr *to = rule_exprs(rule, ids.count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < ids.count; i++) {
-        SymbolId id = ids.items[i];
-        if (id < analysis->origins.count && analysis->origins.items[id].stated) {
-            from[count] = sym_symbol(rule->sym, id)->expr;
-            to[count++] = analysis->origins.items[id].stated;
-        }
-    }
-    return count ? expr_substitute(rule->sym, size, from, to, count) : size;
+    SymbolId id;
+    if (!expr_as_symbol(walk->analysis->sym, symbol, &id))
+        return;
+    while (walk->stated.count <= id)
+        VEC_PUSH(walk->arena, &walk->stated, EXPR_UNKNOWN);
+    walk->stated.items[id] = stated;
+}
+
+Expr walk_stated_size(const Walk *walk, Expr size)
+{
+    return expr_substitute_by_id(walk->analysis->sym, size, walk->stated.items, walk->stated.count);
 }
 
 typedef struct {
@@ -69,21 +65,14 @@ static Expr new_stretch(Rule *rule, Expr a, Expr b, Expr stated)
     Expr result =
         sym_add_bounded(sym, SYMBOL_OPAQUE, first.min > 0 && second.min > 0 ? EXPR_ONE : EXPR_ZERO,
                         most == INT64_MAX ? EXPR_UNKNOWN : expr_const(sym, most));
-    bool is_axis = rule_holds_unless_empty(
-        rule, expr_and(sym, expr_gt(sym, a, EXPR_ZERO), expr_gt(sym, b, EXPR_ZERO)));
-    walk_note_origin(walk, result,
-                     (SymbolOrigin){rule->node, .is_axis = is_axis, .stated = stated});
+    bool is_axis = rule_is_positive_unless_empty(rule, a) && rule_is_positive_unless_empty(rule, b);
+    walk_note_origin(walk, result, (SymbolOrigin){rule->node, .is_axis = is_axis});
     VEC_PUSH(walk->arena, &walk->stretches, (Stretch){result, a, b});
     if (stated == EXPR_UNKNOWN)
         return result;
     VEC_PUSH(walk->arena, &walk->labels, (AxisLabel){.stated = stated, .size = result});
-    /* These tell a writer that the graph relates the axes. As facts they would only slow proofs. */
-    for (int i = 0; i < 2; i++) {
-        Expr operand = i ? b : a;
-        Expr fits = expr_or(sym, expr_eq(sym, operand, result), expr_eq(sym, operand, EXPR_ONE));
-        VEC_PUSH(walk->arena, &walk->checks,
-                 (Condition){fits, rule->node, STR("otherwise sizes do not broadcast")});
-    }
+    VEC_PUSH(walk->arena, &walk->meetings, (Stretch){result, a, b});
+    walk_note_stated(walk, result, stated);
     return result;
 }
 
@@ -95,8 +84,8 @@ Expr rule_broadcast_namesakes(Rule *rule, Expr a, Expr b)
         sym_range(sym, b).min > 1 || expr_as_const(sym, sym_simplify(sym, a), &(int64_t){0}) ||
         expr_as_const(sym, sym_simplify(sym, b), &(int64_t){0}))
         return EXPR_UNKNOWN;
-    Expr stated = stated_size(rule, a);
-    stated = stated == stated_size(rule, b) ? stated : EXPR_UNKNOWN;
+    Expr stated = walk_stated_size(walk, a);
+    stated = stated == walk_stated_size(walk, b) ? stated : EXPR_UNKNOWN;
     /* Without searches, a select would be of no more use than a symbol. */
     if (stated == EXPR_UNKNOWN && !walk->options->forgoes_searches)
         return EXPR_UNKNOWN;

@@ -70,8 +70,10 @@ static void try_side(Side *side)
         ledger_truncate(walk, scope.ledger);
     side->findings = scope_leave(walk, scope);
     ledger_guard(walk, scope.ledger, side->condition);
-    if (!side->runs)
+    if (!side->runs) {
         walk->analysis->visits.count = scope.visits;
+        walk->meetings.count = scope.meetings;
+    }
 }
 
 /* The first line of a refusal, without the file, or the node if that is the rule's own. */

@@ -44,5 +44,7 @@ bool expr_as_at_least_zero(Sym *sym, Expr condition, Expr *margin);
 
 /* Replaces each symbol of `from` by its partner in `to`, all at once. */
 Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count);
+/* The same for the symbols with the first `count` ids. One stays if its entry is EXPR_UNKNOWN. */
+Expr expr_substitute_by_id(Sym *sym, Expr expr, const Expr *table, uint32_t count);
 
 #endif

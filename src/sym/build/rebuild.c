@@ -55,18 +55,43 @@ Expr form_rebuild(Sym *sym, const Form *form, const Expr *operands)
     return expr_junction(sym, form->kind, operands, form->count);
 }
 
-Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count)
+/* Without `from`, `to` is by SymbolId. */
+typedef struct {
+    Sym *sym;
+    const Expr *from, *to;
+    size_t count;
+} Substitution;
+
+static Expr partner_of(const Substitution *substitution, Expr symbol, size_t id)
 {
-    const Form *form = form_of(sym, expr);
+    if (!substitution->from)
+        return id < substitution->count && substitution->to[id] ? substitution->to[id] : symbol;
+    for (size_t i = 0; i < substitution->count; i++)
+        if (substitution->from[i] == symbol)
+            return substitution->to[i];
+    return symbol;
+}
+
+static Expr substitute(const Substitution *substitution, Expr expr)
+{
+    const Form *form = form_of(substitution->sym, expr);
     if (form->kind == FORM_SYMBOL)
-        for (size_t i = 0; i < count; i++)
-            if (from[i] == expr)
-                return to[i];
+        return partner_of(substitution, expr, (size_t)form->constant);
     Expr operands[FORM_MAX_OPERANDS];
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
-        operands[i] = expr_substitute(sym, form->operands[i], from, to, count);
+        operands[i] = substitute(substitution, form->operands[i]);
         is_same &= operands[i] == form->operands[i];
     }
-    return is_same ? expr : form_rebuild(sym, form, operands);
+    return is_same ? expr : form_rebuild(substitution->sym, form, operands);
+}
+
+Expr expr_substitute(Sym *sym, Expr expr, const Expr *from, const Expr *to, size_t count)
+{
+    return substitute(&(Substitution){sym, from, to, count}, expr);
+}
+
+Expr expr_substitute_by_id(Sym *sym, Expr expr, const Expr *table, uint32_t count)
+{
+    return count ? substitute(&(Substitution){sym, NULL, table, count}, expr) : expr;
 }

@@ -11,4 +11,17 @@ bool facts_add(Sym *sym, Expr condition);
 /* Builds `expr` again under today's facts, with each symbol that they replace or pin replaced. */
 Expr expr_rewrite(Sym *sym, Expr expr);
 
+/* Whether it is a constant, or a symbol that the facts equate with nothing else. */
+static inline bool expr_is_left_alone(Sym *sym, Expr expr)
+{
+    const Form *form = form_of(sym, expr);
+    if (form->kind != FORM_SYMBOL)
+        return form->kind == FORM_CONSTANT;
+    const Symbol *symbol = &sym->symbols.items[form->constant];
+    if (!form->layer && !symbol->bound_depth)
+        return !interval_is_point(symbol->range);
+    return knowledge_of(sym, form)->replacement == EXPR_UNKNOWN &&
+           !interval_is_point(sym_range(sym, expr));
+}
+
 #endif

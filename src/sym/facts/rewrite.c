@@ -45,15 +45,6 @@ static Expr rewrite_form(Rewriter *rewriter, Expr expr)
     return result == EXPR_UNKNOWN || result == expr ? expr : rewrite(rewriter, result);
 }
 
-static bool is_left_alone(Sym *sym, Expr expr)
-{
-    const Form *form = form_of(sym, expr);
-    if (form->kind == FORM_SYMBOL)
-        return knowledge_of(sym, form)->replacement == EXPR_UNKNOWN &&
-               !interval_is_point(sym_range(sym, expr));
-    return form->kind == FORM_CONSTANT;
-}
-
 static bool must_cut(const Rewriter *rewriter, Expr expr)
 {
     for (unsigned i = 0; i < rewriter->depth; i++)
@@ -67,7 +58,7 @@ static bool must_cut(const Rewriter *rewriter, Expr expr)
 static Expr rewrite(Rewriter *rewriter, Expr expr)
 {
     Sym *sym = rewriter->sym;
-    if (is_left_alone(sym, expr))
+    if (expr_is_left_alone(sym, expr))
         return expr;
     if (must_cut(rewriter, expr)) {
         rewriter->cuts++;
@@ -97,6 +88,9 @@ static Expr rewrite(Rewriter *rewriter, Expr expr)
 
 Expr expr_rewrite(Sym *sym, Expr expr)
 {
+    const Memo *memo = &sym->memos.items[form_of(sym, expr)->memo];
+    if (memo->owner == expr && memo->rewritten_in == sym->epoch)
+        return memo->rewritten;
     Rewriter rewriter;
     rewriter.sym = sym;
     rewriter.depth = rewriter.deepest = rewriter.cuts = 0;

@@ -145,7 +145,7 @@ Expr condition_pruned(Sym *sym, Expr condition)
 
 Expr sym_simplify(Sym *sym, Expr expr)
 {
-    if (expr_is_small(expr))
+    if (expr_is_small(expr) || expr_is_left_alone(sym, expr))
         return expr;
     expr = expr_simplified(sym, expr);
     if (!kind_is_condition(kind_of(sym, expr)))

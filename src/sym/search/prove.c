@@ -3,9 +3,10 @@
 #include "sym/search/decide.h"
 #include "sym/search/question.h"
 
-void sym_forgo_searches(Sym *sym)
+void sym_forgo_searches(Sym *sym, bool forgoes)
 {
-    sym->forgoes_searches = true;
+    sym->forgoes_searches = forgoes;
+    sym->epoch = ++sym->last_epoch; /* Remembered answers may have been the other kind. */
 }
 
 static bool search_shows(Sym *sym, Expr condition)

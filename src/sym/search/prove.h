@@ -4,9 +4,9 @@
 
 #include "sym/form/handle.h"
 
-/* From now on, questions are decided by rewriting and ranges alone. That is several times as fast,
- * and leaves more of them unknown. */
-void sym_forgo_searches(Sym *sym);
+/* Without searches, questions are decided by rewriting and ranges alone. That is several times as
+ * fast, and leaves more of them unknown. */
+void sym_forgo_searches(Sym *sym, bool forgoes);
 
 /* False, with the facts unchanged, if the condition is found to contradict them.
  * Assuming EXPR_UNKNOWN changes nothing. */

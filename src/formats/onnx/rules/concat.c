@@ -49,6 +49,9 @@ static Shape leading_shape(Rule *rule, const Shape *shapes, size_t count)
 static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool is_first)
 {
     Sym *sym = rule->sym;
+    if ((shape.rank == leader.rank && shape.sizes == leader.sizes) ||
+        (rule_overlooks_empty(rule, shape) && rule_overlooks_empty(rule, leader)))
+        return shape;
     Expr agree = others_agree(sym, leader, shape, axis);
     if (!shape_has_rank(shape) || sym_holds(sym, agree))
         return shape;
