@@ -24,7 +24,7 @@ typedef struct {
 
 enum {
     ARENA_ALIGNMENT = 8,
-    ARENA_LARGE = 4096, /* From this size an allocation has its own block, and grows in place. */
+    ARENA_LARGE = 16384, /* From this size an allocation has its own block, and grows in place. */
 };
 
 void arena_init(Arena *arena, Context *context);

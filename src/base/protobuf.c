@@ -116,7 +116,7 @@ ProtoNumbers proto_numbers(const ProtoFile *file, Str message, uint32_t tag)
     return (ProtoNumbers){proto_cursor(file, message), proto_cursor(file, (Str){0}), tag};
 }
 
-__attribute__((always_inline)) static inline bool next_number(ProtoNumbers *numbers, uint64_t *value)
+ALWAYS_INLINE bool next_number(ProtoNumbers *numbers, uint64_t *value)
 {
     ProtoCursor *packed = &numbers->packed;
     while (packed->at == packed->end) {

@@ -60,7 +60,7 @@ typedef struct {
 /* For proto_varint. It takes no cursor, so that the caller's can stay in registers. */
 ProtoVarint proto_long_varint(const ProtoFile *file, const char *at, const char *end);
 
-__attribute__((always_inline)) static inline uint64_t proto_varint(ProtoCursor *cursor)
+ALWAYS_INLINE uint64_t proto_varint(ProtoCursor *cursor)
 {
     const signed char *start = (const signed char *)cursor->at;
     if (__builtin_expect(cursor->at != cursor->end && start[0] >= 0, 1)) {
@@ -80,7 +80,7 @@ __attribute__((always_inline)) static inline uint64_t proto_varint(ProtoCursor *
 const char *proto_skip(const ProtoFile *file, const char *at, const char *end, uint64_t tag);
 uint64_t proto_fixed(const char *at, const char *end);
 
-__attribute__((always_inline)) static inline bool proto_next(ProtoCursor *cursor, ProtoField *field)
+ALWAYS_INLINE bool proto_next(ProtoCursor *cursor, ProtoField *field)
 {
     const char *start = cursor->at;
     if (start == cursor->end)
@@ -110,7 +110,7 @@ enum { MOST_SHORT_NUMBER = 15 }; /* Up to here a tag is one byte. */
 
 /* Takes the next field if it is a string or a message of this number, which is a short one. Writers
  * put fields in the order of their numbers, so a reader can try those that it expects. */
-__attribute__((always_inline)) static inline bool proto_next_is(ProtoCursor *cursor,
+ALWAYS_INLINE bool proto_next_is(ProtoCursor *cursor,
                                                                 uint32_t number, ProtoField *field)
 {
     const char *start = cursor->at;
@@ -173,7 +173,7 @@ static inline size_t proto_encode_header(char *out, uint32_t tag, uint64_t value
     return (size_t)(proto_encode_varint(proto_encode_varint(out, tag), value) - out);
 }
 
-static inline void proto_put_header(Text *text, uint32_t tag, uint64_t value)
+ALWAYS_INLINE void proto_put_header(Text *text, uint32_t tag, uint64_t value)
 {
     if (text->capacity - text->size < LONGEST_HEADER)
         text_reserve(text, LONGEST_HEADER);
@@ -186,7 +186,7 @@ static inline void proto_put_varint(Text *text, uint32_t number, uint64_t value)
 }
 
 /* The bytes must follow. */
-static inline void proto_put_length(Text *text, uint32_t number, uint64_t size)
+ALWAYS_INLINE void proto_put_length(Text *text, uint32_t number, uint64_t size)
 {
     proto_put_header(text, TAG_BYTES(number), size);
 }
@@ -195,7 +195,7 @@ void proto_put_float(Text *text, uint32_t number, double value);
 void proto_put_bytes(Text *text, uint32_t number, Str bytes);
 
 /* These two go around the fields of a nested message. Its length has one byte until it ends. */
-static inline size_t proto_begin(Text *text, uint32_t number)
+ALWAYS_INLINE size_t proto_begin(Text *text, uint32_t number)
 {
     proto_put_length(text, number, 0);
     return text->size;
@@ -203,7 +203,7 @@ static inline size_t proto_begin(Text *text, uint32_t number)
 
 void proto_end_long(Text *text, size_t begun);
 
-static inline void proto_end(Text *text, size_t begun)
+ALWAYS_INLINE void proto_end(Text *text, size_t begun)
 {
     if (text->size - begun < 0x80)
         text->data[begun - 1] = (char)(text->size - begun);

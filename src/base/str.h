@@ -17,6 +17,9 @@ typedef struct {
 /* printf("%.*s", STR_ARG(name)). Long text is cut, so that a message keeps room for its cause. */
 #define STR_ARG(str) (int)((str).size < 256 ? (str).size : 256), ((str).data ? (str).data : "")
 
+/* For the few steps that run for each field or name of a file. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline Str str_of(const char *text)

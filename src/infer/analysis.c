@@ -17,8 +17,9 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
     sym_limit_to_64_bits(analysis->sym);
     if (options->forgoes_searches)
         sym_forgo_searches(analysis->sym, true);
-    analysis->pool = pool_new(arena, analysis->sym,
-                              (size_t)int_min(model->values.count, USUAL_DISTINCT_NODES) / 2);
+    size_t expected = (size_t)int_min(model->values.count, USUAL_DISTINCT_NODES) / 2;
+    sym_reserve(analysis->sym, expected);
+    analysis->pool = pool_new(arena, analysis->sym, expected);
     analysis->block_runs = NEW_ARRAY(arena, bool, model->block_count);
     analysis->dialect = arena_copy(arena, dialect, sizeof *dialect);
     analysis->options = options_duplicate(arena, options);

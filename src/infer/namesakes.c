@@ -109,6 +109,17 @@ static bool has_only_axes_and_stretches(const Walk *walk)
     return derived == walk->stretches.count;
 }
 
+/* A size that differs between the visits of a block may be one that the names make equal. */
+static bool has_unlike_visits(const Analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->visits.count; i++) {
+        const Abstract *shared = analysis->values[analysis->visits.items[i].id];
+        if (shared && shared != analysis->visits.items[i].value)
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     Walk *walk;
     Expr *table;
@@ -160,8 +171,7 @@ bool analysis_restate(Analysis *analysis)
 {
     Walk *walk = analysis->walk;
     uint32_t count = analysis_namesakes(analysis)->count;
-    /* What visits of a block share may be a size that only the names make equal. */
-    if (!count || analysis->model->block_count > 1 || !has_only_axes_and_stretches(walk))
+    if (!count || !has_only_axes_and_stretches(walk) || has_unlike_visits(analysis))
         return false;
     Restating job = {walk, copy_stated(walk, count), count, walk->checks.count};
     InferOptions trusting = *walk->options;

@@ -13,8 +13,9 @@ typedef struct {
     int64_t ir_version;
     StrMap opsets; /* Versions by domain. */
     Str signature; /* The part of the main graph that holds its inputs and outputs. */
-    /* The main graph's nodes, if it starts with them all, in order, and they have no subgraphs. */
-    Str plain_nodes;
+    /* The main graph's lists, where they lie together and can be written as they are. Such nodes
+     * are in order and have no subgraphs. */
+    Str plain_nodes, plain_initializers;
     /* Those that `quantization_annotation` names, with their scales and zero points. */
     ValueIdVec annotated_values;
     /* Where external data may lie: the model's folder, and in a download cache also the one that
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t external_size; /* Of the tensors that were read, in bytes. */
     bool may_have_external_data;
     bool has_quantization_notes;
+    bool has_shared_initializer_names; /* With an input, or with each other. */
     bool has_unread_graphs; /* In a list, which no standard operator takes. */
     bool has_notes; /* Some annotation holds more than a name and a type, or has a denotation. */
 } OnnxFile;

@@ -282,7 +282,8 @@ LoaderTest onnx_loader_test(const Op *op)
         {"ai.onnx.ml", "TreeEnsembleRegressor", has_vector_input},
     };
     for (size_t i = 0; i < COUNT_OF(tests); i++)
-        if (str_is(op->name, tests[i].name) && str_is(op->domain, tests[i].domain))
+        if (op->name.size && op->name.data[0] == tests[i].name[0] &&
+            str_is(op->name, tests[i].name) && str_is(op->domain, tests[i].domain))
             return tests[i].test;
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include "formats/onnx/provenance.h"
 #include "formats/onnx/reader.h"
 
-enum { FIELD_COUNT = MODEL_FUNCTION + 1 };
+enum { FIELD_COUNT = MODEL_FUNCTION + 1, CACHE_LINE = 64, READ_AHEAD = 16 * CACHE_LINE };
 
 /* Where a message has its strings and messages. The file's order is not the order of need. */
 typedef struct {
@@ -33,9 +33,19 @@ void onnx_fail(const OnnxFile *file, ErrorKind kind, const char *format, ...)
     fail_again(context);
 }
 
+/* Only a field's length tells where the next one is, so each would wait for memory in turn. */
+static inline void prefetch_after(ProtoCursor cursor, const char **fetched)
+{
+    const char *end = cursor.end - cursor.at > READ_AHEAD ? cursor.at + READ_AHEAD : cursor.end;
+    for (*fetched = *fetched > cursor.at ? *fetched : cursor.at; end - *fetched >= CACHE_LINE;
+         *fetched += CACHE_LINE)
+        __builtin_prefetch(*fetched, 0, 2);
+}
+
 static Outline outline_of(const Reader *reader, Str message)
 {
     Outline outline = {0};
+    const char *fetched = message.data;
     ProtoField field;
     for (ProtoCursor cursor = proto_cursor(&reader->file->proto, message);
          proto_next(&cursor, &field);) {
@@ -44,8 +54,8 @@ static Outline outline_of(const Reader *reader, Str message)
             continue;
         const char *start = field.whole.data;
         size_t count = 1;
-        while (number <= MOST_SHORT_NUMBER && proto_next_is(&cursor, number, &field))
-            count++;
+        for (; number <= MOST_SHORT_NUMBER && proto_next_is(&cursor, number, &field); count++)
+            prefetch_after(cursor, &fetched);
         FieldRun *run = &outline.runs[number];
         if (run->count + count >= INT32_MAX)
             onnx_fail(reader->file, ERROR_LIMIT, "a list is too long");
@@ -183,6 +193,8 @@ static void add_initializer(Reader *reader, Block *block, const OnnxTensor *stor
     if (id < reader->names.first_local) {
         id = names_define(&reader->names, stored->name, NULL);
         VEC_PUSH(model->arena, &block->constants, id);
+    } else {
+        reader->file->has_shared_initializer_names = true;
     }
     /* Of two with one name, ONNX Runtime takes the later. */
     Literal *literal = NEW(model->arena, Literal);
@@ -212,16 +224,24 @@ static Str span_of_both(Str a, Str b)
     return (Str){start, (size_t)(end - start)};
 }
 
-/* Saves the writer from going through the main graph's nodes again. */
+/* Empty unless the fields of this number lie together. */
+static Str unbroken_run(const Outline *outline, uint32_t number)
+{
+    Str span = outline->runs[number].span;
+    return span.size == outline->sizes[number] ? span : (Str){0};
+}
+
+/* Saves the writer from going through the main graph's long lists again. */
 static void keep_landmarks(const Reader *reader, const Outline *outline)
 {
     const Model *model = reader->model;
-    const FieldRun *runs = outline->runs;
-    Str nodes = runs[GRAPH_NODE].span;
-    reader->file->signature = span_of_both(runs[GRAPH_INPUT].span, runs[GRAPH_OUTPUT].span);
-    if (nodes.data == model->graph->source.data && nodes.size == outline->sizes[GRAPH_NODE] &&
-        !reader->names.early_uses.count && model->block_count == model->functions.count + 1)
-        reader->file->plain_nodes = nodes;
+    OnnxFile *file = reader->file;
+    file->signature =
+        span_of_both(outline->runs[GRAPH_INPUT].span, outline->runs[GRAPH_OUTPUT].span);
+    if (!reader->names.early_uses.count && model->block_count == model->functions.count + 1)
+        file->plain_nodes = unbroken_run(outline, GRAPH_NODE);
+    if (!file->has_shared_initializer_names)
+        file->plain_initializers = unbroken_run(outline, GRAPH_INITIALIZER);
 }
 
 static Scope read_graph(Reader *reader, Str message, Block *block)
@@ -238,6 +258,7 @@ static Scope read_graph(Reader *reader, Str message, Block *block)
 
     for (Items items = items_of(reader, &outline, GRAPH_INPUT); next_item(&items);)
         add_input(reader, block, read_annotation(reader, items.bytes));
+    VEC_RESERVE(arena, &block->constants, runs[GRAPH_INITIALIZER].count);
     for (Items items = items_of(reader, &outline, GRAPH_INITIALIZER); next_item(&items);)
         add_initializer(reader, block, onnx_read_tensor(arena, file, items.bytes));
     for (Items items = items_of(reader, &outline, GRAPH_SPARSE_INITIALIZER); next_item(&items);)

@@ -1,21 +1,5 @@
 #include "formats/onnx/scope.h"
 
-#include "base/hash.h"
-
-static inline ValueId find_next(const Names *names, Str name, Probe *probe)
-{
-    for (ValueId id; table_next(probe, &id);)
-        if (str_equal(model_value(names->model, id)->name, name))
-            return id;
-    return NO_VALUE;
-}
-
-ValueId names_find(const Names *names, Str name)
-{
-    Probe probe = table_probe(&names->visible, hash_str(name));
-    return find_next(names, name, &probe);
-}
-
 void names_prefetch(const Names *names, Str name)
 {
     __builtin_prefetch(&names->visible.slots[hash_str(name) & names->visible.mask], 1);
@@ -31,43 +15,12 @@ static _Noreturn void fail_defined_twice(const Model *model, const Value *first,
               first->producer ? "produced by a node" : "an input or an initializer");
 }
 
-/* Makes room for another value of the name that the probe has found. */
-static void hide(Names *names, ValueId earlier, Probe *probe, const Node *producer)
+void names_hide(Names *names, ValueId earlier, uint32_t hash, const Node *producer)
 {
     if (earlier >= names->first_local)
         fail_defined_twice(names->model, model_value(names->model, earlier), producer);
     VEC_PUSH(names->arena, &names->hidden, earlier);
-    table_remove(&names->visible, probe->hash, earlier);
-    *probe = table_probe(&names->visible, probe->hash);
-    while (table_next(probe, &earlier))
-        continue;
-}
-
-ValueId names_define(Names *names, Str name, Node *producer)
-{
-    if (!name.size)
-        return NO_VALUE;
-    Probe probe = table_probe(&names->visible, hash_str(name));
-    ValueId earlier = find_next(names, name, &probe);
-    if (earlier != NO_VALUE)
-        hide(names, earlier, &probe, producer);
-    ValueId id = model_add_value(names->model, name);
-    model_value(names->model, id)->producer = producer;
-    table_insert_after(names->arena, &names->visible, probe, id);
-    return id;
-}
-
-void names_use(Names *names, Str name, ValueId *slot, const Node *reader)
-{
-    /* Most nodes read what the one before them gave, and that needs no hash. */
-    const Value *newest = &VEC_LAST(&names->model->values);
-    ValueId id = names->model->values.count - 1;
-    if (!name.size)
-        *slot = NO_VALUE;
-    else if (newest->producer && newest->producer + 1 == reader && str_equal(newest->name, name))
-        *slot = id;
-    else if ((*slot = names_find(names, name)) == NO_VALUE)
-        VEC_PUSH(names->arena, &names->early_uses, (EarlyUse){name, slot, reader});
+    table_remove(&names->visible, hash, earlier);
 }
 
 void names_check(const Names *names)

@@ -126,6 +126,25 @@ static void begin_scope(Writer *writer)
     writer->scope_ops.count = 0;
 }
 
+/* All the fields of a list, if they can be written as the file has them. Otherwise empty. */
+static Str plain_list(const Writer *writer, const Block *block, uint32_t number)
+{
+    if (block != writer->model->graph || writer->model->is_rewritten || writer->places)
+        return (Str){0};
+    return number == GRAPH_NODE          ? writer->file->plain_nodes
+           : number == GRAPH_INITIALIZER ? writer->file->plain_initializers
+                                         : (Str){0};
+}
+
+static void write_list(Writer *writer, const List *list, const Block *block)
+{
+    Str plain = plain_list(writer, block, list->number);
+    if (plain.size)
+        proto_borrow(&writer->output.out, plain);
+    else
+        list->write(writer, list->number, block);
+}
+
 /* `lists` rise by number, and end with a zeroed one. */
 static void write_block(Writer *writer, uint32_t number, MessageKind kind, const Block *block,
                         const List *lists)
@@ -135,25 +154,20 @@ static void write_block(Writer *writer, uint32_t number, MessageKind kind, const
         listed |= 1U << list->number;
 
     ProtoOpened opened = proto_open(&writer->output.out, number);
-    Str rest = block->source;
-    Str nodes = writer->file->plain_nodes;
-    if (block == writer->model->graph && nodes.size && !writer->model->is_rewritten &&
-        !writer->places) {
-        proto_borrow(&writer->output.out, nodes);
-        rest = str_slice(rest, nodes.size, rest.size);
-        lists++;
-    }
     ProtoField field;
-    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, rest);
+    for (ProtoCursor cursor = proto_cursor(&writer->file->proto, block->source);
          proto_next(&cursor, &field);) {
         uint32_t found = TAG_NUMBER(field.tag);
         for (; lists->write && lists->number <= found; lists++)
-            lists->write(writer, lists->number, block);
-        if (found >= 32 || !(listed >> found & 1) || TAG_WIRE(field.tag) != WIRE_BYTES)
+            write_list(writer, lists, block);
+        Str plain = plain_list(writer, block, found);
+        if (plain.data == field.whole.data)
+            cursor.at = plain.data + plain.size;
+        else if (found >= 32 || !(listed >> found & 1) || TAG_WIRE(field.tag) != WIRE_BYTES)
             write_old_field(writer, kind, field);
     }
     for (; lists->write; lists++)
-        lists->write(writer, lists->number, block);
+        write_list(writer, lists, block);
     proto_close(&writer->output.out, opened);
 }
 

@@ -182,7 +182,7 @@ static void write_unusual_info(InfoWriter *infos, ValueId id, Str type)
     }
 }
 
-__attribute__((always_inline)) static inline void write_info(InfoWriter *infos, ValueId id)
+ALWAYS_INLINE void write_info(InfoWriter *infos, ValueId id)
 {
     if (id == NO_VALUE || is_output(infos, id))
         return;

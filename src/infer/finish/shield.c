@@ -302,8 +302,11 @@ static bool find_fragile_nodes(Shield *shield, bool *is_shielded)
 {
     const NodeVec *nodes = &shield->analysis->model->graph->nodes;
     bool has_any = false;
-    for (uint32_t i = 0; i < nodes->count; i++)
-        has_any |= is_shielded[i] = is_fragile(shield, nodes->items[i]);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        const Node *node = nodes->items[i];
+        if (shield->tests[node->op->id] || node->op->function || (node->flags & NODE_HAS_BLOCKS))
+            has_any |= is_shielded[i] = is_fragile(shield, node);
+    }
     for (uint32_t i = 0; shield->misleading && i < nodes->count; i++)
         is_shielded[i] = true;
     return has_any;

@@ -113,6 +113,14 @@ static Str unused_name(const Input *input, const char *suffix)
     return text_view(&name);
 }
 
+static const char *axis_suffix(const Input *input, int axis)
+{
+    Text suffix = {.arena = &input->walk->context->scratch};
+    text_char(&suffix, '_');
+    text_int(&suffix, axis);
+    return text_view(&suffix).data;
+}
+
 static Expr own_symbol(const Input *input, const char *suffix, Interval range)
 {
     return walk_input_symbol(input->walk, unused_name(input, suffix), range, input->id);
@@ -218,7 +226,7 @@ static const Abstract *with_own_symbols(Input *input, const Abstract *value)
     for (int axis = 0; axis < value->shape.rank; axis++) {
         sizes[axis] = value->shape.sizes[axis];
         if (sizes[axis] == EXPR_UNKNOWN)
-            sizes[axis] = own_symbol(input, arena_format(scratch, "_%d", axis).data, INTERVAL_SIZE);
+            sizes[axis] = own_symbol(input, axis_suffix(input, axis), INTERVAL_SIZE);
     }
     result.shape.sizes = sizes;
     Element element = value->contents && value->count ? value->contents[0] : ELEMENT_UNKNOWN;
@@ -255,7 +263,7 @@ static void settle_labels(Walk *walk, const Input *input)
             label->name = expr_text(input->sym, label->size);
             walk_note_stated(walk, label->size, label->stated);
         } else if (label->name.size)
-            label->name = unused_name(input, arena_format(walk->arena, "_%d", label->axis).data);
+            label->name = unused_name(input, axis_suffix(input, label->axis));
     }
     for (int axis = 0; axis < value->shape.rank; axis++) {
         SymbolId id;

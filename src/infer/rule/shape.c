@@ -4,17 +4,25 @@
 
 #include <inttypes.h>
 
-Expr *shape_sizes(Rule *rule, int64_t rank)
+static inline Expr *unset_sizes(Rule *rule, int64_t rank)
 {
     if (rank > LIMIT_RANK)
         node_fail(rule->model, rule->node, ERROR_LIMIT,
                   "a rank of %" PRId64 " is past the limit of %d", rank, LIMIT_RANK);
-    return rule_exprs(rule, rank > 0 ? (size_t)rank : 0);
+    return arena_alloc(rule->scratch, (rank > 0 ? (size_t)rank : 0) * sizeof(Expr));
+}
+
+Expr *shape_sizes(Rule *rule, int64_t rank)
+{
+    Expr *sizes = unset_sizes(rule, rank);
+    for (int axis = 0; axis < rank; axis++)
+        sizes[axis] = EXPR_UNKNOWN;
+    return sizes;
 }
 
 Expr *shape_copy_sizes(Rule *rule, Shape shape)
 {
-    Expr *sizes = shape_sizes(rule, shape.rank);
+    Expr *sizes = unset_sizes(rule, shape.rank);
     for (int axis = 0; axis < shape.rank; axis++)
         sizes[axis] = shape.sizes[axis];
     return sizes;
@@ -24,7 +32,7 @@ Shape shape_filled(Rule *rule, int64_t rank, Expr size)
 {
     if (rank < 0)
         return SHAPE_UNKNOWN;
-    Expr *sizes = shape_sizes(rule, rank);
+    Expr *sizes = unset_sizes(rule, rank);
     for (int axis = 0; axis < rank; axis++)
         sizes[axis] = size;
     return (Shape){(int)rank, sizes};
@@ -72,7 +80,7 @@ Shape shape_join(Rule *rule, Shape front, Shape back)
 {
     if (!shape_has_rank(front) || !shape_has_rank(back))
         return SHAPE_UNKNOWN;
-    Expr *sizes = shape_sizes(rule, front.rank + back.rank);
+    Expr *sizes = unset_sizes(rule, front.rank + back.rank);
     for (int axis = 0; axis < front.rank; axis++)
         sizes[axis] = front.sizes[axis];
     for (int axis = 0; axis < back.rank; axis++)
@@ -123,7 +131,7 @@ Shape shape_unify(Rule *rule, Shape a, Shape b)
         return shape_has_rank(a) ? a : b;
     if (a.rank != b.rank)
         rule_refuse(rule, "ranks differ: %d and %d", a.rank, b.rank);
-    Expr *sizes = shape_sizes(rule, a.rank);
+    Expr *sizes = unset_sizes(rule, a.rank);
     for (int axis = 0; axis < a.rank; axis++)
         sizes[axis] = rule_require_equal(rule, "sizes", &a.sizes[axis], &b.sizes[axis]);
     return (Shape){a.rank, sizes};

@@ -111,46 +111,53 @@ bool abstract_needs_symbol(const Pool *pool, Expr expr)
            (!expr_is_trivial(expr) && expr_weight(pool->sym, expr) > HEAVIEST_EXPRESSION);
 }
 
-static bool any_needs_symbol(const Pool *pool, const Expr *exprs, size_t count)
+/* What some expressions hold, taken together. */
+typedef struct {
+    bool needs_symbol, is_symbolic, has_choice;
+} Traits;
+
+static Traits add_traits(const Pool *pool, Traits traits, const Expr *exprs, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (abstract_needs_symbol(pool, exprs[i]))
-            return true;
-    return false;
+    for (size_t i = 0; i < count; i++) {
+        traits.needs_symbol |= abstract_needs_symbol(pool, exprs[i]);
+        if (expr_is_trivial(exprs[i]))
+            continue;
+        traits.is_symbolic |= !expr_as_const(pool->sym, exprs[i], &(int64_t){0});
+        traits.has_choice |= expr_has_choice(pool->sym, exprs[i]);
+    }
+    return traits;
 }
 
-static bool is_open(const Pool *pool, const Abstract *value)
+static Traits traits_of_contents(const Pool *pool, const Abstract *value)
 {
-    for (uint32_t i = 0; value->items && i < value->count; i++)
-        if (value->items[i]->is_open)
-            return true;
-    if (abstract_symbolic_element_count(pool, value) &&
-        (!value->contents || any_needs_symbol(pool, value->contents, value->count)))
-        return true;
-    return any_needs_symbol(pool, value->shape.sizes, rank_of(value->shape)) ||
-           (value->kind == ABSTRACT_LIST && value->length == EXPR_UNKNOWN) ||
-           (value->kind == ABSTRACT_CHOICE && value->condition == EXPR_UNKNOWN);
-}
-
-static bool are_constant(const Pool *pool, const Expr *exprs, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!expr_is_trivial(exprs[i]) && !expr_as_const(pool->sym, exprs[i], &(int64_t){0}))
-            return false;
-    return true;
-}
-
-static bool is_constant(const Pool *pool, const Abstract *value)
-{
-    if (value->kind != ABSTRACT_TENSOR || value->least || value->greatest || value->typical ||
-        !are_constant(pool, value->shape.sizes, rank_of(value->shape)))
-        return false;
-    if (dtype_family(value->dtype) != FAMILY_FLOAT)
-        return are_constant(pool, value->contents, value->count);
+    Traits traits = {.needs_symbol = !value->contents};
+    if (!value->contents || dtype_family(value->dtype) != FAMILY_FLOAT)
+        return add_traits(pool, traits, value->contents, value->contents ? value->count : 0);
     for (uint32_t i = 0; i < value->count; i++)
-        if (value->contents[i] && real_of(pool, value->contents[i]).accuracy != REAL_CONSTANT)
-            return false;
-    return true;
+        traits.is_symbolic |=
+            value->contents[i] && real_of(pool, value->contents[i]).accuracy != REAL_CONSTANT;
+    return traits;
+}
+
+static void set_summary(const Pool *pool, Abstract *value)
+{
+    Traits sizes = add_traits(pool, (Traits){0}, value->shape.sizes, rank_of(value->shape));
+    Traits contents = traits_of_contents(pool, value);
+    value->is_open = sizes.needs_symbol ||
+                     (contents.needs_symbol && abstract_symbolic_element_count(pool, value)) ||
+                     (value->kind == ABSTRACT_LIST && value->length == EXPR_UNKNOWN) ||
+                     (value->kind == ABSTRACT_CHOICE && value->condition == EXPR_UNKNOWN);
+    value->is_constant = value->kind == ABSTRACT_TENSOR && !sizes.is_symbolic &&
+                         !contents.is_symbolic && !(value->least | value->greatest | value->typical);
+    value->has_choices = sizes.has_choice || contents.has_choice;
+    if (!has_details(value))
+        return;
+    Expr details[] = {value->least, value->greatest, value->length};
+    value->has_choices |= add_traits(pool, (Traits){0}, details, COUNT_OF(details)).has_choice;
+    for (uint32_t i = 0; value->items && i < value->count; i++) {
+        value->is_open |= value->items[i]->is_open;
+        value->has_choices |= value->items[i]->has_choices;
+    }
 }
 
 /* Leaves one spelling for each piece of knowledge. */
@@ -188,8 +195,7 @@ static const Abstract *add_abstract(Pool *pool, const Abstract *draft, Probe pro
     Arena *arena = pool->arena;
     Abstract *value = arena_copy(arena, draft, sizeof *draft);
     value->id = pool->abstracts.count;
-    value->is_constant = is_constant(pool, value);
-    value->is_open = is_open(pool, value);
+    set_summary(pool, value);
     value->shape.sizes = copy_words(arena, value->shape.sizes, rank_of(value->shape));
     if (value->contents)
         value->contents = copy_words(arena, value->contents, value->count);

@@ -59,6 +59,7 @@ typedef struct Abstract {
     bool is_optional; /* Its ONNX type is optional(...). A none's `member` says of what. */
     bool is_open;     /* It has unknowns that the walk turns into symbols. Set by interning. */
     bool is_constant; /* It mentions no symbol, so no fact can change it. Set by interning. */
+    bool has_choices; /* Some min, max or select in it may be decided. Set by interning. */
     uint32_t id;      /* Dense, for side tables. Set by interning. */
     uint32_t count;   /* Of `contents` or `items`, whichever is not NULL. */
 

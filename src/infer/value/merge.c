@@ -376,7 +376,7 @@ static Expr decide_slot(void *sym, SlotKind slot, Expr expr)
 
 const Abstract *abstract_decide_choices(Pool *pool, const Abstract *value)
 {
-    if (value->is_constant || !has_decided_choice(pool->sym, value))
+    if (!value->has_choices || !has_decided_choice(pool->sym, value))
         return value;
     return abstract_rewrite(pool, value, (Rewriter){decide_slot, pool->sym, true});
 }

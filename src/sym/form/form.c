@@ -42,6 +42,12 @@ Sym *sym_new(Arena *arena)
     return sym;
 }
 
+void sym_reserve(Sym *sym, size_t form_count)
+{
+    table_reserve(sym->arena, &sym->form_index, form_count);
+    VEC_RESERVE(sym->arena, &sym->memos, form_count < MOST_MEMOS ? form_count : MOST_MEMOS);
+}
+
 /* When all memos are in use, this takes the oldest. */
 Memo *memo_take(Sym *sym, Expr expr)
 {
@@ -259,6 +265,11 @@ uint32_t expr_weight(const Sym *sym, Expr expr)
 bool expr_is_total(const Sym *sym, Expr expr)
 {
     return !expr_has(sym, expr, HAS_QUOTIENT);
+}
+
+bool expr_has_choice(const Sym *sym, Expr expr)
+{
+    return expr_has(sym, expr, HAS_CHOICE);
 }
 
 bool expr_has_kind(const Sym *sym, Expr expr, SymbolKind kind)

@@ -51,6 +51,7 @@ typedef struct {
 
 /* Lives in `arena`, which must not be released to an earlier mark. */
 Sym *sym_new(Arena *arena);
+void sym_reserve(Sym *sym, size_t form_count); /* Only saves the time of growing. */
 Context *sym_context(const Sym *sym);
 /* Lets expressions rely on symbols fitting 64 bits, as sizes do. Otherwise they are any integer. */
 void sym_limit_to_64_bits(Sym *sym);
@@ -76,6 +77,7 @@ bool expr_is_condition(const Sym *sym, Expr expr); /* A comparison, an `and` or 
 /* These take constant time. */
 bool expr_is_total(const Sym *sym, Expr expr);   /* No divisor in it can be 0. */
 uint32_t expr_weight(const Sym *sym, Expr expr); /* Leaves and operators when written out. */
+bool expr_has_choice(const Sym *sym, Expr expr); /* A min, max or select. */
 bool expr_has_kind(const Sym *sym, Expr expr, SymbolKind kind);
 bool expr_has_symbol_from(const Sym *sym, Expr expr, SymbolId first); /* Any id >= `first`. */
 
