@@ -1,6 +1,8 @@
 /* shapec/analysis.h. Its structures become tuples of their fields. */
 #include "handle.h"
 
+#include <string.h>
+
 DEFINE_HANDLE(analysis, shapec_analysis_free);
 
 BINDING(analyze)
@@ -144,6 +146,18 @@ BINDING(analysis_save)
     return none_if(WORK(analysis, shapec_analysis_save(analysis->pointer, path, NULL, NULL)));
 }
 
+/* The context of `owner` is held. */
+static PyObject *serialized(const Handle *owner, shapec_analysis *analysis, size_t size)
+{
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!bytes)
+        return NULL;
+    char *buffer = PyBytes_AsString(bytes);
+    if (!WORK(owner, shapec_analysis_serialize(analysis, buffer, size, &size)))
+        Py_CLEAR(bytes);
+    return bytes;
+}
+
 BINDING(analysis_serialize)
 {
     Handle *analysis;
@@ -153,13 +167,49 @@ BINDING(analysis_serialize)
     size_t size;
     if (!WORK(analysis, shapec_analysis_serialize(analysis->pointer, NULL, 0, &size)))
         return NULL;
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    if (!bytes)
+    return serialized(analysis, analysis->pointer, size);
+}
+
+typedef struct {
+    shapec_options *options;
+    shapec_model *model;
+    shapec_analysis *analysis; /* Stays NULL for a model in another format. */
+    size_t size;
+} Annotation;
+
+static shapec_status annotate(shapec_context *context, const char *data, size_t size,
+                              Annotation *job)
+{
+    shapec_status status = shapec_options_new(context, &job->options);
+    if (!status)
+        status = shapec_options_set(job->options, SHAPEC_OPTION_SHAPES_ONLY, 1);
+    if (!status)
+        status = shapec_model_from_bytes(context, data, size, job->options, &job->model);
+    if (status || strcmp(shapec_model_format(job->model), "onnx") != 0)
+        return status;
+    status = shapec_analyze(job->model, job->options, &job->analysis);
+    return status ? status : shapec_analysis_serialize(job->analysis, NULL, 0, &job->size);
+}
+
+/* All the steps from bytes to bytes, since for a small model the calls between them would be felt.
+ * None if the model is in another format. */
+BINDING(annotate_onnx)
+{
+    Handle *context;
+    PyObject *bytes;
+    if (!PyArg_ParseTuple(arguments, "O&S", as_context, &context, &bytes))
         return NULL;
-    char *buffer = PyBytes_AsString(bytes);
-    if (!WORK(analysis, shapec_analysis_serialize(analysis->pointer, buffer, size, &size)))
-        Py_CLEAR(bytes);
-    return bytes;
+    const char *data = PyBytes_AsString(bytes);
+    size_t size = (size_t)PyBytes_Size(bytes);
+    HOLD(context);
+    Annotation job = {0};
+    PyObject *result = NULL;
+    if (WORK(context, annotate(context->shared->context, data, size, &job)))
+        result = job.analysis ? serialized(context, job.analysis, job.size) : none_if(true);
+    shapec_analysis_free(job.analysis);
+    shapec_model_free(job.model);
+    shapec_options_free(job.options);
+    return result;
 }
 
 PyMethodDef analysis_functions[] = {
@@ -178,5 +228,6 @@ PyMethodDef analysis_functions[] = {
     FUNCTION(analysis_html),
     FUNCTION(analysis_save),
     FUNCTION(analysis_serialize),
+    FUNCTION(annotate_onnx),
     {0},
 };

@@ -55,7 +55,9 @@ def _read(path: Path) -> RuleFile:
 
 def current_context(rules: Path | Iterable[Path] | None = None) -> _core.Handle:
     """This thread's context for the loaded rules and these files."""
-    paths = [rules] if isinstance(rules, str | os.PathLike) else rules or ()
+    if rules is None:
+        return _per_thread.context_with(tuple(_loaded))
+    paths = [rules] if isinstance(rules, str | os.PathLike) else rules
     return _per_thread.context_with((*_loaded, *map(_read, paths)))
 
 

@@ -46,9 +46,10 @@ def _give_up(error: Error, strict: bool) -> None:
     _logger.warning("shapec left the model as it was: %s", error)
 
 
-def _options() -> _core.Handle:
+def _options(strict: bool) -> _core.Handle:
+    """Only a whole analysis is sure to find that the names of the axes contradict the graph."""
     options = _core.options_new(current_context())
-    _core.options_set(options, _core.OPTION_SHAPES_ONLY, 1)
+    _core.options_set(options, _core.OPTION_SHAPES_ONLY, not strict)
     return options
 
 
@@ -83,12 +84,22 @@ def _check_types(data: bytes) -> None:
         _give_up(InferenceError(*error.args), strict=True)
 
 
-def _annotate(data: bytes, check_type: bool, strict: bool) -> bytes:
-    options = _options()
+def _annotate_in_steps(data: bytes, strict: bool) -> bytes:
+    options = _options(strict)
     analysis = _analyze(_core.model_from_bytes(options, data), options, strict)
+    return _core.analysis_serialize(analysis) if analysis else data
+
+
+def _annotate(data: bytes, check_type: bool, strict: bool) -> bytes:
+    try:
+        annotated = None if strict else _core.annotate_onnx(current_context(), data)
+    except ConflictError as error:
+        _give_up(error, strict)
+        annotated = data
+    annotated = annotated or _annotate_in_steps(data, strict)
     if check_type:
         _check_types(data)
-    return _core.analysis_serialize(analysis) if analysis else data
+    return annotated
 
 
 def _copy_whole(source: bytes, target: bytes) -> None:
@@ -148,7 +159,7 @@ def infer_shapes_path(
         raise TypeError("infer_shapes_path takes a path; for a ModelProto, use infer_shapes")
     source = os.fsencode(model_path)
     target = os.fsencode(output_path) or source
-    options = _options()
+    options = _options(strict_mode)
     try:
         analysis = _analyze(_core.model_open(options, source), options, strict_mode)
     except (FileError, MalformedError) as error:

@@ -71,7 +71,8 @@ void api_analyze(shapec_analysis *analysis, const Format *format, const Model *m
     Arena *arena = &analysis->handle.arena;
     analysis->format = format;
     analysis->dialect = format->dialect(arena, api_registry(analysis->handle.context));
-    Analysis *result = (options->shapes_only ? analyze_for_writing : analyze)(arena, model, &analysis->dialect, options);
+    Analysis *result = (options->shapes_only ? analyze_for_writing
+                                             : analyze)(arena, model, &analysis->dialect, options);
     analysis->analysis = result;
     hint_at_freezing(analysis, result, *options);
     api_adopt_analysis(analysis, result);

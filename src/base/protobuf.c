@@ -321,7 +321,7 @@ void proto_close(ProtoWriter *writer, ProtoOpened opened)
     flush(writer);
     Str *header = &writer->rope.pieces.items[opened.piece];
     header->size = proto_encode_header((char *)header->data, TAG_BYTES(opened.number),
-                                 writer->rope.size - opened.size);
+                                       writer->rope.size - opened.size);
     writer->rope.size += header->size;
 }
 

@@ -110,8 +110,7 @@ enum { MOST_SHORT_NUMBER = 15 }; /* Up to here a tag is one byte. */
 
 /* Takes the next field if it is a string or a message of this number, which is a short one. Writers
  * put fields in the order of their numbers, so a reader can try those that it expects. */
-ALWAYS_INLINE bool proto_next_is(ProtoCursor *cursor,
-                                                                uint32_t number, ProtoField *field)
+ALWAYS_INLINE bool proto_next_is(ProtoCursor *cursor, uint32_t number, ProtoField *field)
 {
     const char *start = cursor->at;
     if (start == cursor->end || (unsigned char)*start != TAG_BYTES(number))

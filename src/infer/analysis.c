@@ -57,8 +57,7 @@ static void assume_unforced_labels(void *argument)
     Arena arena;
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
-    walk_assume_labels(
-        walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    walk_assume_labels(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
     cleanup_pop(walk->context);
 }
 
@@ -81,8 +80,7 @@ static void blame_guards(void *argument)
     Arena arena;
     Cleanup cleanup;
     arena_init_guarded(&arena, walk->context, &cleanup);
-    walk_blame_guards(walk,
-                      walk_model(&arena, walk->analysis->model, walk->dialect, &options));
+    walk_blame_guards(walk, walk_model(&arena, walk->analysis->model, walk->dialect, &options));
     cleanup_pop(walk->context);
 }
 

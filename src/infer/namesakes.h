@@ -7,9 +7,9 @@
 
 /* The tables are by SymbolId, and have EXPR_UNKNOWN for a symbol that stands for itself. */
 typedef struct Namesakes {
-    uint32_t count;     /* Of each table. 0 if no axis was split from its name. */
-    const Expr *stated; /* What its name states. */
-    const Expr *shared; /* The axis or formula that the graph itself relates it to. */
+    uint32_t count;       /* Of each table. 0 if no axis was split from its name. */
+    const Expr *stated;   /* What its name states. */
+    const Expr *shared;   /* The axis or formula that the graph itself relates it to. */
     const Expr *restated; /* NULL before analysis_restate. It covers every stretch too. */
 } Namesakes;
 

@@ -25,7 +25,7 @@ typedef struct {
     bool may_have_external_data;
     bool has_quantization_notes;
     bool has_shared_initializer_names; /* With an input, or with each other. */
-    bool has_unread_graphs; /* In a list, which no standard operator takes. */
+    bool has_unread_graphs;            /* In a list, which no standard operator takes. */
     bool has_notes; /* Some annotation holds more than a name and a type, or has a denotation. */
 } OnnxFile;
 

@@ -215,7 +215,8 @@ static void write_unused_notes(InfoWriter *infos)
 
 void write_value_infos(Writer *writer, uint32_t number, const Block *block)
 {
-    InfoWriter infos = {writer, number, .nodes_left = block->nodes.count, .first_output = UINT32_MAX};
+    InfoWriter infos = {writer, number, .nodes_left = block->nodes.count,
+                        .first_output = UINT32_MAX};
     if (writer->file->has_notes)
         infos.olds = old_infos(writer, block, number);
     if (number == FUNCTION_VALUE_INFO) {

@@ -55,9 +55,9 @@ typedef enum {
 
 /* What a model is annotated from. */
 typedef struct {
-    const Analysis *proved;   /* It rests on no axis name and on no assumption. */
-    const Analysis *reported; /* The caller's, whose sizes read better. It may be the same one. */
-    bool has_new_inputs;      /* So the file's own annotations may be stale. */
+    const Analysis *proved;     /* It rests on no axis name and on no assumption. */
+    const Analysis *reported;   /* The caller's, whose sizes read better. It may be the same one. */
+    bool has_new_inputs;        /* So the file's own annotations may be stale. */
     const Namesakes *namesakes; /* Of `proved`. */
 } Annotations;
 
@@ -95,8 +95,8 @@ typedef struct {
     const Annotations *annotations;
     const Model *model;
     const OnnxFile *file;
-    Places *places;         /* NULL if all data stays where it is. */
-    TypeField *type_fields; /* By Abstract id, modulo TYPE_FIELD_COUNT. */
+    Places *places;                   /* NULL if all data stays where it is. */
+    TypeField *type_fields;           /* By Abstract id, modulo TYPE_FIELD_COUNT. */
     DimensionField *dimension_fields; /* By a hash of the size. */
     Op constant_op;
     uint32_t *op_scopes; /* By Op id: the last graph or function, from 1, that had such a node. */

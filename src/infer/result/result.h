@@ -63,10 +63,11 @@ struct Analysis {
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
     VEC(Warning) shield_warnings; /* Of inputs that a written model must declare as before. */
-    /* Set by whoever has it already, as after a rewrite, which a second walk might no longer fit. */
+    /* Set by whoever has it already, as after a rewrite, which a second walk might no longer fit.
+     */
     const Analysis *unconditional;
     struct Namesakes *namesakes; /* NULL until asked for. See infer/namesakes.h. */
-    struct Ledger *ledger; /* NULL unless the options ask for it. See infer/rule/ledger.h. */
+    struct Ledger *ledger;       /* NULL unless the options ask for it. See infer/rule/ledger.h. */
     /* The warning, if any, that the graph fixes an input axis which an option left open. */
     Str fixed_axis;
 };

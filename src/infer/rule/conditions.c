@@ -172,7 +172,7 @@ bool rule_overlooks_empty(Rule *rule, Shape shape)
     bool overlooks = forgets_assumptions(rule->walk) && shape_has_rank(shape);
     for (int axis = 0; overlooks && axis < shape.rank; axis++)
         overlooks = rule_is_positive_unless_empty(rule, shape.sizes[axis]) &&
- sym_range(rule->sym, shape.sizes[axis]).max > 0;
+                    sym_range(rule->sym, shape.sizes[axis]).max > 0;
     return overlooks;
 }
 

@@ -66,15 +66,15 @@ struct Walk {
     const Dialect *dialect;
     const InferOptions *options;
 
-    const Abstract **values;       /* By ValueId, as later nodes see them. */
-    VEC(Visit) given_inputs;       /* Sorted by id. */
+    const Abstract **values; /* By ValueId, as later nodes see them. */
+    VEC(Visit) given_inputs; /* Sorted by id. */
     ResultCache cache;
     ConditionVec checks, assumptions;
     VEC(Magnitude) magnitudes;
     VEC(Magnitude) covered; /* What those keep within a limit, under the facts in scope. */
     VEC(NonzeroCount) counts;
     VEC(AxisLabel) labels; /* In the order of the inputs and their axes. Stretches follow. */
-    ExprVec stated;        /* By SymbolId: what the names of the axes say that it is, if not itself. */
+    ExprVec stated; /* By SymbolId: what the names of the axes say that it is, if not itself. */
     VEC(Stretch) stretches;
     VEC(Stretch) meetings; /* Of namesakes, also in scopes that have ended. */
     VEC(OpenedAxis) opened_axes;

@@ -148,7 +148,8 @@ static void set_summary(const Pool *pool, Abstract *value)
                      (value->kind == ABSTRACT_LIST && value->length == EXPR_UNKNOWN) ||
                      (value->kind == ABSTRACT_CHOICE && value->condition == EXPR_UNKNOWN);
     value->is_constant = value->kind == ABSTRACT_TENSOR && !sizes.is_symbolic &&
-                         !contents.is_symbolic && !(value->least | value->greatest | value->typical);
+                         !contents.is_symbolic &&
+                         !(value->least | value->greatest | value->typical);
     value->has_choices = sizes.has_choice || contents.has_choice;
     if (!has_details(value))
         return;

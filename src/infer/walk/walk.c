@@ -302,7 +302,8 @@ void walk_constants(Walk *walk, const Block *block)
     Rule rule = walk_rule(walk, NULL);
     for (uint32_t i = 0; i < block->constants.count; i++) {
         ValueId id = block->constants.items[i];
-        const Abstract *value = abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
+        const Abstract *value =
+            abstract_of_literal(rule.pool, model_value(rule.model, id)->constant);
         define(walk, id, walk_complete(&rule, value, SYMBOL_OPAQUE));
     }
 }

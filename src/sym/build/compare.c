@@ -250,8 +250,12 @@ static Expr compare_difference(Sym *sym, FormKind kind, Expr a, Expr b, int gap)
 {
     if (expr_is_small(a) && expr_is_small(b))
         return EXPR_SMALL(literal_accepts((Literal){kind, gap}, small_value(a) - small_value(b)));
-    if (expr_is_small(b))
+    if (expr_is_small(b)) {
+        /* Rules ask all the time whether a size is negative, which it never is. */
+        if (kind == FORM_GE && small_value(b) + gap <= 0 && sym_range(sym, a).min >= 0)
+            return EXPR_TRUE;
         return expr_compare(sym, kind, a, small_value(b) + gap);
+    }
     if (a == b && a != EXPR_UNKNOWN)
         return expr_compare(sym, kind, EXPR_ZERO, gap);
     Poly poly;

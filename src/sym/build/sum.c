@@ -162,12 +162,22 @@ Expr expr_sum(Sym *sym, const Expr *terms, size_t count)
     return poly.is_too_long ? sum_of_halves(sym, terms, count) : poly_finish(&poly);
 }
 
+/* Whether it is a multiple of one monomial, which no fact can turn into a sum. Most sizes are, and
+ * they need no polynomial. */
+static bool is_plain_term(const Sym *sym, Affine affine)
+{
+    return affine.scale && !affine.offset && kind_of(sym, affine.core) != FORM_SUM &&
+           !(sym->congruence_count && expr_has(sym, affine.core, HAS_DIV | HAS_QUOTIENT));
+}
+
 Expr expr_mul(Sym *sym, Expr a, Expr b)
 {
     if (expr_is_small(a) && expr_is_small(b))
         return expr_const(sym, small_value(a) * small_value(b));
     if (a == EXPR_ZERO || b == EXPR_ZERO)
         return EXPR_ZERO;
+    if (a == EXPR_ONE || b == EXPR_ONE)
+        return a == EXPR_ONE ? b : a;
     if (expr_is_small(a) || expr_is_small(b))
         return expr_is_small(a) ? expr_affine(sym, b, small_value(a), 0)
                                 : expr_affine(sym, a, small_value(b), 0);
@@ -175,6 +185,11 @@ Expr expr_mul(Sym *sym, Expr a, Expr b)
         return EXPR_UNKNOWN;
 
     Affine left = affine_of(sym, a);
+    Affine right = affine_of(sym, b);
+    if (is_plain_term(sym, left) && is_plain_term(sym, right) &&
+        is_coefficient((Wide)left.scale * right.scale))
+        return affine_form(sym, monomial_mul(sym, left.core, right.core), left.scale * right.scale,
+                           0);
     Terms terms = terms_of(sym, &left.core);
     Poly poly;
     poly_init(&poly, sym, EXPR_ZERO);
@@ -227,9 +242,17 @@ Expr expr_leading_term(const Sym *sym, Expr expr, int64_t *coefficient)
 
 Expr expr_long_divide(Sym *sym, Expr a, Expr b, Expr *rest)
 {
+    Affine whole = affine_of(sym, a);
+    Affine part = affine_of(sym, b);
+    if (a != EXPR_UNKNOWN && is_plain_term(sym, whole) && is_plain_term(sym, part)) {
+        Expr monomial = monomial_div(sym, whole.core, part.core);
+        bool divides = monomial != EXPR_UNKNOWN && whole.scale % part.scale == 0;
+        *rest = divides ? EXPR_ZERO : a;
+        return divides ? expr_affine(sym, monomial, whole.scale / part.scale, 0) : EXPR_ZERO;
+    }
+
     int64_t lead_coefficient;
     Expr lead = expr_leading_term(sym, b, &lead_coefficient);
-
     Poly quotient;
     Poly left;
     poly_init(&quotient, sym, EXPR_ZERO);
