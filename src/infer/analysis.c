@@ -6,9 +6,8 @@
 #include "infer/inputs/constraints.h"
 #include "infer/namesakes.h"
 
-/* Walks the whole model, and leaves what it learnt in scope. */
-static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
-                        const InferOptions *options)
+static Walk *walk_new(Arena *arena, const Model *model, const Dialect *dialect,
+                      const InferOptions *options)
 {
     Analysis *analysis = NEW(arena, Analysis);
     analysis->arena = arena;
@@ -35,16 +34,43 @@ static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect
         .visits_left = (size_t)LIMIT_REVISITED_NODES + 2 * (size_t)model->values.count +
                        BLOCK_COST * (size_t)model->block_count,
     };
+    return walk;
+}
+
+/* Walks the whole model, and leaves what it learnt in scope. */
+static void walk_run(void *argument)
+{
+    Walk *walk = argument;
     walk_bind_inputs(walk);
     ledger_open(walk);
     /* What the walk learns has a scope of its own, so that its conditions can be tidied without. */
-    sym_push_scope(analysis->sym);
-    if (!options->ignores_constraints)
+    sym_push_scope(walk->analysis->sym);
+    if (!walk->options->ignores_constraints)
         walk_require_constraints(walk);
     walk_graph(walk);
     walk_settle_stretches(walk);
-    if (dialect->end)
-        dialect->end(walk->dialect, walk);
+    if (walk->dialect->end)
+        walk->dialect->end(walk->dialect, walk);
+}
+
+/* An assumption may rule out the very runs that complete, so a refusal must hold without it. */
+static Walk *walk_model(Arena *arena, const Model *model, const Dialect *dialect,
+                        const InferOptions *options)
+{
+    Context *context = arena->context;
+    Walk *walk = walk_new(arena, model, dialect, options);
+    ErrorKind error = attempt(context, walk_run, walk);
+    if (error == ERROR_CONFLICT && walk->analysis->is_conditional && !options->is_wary) {
+        Str refusal = arena_str(arena, str_of(context->message));
+        InferOptions wary = *options;
+        wary.is_wary = true;
+        walk = walk_new(arena, model, dialect, &wary);
+        error = attempt(context, walk_run, walk);
+        if (error == ERROR_CONFLICT)
+            fail(context, error, "%s", refusal.data);
+    }
+    if (error != ERROR_NONE)
+        fail_again(context);
     return walk;
 }
 
@@ -173,9 +199,11 @@ const Analysis *analysis_unconditional(Arena *arena, const Analysis *analysis)
 {
     if (analysis->unconditional)
         return analysis->unconditional;
-    return analysis->is_conditional
-               ? analyze_strictly(arena, analysis->model, analysis->dialect, *analysis->options)
-               : analysis;
+    if (!analysis->is_conditional)
+        return analysis;
+    InferOptions options = *analysis->options;
+    options.trusting = analysis;
+    return analyze_strictly(arena, analysis->model, analysis->dialect, options);
 }
 
 /* It only chooses which walk comes first, so it need not know what counts as a name. */
@@ -220,6 +248,8 @@ Analysis *analyze_for_writing(Arena *arena, const Model *model, const Dialect *d
         repeats_an_axis_name(model, &arena->context->scratch) &&
         attempt(arena->context, try_strictly, &strict) == ERROR_MEMORY)
         fail_again(arena->context);
+    if (strict.result && strict.result->has_unfounded_node)
+        strict.result = NULL; /* Only the ordinary walk shows what the loader makes of the rest. */
     if (strict.result && analysis_restate(strict.result))
         return strict.result;
     Analysis *analysis = analyze(arena, model, dialect, options);

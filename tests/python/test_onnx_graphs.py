@@ -183,10 +183,11 @@ def test_stacking_overlooks_an_empty_item():
     assert assert_agrees_with_runtime(model, RUNS).shape("y") == [2, 2]
 
 
-def test_a_conflict_names_the_assumption_that_it_rests_on():
+def test_an_assumption_gives_way_where_it_would_rule_out_every_run():
     model = """g (float[1, 1, n] x, float[3] z) => (y) {
         pooled = MaxPool<kernel_shape = [4], strides = [2]>(x)  y = Add(x, z) }"""
-    assert "(MaxPool) assumes n >= 4" in infer_error(model)
+    report = assert_agrees_with_runtime(parse_model(model), grid(n=[1, 2, 3, 4]))
+    assert (report.requires, report.assumes) == (["n == 1 or n == 3"], [])
 
 
 def test_a_rank_that_is_ruled_out_keeps_the_assumption_that_did_it():
@@ -217,14 +218,15 @@ def test_a_part_of_unknown_rank_leads_beside_an_empty_one(first, shape, assumes)
     assert (report.shape("y"), report.assumes) == (shape, assumes)
 
 
-def test_a_refusal_names_an_assumption_that_chose_a_branch():
+def test_an_assumption_gives_way_where_it_would_choose_a_branch_that_fails():
     model = """g (float[1, 1, n] x, float[2, 2] w) => (y) <int64[1] three = {3}> {
         pooled = MaxPool<kernel_shape = [3]>(x)
         n = Shape<start = 2>(x)  short = Less(n, three)
         v = If(short) <then_branch = t () => (float[] a) { a = Neg(x) },
                        else_branch = e () => (float[] b) { b = Neg(w) }>
         y = Softmax<axis = 2>(v) }"""
-    assert "assumes n >= 3" in infer_error(parse_model(model))
+    report = assert_agrees_with_runtime(parse_model(model), grid(n=[2, 3]))
+    assert (report.requires, report.assumes) == (["n == 2"], [])
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,8 @@ typedef struct Dialect {
     void (*begin)(const struct Dialect *dialect, Walk *walk);
     /* Runs after each node, even one whose result was cached, and may replace its outputs. */
     void (*adjust)(const struct Dialect *dialect, Rule *rule, const Abstract **outputs);
+    /* Runs after each rule if the walk finds doubts, and may add some. */
+    void (*doubt)(Rule *rule);
     /* Runs after the last node. */
     void (*end)(const struct Dialect *dialect, Walk *walk);
     LoaderTest (*loader_test)(const Op *op); /* NULL for most operators. */
@@ -68,6 +70,11 @@ typedef struct {
     /* Even so, trusts what the runtime's own inference does: the rank of a declared scalar, and
      * the annotations after an operator that has no rule. */
     bool trusts_as_loader;
+    /* Operators assume only what is true whenever no input is empty, but all else is as usual. */
+    bool is_wary;
+    /* With `avoids_assumptions`: an analysis of the same model without it, or NULL. The loader may
+     * know as much, so it shows where the loader would go wrong on what this one cannot derive. */
+    const Analysis *trusting;
 } InferOptions;
 
 const InferOptions *options_duplicate(Arena *arena, const InferOptions *options);

@@ -42,6 +42,7 @@ struct Analysis {
     Walk *walk;                  /* For the nodes that a pass adds later. */
     bool is_narrowed;            /* Options gave an input's type or a symbol's range. */
     bool is_conditional;         /* It may differ from what analysis_unconditional gives. */
+    bool has_unfounded_node;     /* One lost its shapes, for want of an assumption. */
     /* It trusts what `trusts_as_loader` allows. Annotations may rest on that, but rewrites may not.
      */
     bool trusts_declarations;

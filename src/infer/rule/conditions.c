@@ -181,8 +181,9 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
     Walk *walk = rule->walk;
     if (condition == EXPR_UNKNOWN || condition == EXPR_FALSE)
         return false;
-    if (!walk->analysis->is_conditional && !rule_holds_unless_empty(rule, condition) &&
-        !walk_may_assume(walk))
+    bool is_wary = walk->options->is_wary;
+    if ((is_wary || !walk->analysis->is_conditional) && !rule_holds_unless_empty(rule, condition) &&
+        (is_wary || !walk_may_assume(walk)))
         return false;
     return forgets_assumptions(walk) ||
            walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});
@@ -192,7 +193,7 @@ void rule_rely_on(Rule *rule, Expr condition, const char *reason)
 {
     if (rule_assume(rule, condition, reason))
         return;
-    rule->is_unfounded |= rule->walk->options->avoids_assumptions;
+    rule->is_unfounded = true;
     ledger_doubt(rule->walk, (Condition){EXPR_FALSE, rule->node, str_of(reason)});
 }
 

@@ -50,7 +50,7 @@ struct Rule {
     const Abstract **outputs;
     Abstract *drafts;
     const Rule *caller; /* For a function call: the call that it is inside. */
-    bool is_unfounded;  /* It relies on an assumption that the options forbid. */
+    bool is_unfounded;  /* It relies on an assumption that was not granted. */
 };
 
 /* Inputs. An index past the end is an input that is left out. */
@@ -136,8 +136,9 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason);
 /* Whether rule_assume would grant, and then forget, any condition that holds when a tensor of this
  * shape has elements. The rule can then save the time of building one. */
 bool rule_overlooks_empty(Rule *rule, Shape shape);
-/* These are for a rule that has no other answer. Where the options forbid the assumption, the
- * rule's later requirements are ignored, and its outputs keep only their element types. */
+/* These are for a rule that has no other answer. Where the assumption is not granted, the rule's
+ * later requirements are ignored, its outputs keep only their element types, and it must not
+ * refuse the node. */
 void rule_rely_on(Rule *rule, Expr condition, const char *reason);
 void rule_assume_in_words(Rule *rule, const char *statement); /* What no formula can say. */
 /* Assumes sizes small enough for -limit <= expr <= limit. False if that would exclude ordinary

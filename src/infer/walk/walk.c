@@ -212,6 +212,7 @@ static void apply(Rule *rule, const Abstract **outputs, int splits_left)
     }
     for (uint32_t i = 0; i < rule->output_count; i++)
         outputs[i] = finish_output(rule, i);
+    rule->walk->analysis->has_unfounded_node |= rule->is_unfounded;
     if (is_whole && rule->walk->analysis->ledger)
         ledger_close_node(rule, mark);
 }

@@ -81,38 +81,38 @@ static Shape checked_shape(Rule *rule, Shape leader, Shape shape, int axis, bool
                : shape;
 }
 
-static Shape *shapes_of(Rule *rule, const Abstract *const *parts, size_t count)
+/* The shapes with which the parts take part in the checks. Without an axis they are stacked, and
+ * otherwise it is counted from the front. NULL if not even the result's rank follows. */
+static const Shape *checked_shapes(Rule *rule, const Abstract *const *parts, size_t count,
+                                   int64_t *axis)
 {
     Shape *shapes = NEW_ARRAY(rule->scratch, Shape, count);
     for (size_t i = 0; i < count; i++)
         shapes[i] = parts[i]->shape;
-    return shapes;
+    Shape leader = leading_shape(rule, shapes, count);
+    if (!shape_has_rank(leader) || rule->is_unfounded)
+        return NULL;
+    if (axis)
+        *axis = rule_axis(rule, *axis, leader.rank);
+    for (size_t i = 0; i < count; i++)
+        shapes[i] = checked_shape(rule, leader, shapes[i], axis ? (int)*axis : NO_AXIS, i == 0);
+    return rule->is_unfounded ? NULL : shapes;
 }
 
 void onnx_stack(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
 {
-    Shape *shapes = shapes_of(rule, parts, count);
-    Shape leader = leading_shape(rule, shapes, count);
-    if (!shape_has_rank(leader)) {
-        rule_set_tensor(rule, 0, dtype, leader);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        shapes[i] = checked_shape(rule, leader, shapes[i], NO_AXIS, i == 0);
-    rule_set_tensor(rule, 0, dtype, shape_stack(rule, shapes, count, axis));
+    const Shape *shapes = checked_shapes(rule, parts, count, NULL);
+    rule_set_tensor(rule, 0, dtype,
+                    shapes ? shape_stack(rule, shapes, count, axis) : SHAPE_UNKNOWN);
 }
 
 void onnx_concat(Rule *rule, DType dtype, const Abstract *const *parts, size_t count, int64_t axis)
 {
-    Shape *shapes = shapes_of(rule, parts, count);
-    Shape leader = leading_shape(rule, shapes, count);
-    if (!shape_has_rank(leader)) {
-        rule_set_tensor(rule, 0, dtype, leader);
+    const Shape *shapes = checked_shapes(rule, parts, count, &axis);
+    if (!shapes) {
+        rule_set_tensor(rule, 0, dtype, SHAPE_UNKNOWN);
         return;
     }
-    int along = rule_axis(rule, axis, leader.rank);
-    for (size_t i = 0; i < count; i++)
-        shapes[i] = checked_shape(rule, leader, shapes[i], along, i == 0);
-    Abstract *output = rule_set_tensor(rule, 0, dtype, shape_concat(rule, shapes, count, along));
-    contents_concat(rule, output, parts, count, along);
+    Abstract *output = rule_set_tensor(rule, 0, dtype, shape_concat(rule, shapes, count, axis));
+    contents_concat(rule, output, parts, count, (int)axis);
 }
