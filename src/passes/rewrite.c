@@ -82,6 +82,7 @@ void rewrite_analyze(Rewrite *rewrite)
     InferOptions options = *rewrite->options;
     rewrite->reported = analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options);
     options.separates_axes = options.avoids_assumptions = true;
+    options.trusting = rewrite->reported;
     rewrite->analysis = rewrite->reported->is_conditional || rewrite->reported->trusts_declarations
                             ? analyze(rewrite->arena, rewrite->model, rewrite->dialect, &options)
                             : rewrite->reported;

@@ -99,6 +99,23 @@ HIDDEN = "s = Shape(x)  k = Div(s, s)  h = Tile(x, k)"
 WIDTH = f"{HIDDEN}  t = Shape(h)  width = Gather(t, one)"
 FRAGILE = {
     "Concat": (17, "float[0, 4] e = {}", f"{HIDDEN}  y = Concat<axis=0>(h, e)"),
+    "Concat of two ranks": (
+        18,
+        "int64[1] one = {1}, int64[1] three = {3}, int64 first = {0}",
+        f"""{WIDTH}  none = Sub(width, three)  sizes = Concat<axis=0>(three, none)
+        all, e = Split<axis=1>(x, sizes)  row = Gather(e, first)  y = Concat<axis=0>(row, e)""",
+    ),
+    "HannWindow": (
+        17,
+        "int64 one = {1}, int64 three = {3}",
+        f"{WIDTH}  size = Sub(width, three)  y = HannWindow(size)",
+    ),
+    "a window that does not fit": (
+        22,
+        "int64[1] one = {1}",
+        f"""{HIDDEN}  image = Unsqueeze(h, one)
+        z = MaxPool<kernel_shape=[5], strides=[2], ceil_mode=1>(image)  y = Shape(z)""",
+    ),
     "If": (
         10,
         "float limit = {0}",
@@ -194,6 +211,45 @@ def test_the_loader_learns_nothing_that_trips_it(command, case, options, tmp_pat
     model = parse_model(f"g (float[n, 3] x) => (y) <{constants}> {{ {body} }}", opset)
     feeds = make_feeds(model, {"n": 2})
     assert results(written(command, model, tmp_path, *options), feeds) == results(model, feeds)
+
+
+@COMMANDS
+def test_the_loader_trusts_the_rank_of_a_declared_scalar(command, tmp_path):
+    model = parse_model(
+        f"""g (float[n, 4] x, float slope) => (y) {{ {HIDDEN}  p = PRelu(h, slope)
+        a, b, empty = Split<axis=1, num_outputs=3>(p)  y = Concat<axis=0>(a, b, empty) }}""",
+        18,
+    )
+    result = written(command, model, tmp_path, "--dim", "n=2")
+    assert results(result, make_feeds(model, {"n": 2}))[0][0][0] == (6, 2)
+
+
+@COMMANDS
+def test_the_loader_takes_an_open_width_of_attention_for_0(command, tmp_path):
+    model = parse_model(
+        """g (float[1, 3, n] x) => (y) <int64[3] wide = {1, 1, 7}> {
+        z = Attention<q_num_heads=1, kv_num_heads=1>(x, x, x)
+        s = Shape(x)  k = Div(s, s)  t = Mul(k, wide)  e = Expand(z, t)
+        size = Shape(e)  zeros = ConstantOfShape(size)  y = Concat<axis=0>(e, zeros) }""",
+        23,
+    )
+    feeds = make_feeds(model, {"n": 1})
+    assert results(written(command, model, tmp_path), feeds) == results(model, feeds)
+
+
+@COMMANDS
+def test_the_loader_sees_each_call_of_a_function(command, tmp_path):
+    model = parse_model("""<ir_version: 10, opset_import: ["": 18, "local": 1]>
+        g (float[n, 3] x) => (y, z) <int64[1] one = {1}, int64[1] three = {3}, int64 first = {0}> {
+        s = Shape(x)  k = Div(s, s)  t = Mul(s, k)  width = Gather(t, one)
+        none = Sub(width, three)  sizes = Concat<axis=0>(three, none)
+        all, empty = Split<axis=1>(x, sizes)  row = Gather(all, first)
+        y = local.Join(row, empty)  z = local.Join(all, all) }
+        <domain: "local", opset_import: ["": 18]>
+        Join (a, b) => (c) { c = Concat<axis=0>(a, b) }""")
+    feeds = make_feeds(model, {"n": 2})
+    result = written(command, model, tmp_path)
+    assert [x[0] for x in results(result, feeds)[1]] == [(5,), (4, 3)]
 
 
 def test_an_input_that_must_stay_open_is_reported(tmp_path):

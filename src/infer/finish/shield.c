@@ -17,6 +17,7 @@ typedef struct {
     Tristate *is_fragile;   /* By the Block id of a function's body. */
     bool *is_read;          /* By ValueId. */
     bool *is_forgotten;     /* By Block id. */
+    bool *trips_in_a_call;  /* By the ValueId of a node's first output. NULL without functions. */
     uint32_t *measures;     /* By ValueId: how many nodes give its sizes as numbers. */
     const Node *misleading; /* One for whose result the loader may have a false shape, or NULL. */
     int function_depth;
@@ -206,10 +207,29 @@ static bool is_fragile_block(Shield *shield, const Node *owner, const Block *blo
     return false;
 }
 
-static bool is_fragile(Shield *shield, const Node *node)
+static bool lacks_an_input(const Analysis *analysis, const Node *node)
+{
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Abstract *input = analysis->values[node->inputs[i]];
+        if (input && !shape_has_rank(input->shape))
+            return true;
+    }
+    return false;
+}
+
+static bool trips_loader(const Shield *shield, const Node *node)
 {
     LoaderTest test = shield->tests[node->op->id];
-    if (test && test(shield->analysis, node)) {
+    const Analysis *trusting = shield->analysis->options->trusting;
+    bool is_in_function = shield->function_depth && node->output_count;
+    return test && (test(shield->analysis, node) ||
+                    (is_in_function && shield->trips_in_a_call[node->outputs[0]]) ||
+                    (trusting && lacks_an_input(shield->analysis, node) && test(trusting, node)));
+}
+
+static bool is_fragile(Shield *shield, const Node *node)
+{
+    if (trips_loader(shield, node)) {
         if (!(node->flags & NODE_HAS_BLOCKS))
             shield->misleading = node;
         return true;
@@ -296,6 +316,24 @@ static void forget_sources(Shield *shield, bool *is_shielded)
             reopen_input(shield, &shield->walk->given_inputs.items[i], last);
 }
 
+/* The analysis keeps only what the calls of a function share, so each is gone through again. */
+static void test_each_call(Shield *shield)
+{
+    Analysis call = *shield->analysis;
+    const Model *model = call.model;
+    Arena *scratch = &shield->walk->context->scratch;
+    shield->trips_in_a_call = NEW_ARRAY(scratch, bool, model->values.count);
+    call.values = arena_copy(scratch, call.values, model->values.count * sizeof *call.values);
+    for (uint32_t i = 0; i < call.visits.count; i++) {
+        Visit visit = call.visits.items[i];
+        call.values[visit.id] = visit.value;
+        const Node *node = model_value(model, visit.id)->producer;
+        LoaderTest test = node && node->outputs[0] == visit.id ? shield->tests[node->op->id] : NULL;
+        if (test && !(node->flags & NODE_HAS_BLOCKS) && test(&call, node))
+            shield->trips_in_a_call[visit.id] = true;
+    }
+}
+
 /* The loader may have had a false shape all along. It would refuse a node where that met a true
  * one, or let any tensor that truly has it share the memory. So then every node is shielded. */
 static bool find_fragile_nodes(Shield *shield, bool *is_shielded)
@@ -324,6 +362,8 @@ void walk_shield_from_loader(Walk *walk)
     for (uint32_t i = 0; i < model->ops.count; i++)
         shield.tests[i] = walk->dialect->loader_test(model->ops.items[i]);
 
+    if (model->functions.count)
+        test_each_call(&shield);
     bool *is_shielded = NEW_ARRAY(scratch, bool, model->graph->nodes.count);
     bool has_any = find_fragile_nodes(&shield, is_shielded);
     for (uint32_t i = 0; i < walk->loader_sizes.count; i++)

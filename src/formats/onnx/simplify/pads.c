@@ -62,6 +62,19 @@ static bool windows_fit(const Rewrite *rewrite, const Node *pool, const Literal 
     return fits;
 }
 
+/* A pooling refuses an empty axis, which the Pad may fill until a window fits. */
+static bool may_fill_empty_axis(const Rewrite *rewrite, const Node *pad, const int64_t *pads,
+                                const Literal *window)
+{
+    Sym *sym = rewrite->analysis->sym;
+    Shape input = rewrite_shape(rewrite, pad->inputs[0]);
+    for (uint32_t i = 0; i < window->count; i++)
+        if (pads[i] + pads[window->count + i] >= window->integers[i] &&
+            !sym_holds(sym, expr_gt(sym, input.sizes[i + 2], EXPR_ZERO)))
+            return true;
+    return false;
+}
+
 void fuse_padding(Rewrite *rewrite, Node *node)
 {
     if (!node_is(node, "Conv|AveragePool|MaxPool"))
@@ -92,6 +105,8 @@ void fuse_padding(Rewrite *rewrite, Node *node)
         if (is_pooling && pads[i] >= window->integers[i % count])
             return;
     }
+    if (is_pooling && may_fill_empty_axis(rewrite, pad, pads, window))
+        return;
     rewrite_set_attribute(rewrite, node, ints_attribute(rewrite->arena, "pads", pads, 2 * count));
     if (!str_is(automatic, "NOTSET"))
         rewrite_set_attribute(rewrite, node, string_attribute("auto_pad", "NOTSET"));
