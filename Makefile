@@ -3,7 +3,8 @@
 # make test          runs the tests
 # make coverage      runs them, and counts the lines of src/ that they reach
 # make differential  checks GRAPHS random graphs against ONNX Runtime, from SEED on;
-#                    with SIMPLIFY=1 they have weights, and go through `simplify`
+#                    with SIMPLIFY=1 they have weights, and go through `simplify`;
+#                    with DISTURBED=1 they are single nodes whose operands are a little off
 # make pytorch       checks the ATen rules and whole models against PyTorch, from SEED on
 # make record        records the results of PyTorch that the tests replay without it
 # make fuzz          runs each of the fuzzer's TARGETS for FUZZ_SECONDS, in build-fuzz
@@ -96,7 +97,8 @@ differential: .venv/tests.installed
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(call build,$(WITH_PYTHON))
 	PYTHONPATH=tests/python:$(BUILD)/python "$(VENV_PYTHON)" -m differential \
-		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential $(if $(SIMPLIFY),--simplify)
+		--graphs $(GRAPHS) --seed $(SEED) --keep $(BUILD)/differential $(if $(SIMPLIFY),--simplify) \
+		$(if $(DISTURBED),--disturbed)
 
 # The seeds are the command lines that the tests run. A finding stops it, and is left in build-fuzz.
 fuzz: .venv/tests.installed

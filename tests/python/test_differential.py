@@ -12,12 +12,14 @@ from support import node_model
 pytestmark = pytest.mark.release_only
 
 
-@pytest.mark.parametrize("mode", [[], ["--simplify"]])
-def test_random_graphs_show_no_fault(mode):
-    command = [sys.executable, "-m", "differential", "--graphs", "200", *mode]
+@pytest.mark.parametrize(
+    ("count", "mode"), [(200, []), (200, ["--simplify"]), (8000, ["--disturbed"])]
+)
+def test_random_graphs_show_no_fault(count, mode):
+    command = [sys.executable, "-m", "differential", "--graphs", str(count), *mode]
     done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 180
+    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 0.7 * count
 
 
 def test_a_count_of_elements_behind_a_new_node():

@@ -131,6 +131,8 @@ static void doubt_uneven_results(Rule *rule, SymbolId first_new)
 void doubt_unstated_failures(Rule *rule, SymbolId first_new)
 {
     typical_link_elements(rule, first_new);
+    if (walk_dialect(rule->walk)->doubt)
+        walk_dialect(rule->walk)->doubt(rule);
     if (rule->node->op->function)
         return;
     if (rule->node->flags & NODE_HAS_BLOCKS) {
@@ -144,15 +146,16 @@ void doubt_unstated_failures(Rule *rule, SymbolId first_new)
             return;
         }
     }
-    if (rule->op->properties.states_failures)
-        return;
+    bool states_failures = rule->op->properties.states_failures;
     for (uint32_t i = 0; i < rule->output_count; i++) {
         const Abstract *output = rule->outputs[i];
         if (rule->node->outputs[i] != NO_VALUE &&
-            (has_unknown_rank(output) || has_size_from(rule->sym, output, first_new))) {
+            (has_unknown_rank(output) ||
+             (!states_failures && has_size_from(rule->sym, output, first_new)))) {
             rule_doubt(rule, "the shape of its result does not follow from the sizes");
             return;
         }
     }
-    doubt_empty_tensors(rule);
+    if (!states_failures)
+        doubt_empty_tensors(rule);
 }

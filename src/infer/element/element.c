@@ -1,6 +1,9 @@
 /* Integer and boolean elements, and the way to real.c for floats. */
 #include "infer/element/ratio.h"
 
+#include "infer/element/doubt.h"
+#include "infer/rule/ledger.h"
+
 #include <math.h>
 
 enum { HIGHEST_POWER = 64, HIGHEST_SYMBOLIC_POWER = 4, SCALE_STEPS = 1 << 16 };
@@ -8,6 +11,26 @@ enum { HIGHEST_POWER = 64, HIGHEST_SYMBOLIC_POWER = 4, SCALE_STEPS = 1 << 16 };
 static bool is_float(DType dtype)
 {
     return dtype_family(dtype) == FAMILY_FLOAT;
+}
+
+/* Whether an operand may be any 64-bit number, as the greatest of no elements is the least of all.
+ * A promise limits the elements of inputs, and must not overlook that the rest can wrap around. */
+static bool may_wrap_in_promised_run(Rule *rule, Expr value)
+{
+    Sym *sym = rule->sym;
+    if (!rule_finds_doubts(rule))
+        return false;
+    SymbolIdVec ids = {0};
+    expr_collect_symbols(sym, value, rule->scratch, &ids);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        const Symbol *symbol = sym_symbol(sym, ids.items[i]);
+        ElementSymbol element = ledger_symbol(rule_ledger(rule), ids.items[i]);
+        if (symbol->kind != SYMBOL_INPUT && !element.is_typical && element.input == NO_VALUE &&
+            sym_range(sym, symbol->expr).min == INT64_MIN &&
+            sym_range(sym, element.instance).min == INT64_MIN)
+            return true;
+    }
+    return false;
 }
 
 /* The value as the type holds it, or unknown if it might wrap around. */
@@ -35,6 +58,8 @@ Element element_unary(Rule *rule, UnaryOp op, DType dtype, Element a)
     if (a && is_float(dtype))
         return real_unary(rule, op, dtype, a);
     if (!a || !dtype_is_integral(dtype))
+        return ELEMENT_UNKNOWN;
+    if ((op == UNARY_NEG || op == UNARY_ABS) && may_wrap_in_promised_run(rule, a))
         return ELEMENT_UNKNOWN;
     switch (op) {
     case UNARY_NEG:
@@ -109,7 +134,9 @@ Element element_binary(Rule *rule, BinaryOp op, DType dtype, Element a, Element 
         return ELEMENT_UNKNOWN;
     if (op >= BINARY_AND && op <= BINARY_XOR)
         return bitwise(rule->sym, op, dtype, a, b);
-    if (!a || !b)
+    bool grows = op == BINARY_ADD || op == BINARY_SUB || op == BINARY_MUL || op == BINARY_POW;
+    if (!a || !b ||
+        (grows && (may_wrap_in_promised_run(rule, a) || may_wrap_in_promised_run(rule, b))))
         return ELEMENT_UNKNOWN;
     Expr result = plain[op] ? plain[op](rule->sym, a, b) : integer_division(rule, op, a, b);
     return op >= BINARY_EQ ? sym_simplify(rule->sym, result) : fit(rule, result, dtype);

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import onnx
 
+from . import disturbed
 from .ask import IS_IN_SHAPEC
 from .check import find_fault
 from .runs import generate
@@ -73,21 +74,31 @@ def main():
     parser.add_argument("--graphs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="that of the first graph")
     parser.add_argument("--keep", type=Path, help="a folder for the failing graphs")
-    parser.add_argument(
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
         "--simplify", action="store_true", help="test simplify, on graphs with weights"
+    )
+    kind.add_argument(
+        "--disturbed", action="store_true", help="test single nodes that are a bit off"
     )
     arguments = parser.parse_args()
 
     counts, faults = Counter(), {}
     seeds = range(arguments.seed, arguments.seed + arguments.graphs)
-    for seed, result in zip(seeds, isolated(partial(examine, arguments.simplify), seeds)):
+    if arguments.disturbed:
+        disturbed.cases_by_operator()  # Each child would read them again.
+    task = disturbed.find_fault if arguments.disturbed else partial(examine, arguments.simplify)
+    for seed, result in zip(seeds, isolated(task, seeds)):
         fault, runs = result or ("shapec crashed or hung" if IS_IN_SHAPEC.value else None, 0)
         counts.update(graphs=int(runs > 0), runs=runs, crashes=int(not result and not fault))
         if fault:
             faults[seed] = fault
             print(f"seed {seed} shows a fault: {fault[:100]}", file=sys.stderr, flush=True)
     for seed, fault in faults.items():
-        show_fault(seed, fault, arguments.simplify, arguments.keep)
+        if arguments.disturbed:
+            print(f"seed {seed}: {fault}")
+        else:
+            show_fault(seed, fault, arguments.simplify, arguments.keep)
     print(
         f"{counts['graphs']} graphs and {counts['runs']} runs compared, {len(faults)} faults; "
         f"ONNX Runtime crashed or hung on {counts['crashes']} graphs"

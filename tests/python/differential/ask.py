@@ -1,10 +1,12 @@
 """Calls shapec, and tells which runs its answer covers."""
 
 import multiprocessing
+from typing import NamedTuple
 
 import numpy as np
 
 import shapec
+import shapec.onnx
 from support import Report, evaluate
 
 # Shared with the parent process, which tells by it whose fault a crash or a hang is.
@@ -39,6 +41,22 @@ def answer(function, model, writes=False, **options):
         return None, None
     finally:
         IS_IN_SHAPEC.value = False
+
+
+class DropInResult(NamedTuple):
+    report: dict
+    data: bytes
+
+    def to_dict(self):
+        return self.report
+
+    def to_bytes(self):
+        return self.data
+
+
+def infer_shapes(data):
+    """The drop-in, which takes fewer walks to its annotations than `infer` does."""
+    return DropInResult(shapec.infer(data).to_dict(), shapec.onnx.infer_shapes(data))
 
 
 def ask(function, model, dims, runs):

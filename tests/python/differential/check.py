@@ -8,7 +8,7 @@ import onnx
 import shapec
 from support import Report, assert_run_matches, evaluate
 
-from .ask import ask
+from .ask import ask, infer_shapes
 from .builder import RANDOM_OPERATORS, SYMBOLS, reads
 from .promises import check_promises
 from .rounding import is_float
@@ -122,7 +122,11 @@ def check_claims(model, runs, failures, choice):
         check_plan(report, fewer)
 
     covered = [trial for trial in covered if trial.keeps_names]
-    check_rewrite(shapec.infer, fewer, runs, covered, choice, is_optimized=choice % 4 > 0)
+    is_optimized = choice % 4 > 0
+    if choice // 3 % 3 == 0 and choice % 2 and covered:
+        check_written(infer_shapes, fewer, runs, covered, is_optimized)
+    else:
+        check_rewrite(shapec.infer, fewer, runs, covered, choice, is_optimized=is_optimized)
     options = {"inline_functions": choice % 2 == 1, "is_optimized": choice % 5 == 0}
     check_rewrite(shapec.specialize, fewer, runs, covered, choice, **options)
     return compared

@@ -110,5 +110,6 @@ def run_trials(model, trials):
             run.values.update(zip(outputs, session.run(outputs, feeds)))
             runs.append(run)
         except Exception as error:
-            failures.append((run, str(error)))
+            if "bad_alloc" not in str(error):  # No promise covers running out of memory.
+                failures.append((run, str(error)))
     return runs, failures

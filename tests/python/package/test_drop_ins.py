@@ -45,6 +45,40 @@ def test_arguments_are_the_originals(ours, original):
     assert arguments(ours) == arguments(original)
 
 
+NAMESAKES = {
+    "a broadcast": ("m = Add(x, mask)  y = Relu(m)", "m", ["batch", "seq"]),
+    "no relation": ("m = Neg(mask)  y = Relu(x)", "m", ["mask_0", "mask_1"]),
+    "a table that limits the length": (
+        """e = Add(x, mask)  length = Shape<start=1>(x)  p = Slice(table, zero, length)
+        m = Add(e, p)  y = Relu(m)""",
+        "m",
+        ["batch", "seq"],
+    ),
+    "a size that depends on data": (
+        "e = Add(x, mask)  m = NonZero(e)  y = Neg(m)",
+        "m",
+        [2, "u0"],
+    ),
+    "a size that passes through floats": (
+        """e = Add(x, mask)  s = Shape(e)  f = Cast<to=1>(s)  g = Mul(f, half)  c = Ceil(g)
+        i = Cast<to=7>(c)  m = ConstantOfShape(i)  y = Neg(m)""",
+        "m",
+        ["(batch + 1) // 2", "(seq + 1) // 2"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", NAMESAKES)
+def test_axes_of_one_name_are_labelled_as_infer_does(case):
+    body, name, expected = NAMESAKES[case]
+    model = parse_model(f"""g (float[batch, seq] x, float[batch, seq] mask) => (y)
+        <float[4] table = {{1, 2, 3, 4}}, int64[1] zero = {{0}}, float half = {{0.5}}>
+        {{ {body} }}""")
+    annotated = infer_shapes(model)
+    assert shapes(annotated)[name] == expected
+    assert annotated == shapec.infer(model).to_onnx()
+
+
 def test_infer_shapes_returns_what_it_was_given():
     model = parse_model(FLATTEN)
     annotated = infer_shapes(model, True, True, True)

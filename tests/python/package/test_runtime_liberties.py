@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import shapec
-from support import make_feeds, parse_model, runtime_session
+from support import make_feeds, parse_model, runtime_session, runtime_values
 
 
 def assert_same_result(result, model, sizes):
@@ -52,3 +52,61 @@ def test_a_normalized_vector_has_one_channel(channels, outcome):
     model = parse_model(f"""g (float[5] x, float[{channels}] c) => (y) {{
         y = BatchNormalization(x, c, c, c, c) }}""")
     assert shapec.check(model).outcome == outcome
+
+
+def test_a_pad_stays_before_a_pooling_of_an_axis_that_may_be_empty():
+    model = parse_model(
+        """g (float[1, 1, w] x) => (y) <int64[6] pads = {0, 0, 1, 0, 0, 1}> {
+        p = Pad(x, pads)  y = AveragePool<kernel_shape=[2]>(p) }""",
+        17,
+    )
+    assert_same_result(shapec.simplify(model), model, {"w": 0})
+    assert len(shapec.simplify(model, dims={"w": (1, None)}).to_onnx().graph.node) == 1
+
+
+def test_a_part_of_another_rank_that_is_always_empty():
+    """No single size of it is always 0, so only a proof shows that the runtime overlooks it."""
+    model = parse_model("""g (float[4, c] x, float[2] last, bool b) => (y)
+        <int64[2] ends = {4, 2}, int64[2] axes = {-1, -2}, int64[1] zero = {0}, int64[1] end = {-1},
+         int64[1] far = {1000}, int64[1] most = {9223372036854775807}, int64[1] back = {-2}> {
+        c = Shape<start=1>(x)  starts = Concat<axis=0>(zero, c)  few = Slice(x, starts, ends, axes)
+        part = If(b) <then_branch = a () => (p) { p = Neg(last) },
+                      else_branch = b () => (q) { q = Neg(few) }>
+        kept = Slice(part, most, far, end, back)  y = Concat<axis=0>(kept, kept, last) }""")
+    feeds = make_feeds(model, {"c": 0}) | {"b": np.array(False)}
+    assert runtime_values(runtime_session(model), feeds)
+    assert not shapec.infer(model).requires
+
+
+@pytest.mark.parametrize(
+    ("text", "failing"),
+    [
+        (
+            """g (float[3, n] x) => (y) { c = Shape<start=1>(x)  t = Tile(c, c)
+            k = Constant<value=int64[1] {2}>()  more = Mul(t, k)  y = Expand(x, more) }""",
+            2,
+        ),
+        (
+            """g (int64[n] x) => (y) { most = ReduceMax(x)  size = Abs(most)
+            y = ConstantOfShape(size) }""",
+            0,
+        ),
+    ],
+)
+def test_sizes_that_fail_are_not_accepted(text, failing):
+    model = parse_model(text)
+    assert runtime_values(runtime_session(model), make_feeds(model, {"n": failing})) is None
+    offer = shapec.check(model).to_dict()["accepted"].get("n")
+    assert not offer or failing < offer["min"] or failing > (offer["max"] or failing)
+
+
+def test_no_refusal_rests_on_an_assumption():
+    """Only the branch whose target is 0, and so copies a size, can complete."""
+    model = parse_model("""g (float[2, 3] x, bool b) => (y)
+        <int64[2] copying = {2, 0}, int64[2] wrong = {2, 7}> {
+        t = If(b) <then_branch = a () => (p) { p = Identity(copying) },
+                   else_branch = c () => (q) { q = Identity(wrong) }>
+        y = Reshape(x, t) }""")
+    assert runtime_values(runtime_session(model), make_feeds(model, {}) | {"b": np.array(True)})
+    assert shapec.infer(model).values["y"].shape == (2, 3)
+    assert shapec.check(model).outcome != "fails"

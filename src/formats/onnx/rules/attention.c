@@ -38,6 +38,15 @@ static Heads read_heads(Rule *rule, bool is_packed)
     return heads;
 }
 
+static void doubt_stated_heads(Rule *rule, Shape shape, const char *name)
+{
+    int64_t stated = rule_int_attribute(rule, name, 0);
+    if (stated)
+        rule_doubt_unless(rule,
+                          expr_eq(rule->sym, shape.sizes[HEADS], expr_const(rule->sym, stated)),
+                          "the number of heads may differ from the stated one");
+}
+
 static void require_matching_heads(Rule *rule, const Heads *heads)
 {
     const Expr *query = heads->query.sizes;
@@ -114,6 +123,10 @@ static void infer_attention(Rule *rule)
     if (rank != RANK_UNKNOWN) {
         heads = read_heads(rule, rank == 3);
         require_matching_heads(rule, &heads);
+        if (rank == 4) {
+            doubt_stated_heads(rule, heads.query, "q_num_heads");
+            doubt_stated_heads(rule, heads.key, "kv_num_heads");
+        }
         Expr past =
             rule_has_input(rule, 4) ? rule_shape_of_rank(rule, 4, 4).sizes[TOKENS] : EXPR_ZERO;
         onnx_require_shape(rule, 4, "cache sizes", shape_with(rule, heads.key, TOKENS, past));

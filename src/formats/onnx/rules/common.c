@@ -154,6 +154,13 @@ void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape)
         rule_require_equal(rule, what, &actual.sizes[i], &shape.sizes[i]);
 }
 
+void onnx_doubt_shape(Rule *rule, size_t input, Shape shape, const char *reason)
+{
+    if (rule_finds_doubts(rule) && rule_has_input(rule, input))
+        rule_doubt_unless(rule, shapes_are_equal(rule->sym, rule_shape(rule, input), shape),
+                          reason);
+}
+
 void onnx_count_arithmetic(Rule *rule, Shape shape, int operations)
 {
     if (rule_counts_work(rule))

@@ -49,6 +49,8 @@ Shape onnx_shape_of(Rule *rule, Ints ints);
 
 /* Requires the input, if it is there, to have this shape. */
 void onnx_require_shape(Rule *rule, size_t input, const char *what, Shape shape);
+/* Promises no run unless it has. */
+void onnx_doubt_shape(Rule *rule, size_t input, Shape shape, const char *reason);
 
 /* Counts so many operations for each element of a shape. */
 void onnx_count_arithmetic(Rule *rule, Shape shape, int operations);

@@ -147,6 +147,10 @@ static Shape transposed_shape(Rule *rule)
     Expr *sizes = shape_copy_sizes(rule, shape_convolve_transposed(rule, &conv, extra));
     for (int i = 0; i < count; i++) {
         Expr *size = &sizes[i + 2];
+        Expr step = expr_max(sym, conv.windows[i].stride, conv.windows[i].dilation);
+        rule_doubt_unless(
+            rule, expr_and(sym, expr_ge(sym, extra[i], EXPR_ZERO), expr_lt(sym, extra[i], step)),
+            "the output padding must be less than the stride or the dilation");
         if (stated)
             *size = stated[i];
         else if (conv.windows[i].pads_to_same) /* ONNX Runtime crops to this, but never pads. */
@@ -182,6 +186,8 @@ static void require_poolable(Rule *rule, Shape input)
 {
     Sym *sym = rule->sym;
     shape_require_rank(rule, "the input", input, 3, LIMIT_RANK);
+    if (input.rank > 5)
+        rule_doubt(rule, "the runtime may pool no more than three axes");
     Expr no_batch = expr_eq(sym, input.sizes[0], EXPR_ZERO);
     for (int i = 1; i < input.rank; i++)
         rule_require(rule, expr_or(sym, no_batch, expr_gt(sym, input.sizes[i], EXPR_ZERO)),

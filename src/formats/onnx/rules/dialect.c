@@ -96,6 +96,7 @@ Dialect onnx_dialect(Registry *registry)
     return (Dialect){.find_rule = find_rule,
                      .standard_rule = newest_rule,
                      .advise = advise,
+                     .doubt = onnx_doubt_operands,
                      .loader_test = onnx_loader_test,
                      .state = registry,
                      .has_unchecked_inputs = true};

@@ -51,7 +51,10 @@ static void infer_broadcast(Rule *rule)
 
 static void infer_mod(Rule *rule)
 {
-    broadcast_inputs(rule, onnx_flag(rule, "fmod", false) ? BINARY_FMOD : BINARY_MOD);
+    bool truncates = onnx_flag(rule, "fmod", false);
+    if (!truncates && dtype_family(rule_dtype(rule, 0)) == FAMILY_FLOAT)
+        rule_doubt(rule, "the runtime may refuse floats without \"fmod\"");
+    broadcast_inputs(rule, truncates ? BINARY_FMOD : BINARY_MOD);
 }
 
 /* The second input, in another type. */

@@ -58,6 +58,14 @@ static void doubt_interpolation(Rule *rule, const Resizing *resizing)
 static void set_resized(Rule *rule, const Resizing *resizing)
 {
     doubt_interpolation(rule, resizing);
+    if (str_is(rule_string_attribute(rule, "coordinate_transformation_mode", ""),
+               "tf_crop_and_resize")) {
+        const char *reason = "the region may not match the axes";
+        if (!rule_has_input(rule, 1))
+            rule_doubt(rule, reason);
+        onnx_doubt_shape(rule, 1, SHAPE_OF(expr_const(rule->sym, 2 * (int64_t)resizing->count)),
+                         reason);
+    }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), (Shape){resizing->input.rank, resizing->sizes});
 }
 
@@ -277,6 +285,9 @@ static void infer_affine_grid(Rule *rule)
         shape = shape_insert(rule, shape_remove(rule, shape, 1), shape.rank - 1,
                              expr_const(rule->sym, shape.rank - 2));
         shape = onnx_shape_of(rule, (Ints){shape.rank, shape.sizes}); /* C may be anything. */
+        Shape matrices = SHAPE_OF(shape.sizes[0], expr_const(rule->sym, shape.rank - 2),
+                                  expr_const(rule->sym, shape.rank - 1));
+        onnx_doubt_shape(rule, 0, matrices, "the matrices may not match the image");
     }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }

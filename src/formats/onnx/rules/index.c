@@ -116,6 +116,12 @@ static void infer_gather_nd(Rule *rule)
         rule_set_tensor(rule, 0, data->dtype, SHAPE_UNKNOWN);
         return;
     }
+    if (batch)
+        onnx_doubt_shape(
+            rule, 1,
+            shape_join(rule, shape_part(data->shape, 0, (int)batch),
+                       shape_part(rule_shape(rule, 1), (int)batch, rule_shape(rule, 1).rank)),
+            "the batch sizes may differ");
     Shape shape = slices_shape(rule, (int)batch + depth);
     Expr reads = expr_not(rule->sym, shape_is_empty(rule->sym, shape));
     require_tuples_within(rule, data->shape.sizes + batch, depth, reads);
@@ -222,6 +228,8 @@ static void infer_one_hot(Rule *rule)
     Shape shape = rule_shape(rule, 0);
     Expr depth = onnx_size_or_data(rule, onnx_number_as_integer(rule, 1), EXPR_ONE, EXPR_UNKNOWN);
     rule_require(rule, expr_gt(rule->sym, depth, EXPR_ZERO), "the depth must be positive");
+    if (shape.rank == 0)
+        rule_doubt(rule, "the runtime may refuse a scalar");
     if (shape_has_rank(shape))
         shape = shape_insert(rule, shape, onnx_axis_attribute(rule, -1, shape.rank + 1), depth);
     rule_set_tensor(rule, 0, rule_dtype(rule, 2), shape);

@@ -17,10 +17,12 @@ static void infer_along_axis(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
     int64_t axis = rule_int_attribute(rule, "axis", rule->op->variant);
-    if (shape_has_rank(shape) && (axis < -shape.rank || axis >= shape.rank) &&
-        rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, shape)),
-                    "the runtime does not check the axis of an empty input"))
-        rule_axis(rule, axis, shape.rank);
+    if (shape_has_rank(shape) && (axis < -shape.rank || axis >= shape.rank)) {
+        rule_doubt(rule, "its axis is out of range");
+        if (rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, shape)),
+                        "the runtime does not check the axis of an empty input"))
+            rule_axis(rule, axis, shape.rank);
+    }
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
 
@@ -122,7 +124,10 @@ static void infer_rms_normalization(Rule *rule)
 static void infer_lrn(Rule *rule)
 {
     Sym *sym = rule->sym;
-    Expr each = expr_add(sym, onnx_count_attribute(rule, "size", 0), EXPR_SMALL(RMS_WORK));
+    Expr size = onnx_count_attribute(rule, "size", 0);
+    Expr each = expr_add(sym, size, EXPR_SMALL(RMS_WORK));
+    if (rule_shape(rule, 0).rank != 4 || expr_mod(sym, size, EXPR_SMALL(2)) != EXPR_ONE)
+        rule_doubt(rule, "the runtime takes only images, and an odd size");
     rule_count_work(rule, EXPR_ZERO, expr_mul(sym, shape_count(sym, rule_shape(rule, 0)), each));
     onnx_infer_like_input(rule);
 }
@@ -133,10 +138,7 @@ static void doubt_labels(Rule *rule, Shape scores)
     const Abstract *labels = rule_tensor(rule, 1);
     if (!rule_finds_doubts(rule) || !shape_has_rank(scores))
         return;
-    Shape expected = shape_remove(rule, scores, 1);
-    Expr agree = labels->shape.rank == expected.rank ? EXPR_TRUE : EXPR_FALSE;
-    for (int i = 0; i < expected.rank && labels->shape.rank == expected.rank; i++)
-        agree = expr_and(sym, agree, expr_eq(sym, labels->shape.sizes[i], expected.sizes[i]));
+    Expr agree = shapes_are_equal(sym, labels->shape, shape_remove(rule, scores, 1));
     if (rule_has_input(rule, 2))
         agree = expr_and(sym, agree,
                          expr_eq(sym, shape_count(sym, rule_shape(rule, 2)), scores.sizes[1]));
@@ -156,7 +158,10 @@ static void infer_loss(Rule *rule)
     doubt_labels(rule, scores->shape);
     onnx_count_arithmetic(rule, rule_shape(rule, !rule->op->variant),
                           rule->op->variant ? SOFTMAX_WORK : 1);
-    rule_set_tensor(rule, 0, scores->dtype, is_reduced ? SHAPE_SCALAR : rule_shape(rule, 1));
+    /* The runtime does not check the weights, and broadcasts any further axes that they have. */
+    bool has_odd_weights = rule_has_input(rule, 2) && rule_shape(rule, 2).rank > 1;
+    Shape each = has_odd_weights ? SHAPE_UNKNOWN : rule_shape(rule, 1);
+    rule_set_tensor(rule, 0, scores->dtype, is_reduced ? SHAPE_SCALAR : each);
     rule_set_tensor(rule, 1, scores->dtype, scores->shape);
 }
 

@@ -4,7 +4,16 @@
 #include "infer/math/slice.h"
 #include "infer/rule/work.h"
 
-enum { INPUT_X, INPUT_W, INPUT_R, INPUT_BIAS, INPUT_LENGTHS, INPUT_HIDDEN, INPUT_CELL };
+enum {
+    INPUT_X,
+    INPUT_W,
+    INPUT_R,
+    INPUT_BIAS,
+    INPUT_LENGTHS,
+    INPUT_HIDDEN,
+    INPUT_CELL,
+    INPUT_PEEPHOLES
+};
 
 static Expr hidden_size(Rule *rule)
 {
@@ -34,6 +43,8 @@ static void infer_recurrent(Rule *rule)
     onnx_require_shape(rule, INPUT_LENGTHS, "batch sizes", SHAPE_OF(batch));
     onnx_require_shape(rule, INPUT_HIDDEN, "state sizes", state);
     onnx_require_shape(rule, INPUT_CELL, "state sizes", state);
+    onnx_require_shape(rule, INPUT_PEEPHOLES, "peephole sizes",
+                       SHAPE_OF(directions, expr_mul(rule->sym, hidden, EXPR_SMALL(3))));
 
     Expr steps = input.sizes[batch_first];
     if (rule_has_input(rule, INPUT_LENGTHS))

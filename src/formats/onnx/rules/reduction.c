@@ -34,6 +34,8 @@ static void infer_reduce(Rule *rule)
         }
         axes = axis_set(rule, given, (size_t)listed.count, shape.rank);
     }
+    if (input->dtype == DTYPE_BOOL)
+        rule_doubt_if_empty(rule, input, 0);
     bool is_scalar = axes == ALL_AXES && !keep_axes;
     shape = is_scalar ? SHAPE_SCALAR : shape_reduce(rule, shape, axes, keep_axes);
     Abstract *output = rule_set_tensor(rule, 0, input->dtype, shape);

@@ -42,6 +42,7 @@ static void infer_window(Rule *rule)
 
 static void infer_mel_weight_matrix(Rule *rule)
 {
+    rule_doubt(rule, "the frequencies may not lie within the spectrum");
     Expr bands = size_input(rule, 0);
     Expr bins = one_side(rule->sym, size_input(rule, 1));
     rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(bins, bands));
@@ -117,6 +118,9 @@ static void infer_stft(Rule *rule)
     shape_require_rank(rule, "the signal", signal, 2, 3);
     if (!shape_has_rank(signal))
         signal = shape_filled(rule, 2, EXPR_UNKNOWN);
+    if (signal.rank == 3)
+        rule_doubt_unless(rule, fits_transform(sym, signal.sizes[2], false, false),
+                          "the last axis must hold real or complex numbers");
     Expr samples = signal.sizes[1];
     Window window = {frame_length(rule, samples), rule_int(rule, 1), EXPR_ONE, EXPR_ZERO,
                      EXPR_ZERO};

@@ -19,6 +19,7 @@ typedef struct {
 } OnnxDomain;
 
 const OnnxDomain *onnx_domains(size_t *count);
+void onnx_doubt_operands(Rule *rule);
 
 extern const RuleTable onnx_attention_rules, onnx_control_rules, onnx_convolution_rules,
     onnx_elementwise_rules, onnx_generator_rules, onnx_image_rules, onnx_index_rules,
