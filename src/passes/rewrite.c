@@ -69,9 +69,9 @@ static void doubt_functions(Rewrite *rewrite)
  * A rewrite of its node could tell the runtime as much. */
 static void keep_shielded_nodes(Rewrite *rewrite)
 {
-    for (ValueId id = 1; id < rewrite->model->values.count; id++)
-        if (rewrite->reported->values[id] && !rewrite->analysis->values[id] &&
-            rewrite_producer(rewrite, id))
+    const bool *is_shielded = rewrite->analysis->is_shielded;
+    for (ValueId id = 1; is_shielded && id < rewrite->model->values.count; id++)
+        if (is_shielded[id] && rewrite_producer(rewrite, id))
             rewrite_producer(rewrite, id)->flags |= NODE_KEEPS_FORM;
 }
 

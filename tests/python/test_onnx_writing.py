@@ -252,6 +252,38 @@ def test_the_loader_sees_each_call_of_a_function(command, tmp_path):
     assert [x[0] for x in results(result, feeds)[1]] == [(5,), (4, 3)]
 
 
+NESTED = {
+    "a branch that only one call takes": """(float[n, 3] x) => (y, z) {
+        y = local.Pick(x)  wide = Concat<axis=1>(x, x)  z = local.Pick(wide) }
+        <domain: "local", opset_import: ["": 17]>
+        Pick (a) => (b) { s = Shape<start=1>(a)  four = Constant<value_ints=[4]>()
+        c = Less(s, four)
+        b = If(c) <then_branch = t () => (p) { f = Neg(a)  p = Abs(f) },
+                   else_branch = e () => (q) { q = Identity(a) }> }""",
+    "a branch that only a declared scalar rules out": """(float[n, 3] x, float k) => (y) {
+        a = Add(x, k)  s = Shape<start=-1>(a)  zero = Constant<value_ints=[0]>()
+        c = Greater(s, zero)
+        y = If(c) <then_branch = t () => (p) { p = Neg(a) },
+                   else_branch = e () => (q) { t = Transpose(a)  u = Concat<axis=0>(t, a)
+                                               q = Neg(u) }> }""",
+    "the body of a loop that makes no trip": """(float[n, 3] x) => (y) {
+        s = Shape<end=1>(x)  f = Cast<to=1>(s)  same = Cast<to=7>(f)  go = Less(s, same)
+        y = Loop(s, go) <body = b (int64[1] i, bool[1] c) => (bool[1] on, float[] item) {
+            on = Identity(c)  w = Shape<start=1>(x)  wide = Equal(w, w)
+            item = If(wide) <then_branch = t () => (p) { p = Neg(x) },
+                             else_branch = e () => (q) { q = Identity(f) }> }> }""",
+}
+
+
+@COMMANDS
+@pytest.mark.parametrize("options", [(), ("--dim", "n=2")])
+@pytest.mark.parametrize("case", NESTED)
+def test_blocks_that_no_run_enters_keep_the_loader_content(command, case, options, tmp_path):
+    model = parse_model(f"g {NESTED[case]}", 17, domains=["local"])
+    feeds = make_feeds(model, {"n": 2})
+    assert results(written(command, model, tmp_path, *options), feeds) == results(model, feeds)
+
+
 def test_an_input_that_must_stay_open_is_reported(tmp_path):
     opset, constants, body = FRAGILE["OneHot"]
     model = parse_model(f"g (float[n, 3] x) => (y) <{constants}> {{ {body} }}", opset)

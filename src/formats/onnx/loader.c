@@ -388,8 +388,9 @@ static bool has_empty_target(const Analysis *analysis, const Node *node)
                      : is_computed && !gets_folded);
 }
 
-/* The loader takes a list of sizes of unknown length for an empty one. And where the aspect ratio
- * is kept, the kernel and the loader disagree on an axis that counts from the back. */
+/* The loader takes a list of sizes of unknown length for an empty one, and refuses a short one. And
+ * where the aspect ratio is kept, the kernel and the loader disagree on an axis that counts from
+ * the back. */
 static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
 {
     const Literal *policy = node_attribute(node, "keep_aspect_ratio_policy", LITERAL_STRING);
@@ -399,7 +400,9 @@ static bool has_unusual_sizes(const Analysis *analysis, const Node *node)
         if (axes->integers[i] < 0)
             return true;
     Shape sizes = input_of(analysis, node, 3)->shape;
-    return sizes.rank == 1 && fixed_size(analysis, sizes, 0) < 0;
+    int64_t length = fixed_size(analysis, sizes, 0);
+    bool is_short = length && !axes && length < input_of(analysis, node, 0)->shape.rank;
+    return sizes.rank > 1 || (sizes.rank == 1 && (length < 0 || is_short));
 }
 
 /* The loader wants one scale for each axis, where the kernel overlooks further ones. Beside sizes,
@@ -440,13 +443,16 @@ static bool has_largest_end_backward(const Analysis *analysis, const Node *node)
     return false;
 }
 
-static bool has_loss_within(const Analysis *analysis, const Node *node)
+/* The loader expands a SequenceMap as a function. It loses names in doing so, if it then expands a
+ * loss or takes the branch of an If. */
+static bool has_expansion_within(const Analysis *analysis, const Node *node)
 {
     for (uint32_t i = 0; i < node->attribute_count; i++) {
         const Block *block = node_block_at(node, i);
         for (uint32_t j = 0; block && j < block->nodes.count; j++)
             if (str_is(block->nodes.items[j]->op->name, "SoftmaxCrossEntropyLoss") ||
-                has_loss_within(analysis, block->nodes.items[j]))
+                str_is(block->nodes.items[j]->op->name, "If") ||
+                has_expansion_within(analysis, block->nodes.items[j]))
                 return true;
     }
     return false;
@@ -501,7 +507,7 @@ LoaderTest onnx_loader_test(const Op *op)
         {"", "Reshape", has_empty_target},
         {"", "Resize", has_unusual_resizing},
         {"", "STFT", has_vector_for_frames},
-        {"", "SequenceMap", has_loss_within},
+        {"", "SequenceMap", has_expansion_within},
         {"", "Slice", has_largest_end_backward},
         {"", "Softmax", has_axis_past_rank},
         {"", "SoftmaxCrossEntropyLoss", has_other_label_count},

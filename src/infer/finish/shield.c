@@ -18,6 +18,7 @@ typedef struct {
     bool *is_read;          /* By ValueId. */
     bool *is_forgotten;     /* By Block id. */
     bool *trips_in_a_call;  /* By the ValueId of a node's first output. NULL without functions. */
+    uint32_t *visit_counts; /* By ValueId. Likewise. */
     uint32_t *measures;     /* By ValueId: how many nodes give its sizes as numbers. */
     const Node *misleading; /* One for whose result the loader may have a false shape, or NULL. */
     int function_depth;
@@ -27,8 +28,10 @@ static void forget_block(Shield *shield, const Block *block);
 
 static void forget_node(Shield *shield, const Node *node)
 {
-    for (uint32_t i = 0; i < node->output_count; i++)
+    for (uint32_t i = 0; i < node->output_count; i++) {
         shield->analysis->values[node->outputs[i]] = NULL;
+        shield->analysis->is_shielded[node->outputs[i]] = true;
+    }
     for (uint32_t i = 0; i < node->attribute_count; i++)
         if (node_block_at(node, i))
             forget_block(shield, node_block_at(node, i));
@@ -188,12 +191,31 @@ static bool has_fragile_node(Shield *shield, const Block *block)
     return false;
 }
 
+/* The loader holds a branch's annotations against every call, even one that does not take it. */
+static bool is_taken_by_some_calls(const Shield *shield, const Node *owner, const Block *branch)
+{
+    const Node *first = branch->nodes.count ? branch->nodes.items[0] : NULL;
+    return shield->function_depth && first && first->output_count && owner->output_count &&
+           shield->visit_counts[first->outputs[0]] < shield->visit_counts[owner->outputs[0]];
+}
+
+/* Such a branch is not pruned, since the rank of a declared scalar is no ground for a rewrite. The
+ * loader trusts that rank, and then finds sizes that the branch was never walked with. */
+static bool is_dead_only_to_loader(const Analysis *analysis, const Block *branch)
+{
+    const Analysis *trusting = analysis->options->trusting;
+    return trusting && trusting->trusts_declarations && analysis_is_for_rewriting(analysis) &&
+           !trusting->block_runs[branch->id];
+}
+
 static bool is_fragile_block(Shield *shield, const Node *owner, const Block *block)
 {
     const Analysis *analysis = shield->analysis;
-    if (analysis->block_runs[block->id])
-        return has_fragile_node(shield, block);
     bool is_branch = !block->inputs.count;
+    if (analysis->block_runs[block->id])
+        return has_fragile_node(shield, block) ||
+               (is_branch && (is_taken_by_some_calls(shield, owner, block) ||
+                              is_dead_only_to_loader(analysis, block)));
     if (!analysis_rule(shield->analysis, owner) ||
         (is_branch && analysis_is_for_rewriting(analysis)))
         return false; /* A pass prunes such a branch. */
@@ -298,6 +320,7 @@ static void forget_sources(Shield *shield, bool *is_shielded)
 {
     const Model *model = shield->analysis->model;
     Arena *scratch = &shield->walk->context->scratch;
+    shield->analysis->is_shielded = NEW_ARRAY(shield->analysis->arena, bool, model->values.count);
     shield->is_read = NEW_ARRAY(scratch, bool, model->values.count);
     shield->is_forgotten = NEW_ARRAY(scratch, bool, model->block_count);
     const Node *last = shield->misleading;
@@ -323,10 +346,12 @@ static void test_each_call(Shield *shield)
     const Model *model = call.model;
     Arena *scratch = &shield->walk->context->scratch;
     shield->trips_in_a_call = NEW_ARRAY(scratch, bool, model->values.count);
+    shield->visit_counts = NEW_ARRAY(scratch, uint32_t, model->values.count);
     call.values = arena_copy(scratch, call.values, model->values.count * sizeof *call.values);
     for (uint32_t i = 0; i < call.visits.count; i++) {
         Visit visit = call.visits.items[i];
         call.values[visit.id] = visit.value;
+        shield->visit_counts[visit.id]++;
         const Node *node = model_value(model, visit.id)->producer;
         LoaderTest test = node && node->outputs[0] == visit.id ? shield->tests[node->op->id] : NULL;
         if (test && !(node->flags & NODE_HAS_BLOCKS) && test(&call, node))

@@ -63,6 +63,7 @@ struct Analysis {
     ExprVec given_facts;       /* The option `assumptions`, parsed. */
     VEC(SymbolOrigin) origins; /* By SymbolId. */
     VEC(Warning) warnings;
+    bool *is_shielded; /* By ValueId: the runtime must learn no more of it. NULL if none is. */
     VEC(Warning) shield_warnings; /* Of inputs that a written model must declare as before. */
     /* Set by whoever has it already, as after a rewrite, which a second walk might no longer fit.
      */
