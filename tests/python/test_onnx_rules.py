@@ -256,7 +256,7 @@ def test_zip_map_gives_one_map_for_each_row():
         (node_model("Add", "[n]", "int64[n]"), 1, "float32 and int64"),
         (node_model("Cast", "[n]", to=-1), 2, "no element type"),
         (node_model("Constant"), 2, '"value"'),
-        (node_model("Conv", "[1, 1, n]", "[1, 1, 3]", strides=[1, 1]), 1, '"strides" needs 1'),
+        (node_model("Conv", "[1, 1, n]", "[1, 1, 3]", strides=[1, 1]), 2, '"strides" needs 1'),
         (node_model("Conv", "[1, 1, n]", "[1, 1, 3]", auto_pad="SAME"), 2, "one of NOTSET, VALID"),
         (node_model("Conv", "[1, 1, n]", "[1, 1, 3]", group=0), 2, "must be positive"),
         (node_model("GatherND", "[n]", [[0, 0]]), 1, "names 2 axes"),

@@ -67,7 +67,9 @@ def disturb_operand(chooser, arrays):
         array.flat[at] = nearby(chooser, int(array.flat[at]))
         return
     shape, axis = list(array.shape), chooser.randint(0, array.ndim)
-    if kind < 0.45 or axis == array.ndim:
+    if kind > 0.9 and array.ndim:
+        shape[axis - 1] = 0
+    elif kind < 0.45 or axis == array.ndim:
         shape.insert(axis, chooser.choice([1, 1, 2]))
     elif kind < 0.6:
         del shape[axis]
@@ -105,7 +107,7 @@ def generate(seed):
         if attribute.type in (AttributeProto.INT, AttributeProto.INTS)
         and attribute.name not in TYPE_ATTRIBUTES
     ]
-    for _ in range(chooser.choice([1, 1, 1, 2])):
+    for _ in range(chooser.choice([1, 1, 2, 2, 3])):
         if attributes and chooser.random() < 0.25:
             disturb_attribute(chooser, chooser.choice(attributes))
         elif arrays:
@@ -119,10 +121,12 @@ def generate(seed):
 
 
 def answer(function, model):
-    """None for a refusal, which is in order here: the node may well break its specification."""
+    """None if it finds the node malformed, which is in order here."""
     IS_IN_SHAPEC.value = True
     result = attempt(function, model.SerializeToString())
     IS_IN_SHAPEC.value = False
+    is_false = isinstance(result, shapec.ConflictError) and "assum" not in str(result)
+    assert not is_false, f"refuses a node that runs: {result}"
     return None if isinstance(result, shapec.Error) else result
 
 

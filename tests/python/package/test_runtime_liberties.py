@@ -110,3 +110,10 @@ def test_no_refusal_rests_on_an_assumption():
     assert runtime_values(runtime_session(model), make_feeds(model, {}) | {"b": np.array(True)})
     assert shapec.infer(model).values["y"].shape == (2, 3)
     assert shapec.check(model).outcome != "fails"
+
+
+def test_a_running_sum_does_not_check_the_axis_of_an_empty_input():
+    model = parse_model("""g (float[a, b] x) => (y) <int64 axis = {1}> {
+        fewer = Squeeze(x)  y = CumSum(fewer, axis) }""")
+    assert runtime_values(runtime_session(model), make_feeds(model, {"a": 1, "b": 0}))
+    assert shapec.infer(model, dims={"a": 1, "b": 0}).values["y"].shape == (0,)

@@ -60,6 +60,22 @@ int onnx_choice_attribute(Rule *rule, const char *name, const char *const *choic
                  text_view(&known).data);
 }
 
+bool onnx_assume_checked(Rule *rule, Shape shape)
+{
+    return rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, shape)),
+                       "the runtime does not check the arguments of an empty input");
+}
+
+bool onnx_has_axis_unless_empty(Rule *rule, Shape shape, int64_t axis)
+{
+    if (axis >= -shape.rank && axis < shape.rank)
+        return true;
+    rule_doubt(rule, "its axis is out of range");
+    if (onnx_assume_checked(rule, shape))
+        rule_axis(rule, axis, shape.rank);
+    return false;
+}
+
 int onnx_axis_attribute(Rule *rule, int64_t otherwise, int rank)
 {
     return rule_axis(rule, rule_int_attribute(rule, "axis", otherwise), rank);

@@ -27,6 +27,11 @@ bool onnx_flag(Rule *rule, const char *name, bool otherwise);
 Expr onnx_count_attribute(Rule *rule, const char *name, int64_t otherwise);
 /* The place of a string attribute in `choices`, which end with NULL. The first is the default. */
 int onnx_choice_attribute(Rule *rule, const char *name, const char *const *choices);
+/* Some kernels return before they look at their arguments, if a tensor of this shape is empty. A
+ * rule may refuse the node only if this is true. */
+bool onnx_assume_checked(Rule *rule, Shape shape);
+/* Whether the axis is within the rank, which is known. If not, only such a node is let through. */
+bool onnx_has_axis_unless_empty(Rule *rule, Shape shape, int64_t axis);
 int onnx_axis_attribute(Rule *rule, int64_t otherwise, int rank);
 
 /* A list that older versions take as an attribute, and newer ones as an input. Empty if absent. */

@@ -10,8 +10,10 @@ typedef enum { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad
 static const Expr *spatial_attribute(Rule *rule, const char *name, int count, Expr otherwise)
 {
     Ints given = rule_ints_attribute(rule, name);
+    /* The runtime overlooks some surplus values, so it is not said that no run completes. */
     if (given.count > 0 && given.count != count)
-        rule_refuse(rule, "attribute \"%s\" needs %d values, but has %d", name, count, given.count);
+        (given.count > count ? rule_invalid : rule_refuse)(
+            rule, "attribute \"%s\" needs %d values, but has %d", name, count, given.count);
     if (given.count > 0)
         return given.items;
     Expr *items = rule_exprs(rule, (size_t)count);
@@ -59,6 +61,9 @@ static bool read_convolution(Rule *rule, size_t weight, Convolution *conv)
         sizes[i] = stated[i - 2] ? rule_require_equal(rule, "kernel sizes", &conv->weight.sizes[i],
                                                       &stated[i - 2])
                                  : conv->weight.sizes[i];
+    for (int i = 2; i < rank; i++)
+        if (sizes[i] == EXPR_ZERO)
+            rule_invalid(rule, "the kernel must not be empty");
     rule_doubt_if_empty(rule, rule_tensor(rule, 0), 1);
     rule_doubt_if_empty(rule, rule_tensor(rule, weight), 0);
     conv->windows = read_windows(rule, sizes + 2, rank - 2);

@@ -197,9 +197,11 @@ static void resize_to_sizes(Rule *rule)
         (AspectPolicy)onnx_choice_attribute(rule, "keep_aspect_ratio_policy", policies);
     const Abstract *image = rule_tensor(rule, 0);
     int length = input_length(rule, 3);
-    if (policy != ASPECT_STRETCH && length > 0 && length < image->shape.rank &&
-        !rule_attribute(rule, "axes", LITERAL_INTS)) {
-        /* ONNX Runtime takes the missing sizes for 0, which such a policy may pass over. */
+    if (length > 0 && length < image->shape.rank && !rule_attribute(rule, "axes", LITERAL_INTS) &&
+        (policy != ASPECT_STRETCH ||
+         !onnx_assume_checked(rule, shape_part(image->shape, length, image->shape.rank)))) {
+        /* ONNX Runtime takes the missing sizes for 0, which suits an empty axis or such a policy.
+         */
         rule_doubt(rule, "it has fewer sizes than axes");
         rule_set_tensor(rule, 0, image->dtype, shape_filled(rule, image->shape.rank, EXPR_UNKNOWN));
         return;

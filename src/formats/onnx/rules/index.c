@@ -58,6 +58,9 @@ static int index_depth(Rule *rule, int first_axis)
 {
     Shape data = rule_shape(rule, 0);
     Shape indices = rule_shape(rule, 1);
+    if (indices.rank > 0 && indices.rank <= first_axis &&
+        !(onnx_assume_checked(rule, data) && onnx_assume_checked(rule, indices)))
+        return -1;
     shape_require_rank(rule, "the indices", indices, first_axis + 1, LIMIT_RANK);
     int64_t depth;
     if (!shape_has_rank(data) || !shape_has_rank(indices) ||

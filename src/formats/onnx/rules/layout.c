@@ -166,14 +166,13 @@ static void infer_block_shuffle(Rule *rule)
 
 static void infer_reverse_sequence(Rule *rule)
 {
+    if (onnx_flag(rule, "batch_axis", true) == onnx_flag(rule, "time_axis", false))
+        rule_invalid(rule, "the batch and the time cannot have the same axis");
     Shape shape = rule_shape(rule, 0);
     if (shape_has_rank(shape)) {
-        int batch = rule_axis(rule, rule_int_attribute(rule, "batch_axis", 1), shape.rank);
+        int batch = rule_axis(rule, onnx_flag(rule, "batch_axis", true), shape.rank);
         onnx_require_shape(rule, 1, "batch sizes", shape_part(shape, batch, batch + 1));
-        int time = rule_axis(rule, rule_int_attribute(rule, "time_axis", 0), shape.rank);
-        if (rule_int_attribute(rule, "batch_axis", 1) != batch || batch + time != 1 ||
-            rule_int_attribute(rule, "time_axis", 0) != time)
-            rule_doubt(rule, "the runtime takes only 0 and 1 for its axes");
+        int time = rule_axis(rule, onnx_flag(rule, "time_axis", false), shape.rank);
         rule_doubt_outside(rule, typical_of(rule, rule_tensor(rule, 1)), EXPR_ZERO,
                            shape.sizes[time], EXPR_FALSE, "a length may not fit the time axis");
     }

@@ -168,6 +168,8 @@ static void infer_tree_ensemble(Rule *rule)
         rule_required_attribute(rule, lists[i], LITERAL_INTS);
     for (size_t i = 0; i < COUNT_OF(tensors); i++)
         rule_required_attribute(rule, tensors[i], LITERAL_TENSOR);
+    if (rule_shape(rule, 0).rank != 2)
+        rule_doubt(rule, "the runtime may not find the features of a vector");
     infer_tree_regressor(rule);
 }
 
@@ -245,6 +247,12 @@ static void infer_dict_vectorizer(Rule *rule)
                     SHAPE_OF(EXPR_ONE, expr_const(rule->sym, words.count)));
 }
 
+static void infer_binarizer(Rule *rule)
+{
+    rule_doubt(rule, "an element may be NaN");
+    onnx_infer_like_input(rule);
+}
+
 static void infer_zip_map(Rule *rule)
 {
     Labels labels = read_labels(rule, "classlabels_int64s", "classlabels_strings");
@@ -260,7 +268,7 @@ static void infer_zip_map(Rule *rule)
 
 static const OpRule rows[] = {
     {"ArrayFeatureExtractor", 1, {2, 2}, {1, 1}, infer_array_feature_extractor, EFFORT(COPY)},
-    {"Binarizer", 1, {1, 1}, {1, 1}, onnx_infer_like_input, EFFORT(PER_OUTPUT)},
+    {"Binarizer", 1, {1, 1}, {1, 1}, infer_binarizer, EFFORT(PER_OUTPUT)},
     {"CastMap", 1, {1, 1}, {1, 1}, infer_cast_map, EFFORT(COPY)},
     {"CategoryMapper", 1, {1, 1}, {1, 1}, infer_category_mapper, EFFORT(PER_OUTPUT)},
     {"DictVectorizer", 1, {1, 1}, {1, 1}, infer_dict_vectorizer, EFFORT(COPY)},

@@ -17,12 +17,8 @@ static void infer_along_axis(Rule *rule)
 {
     Shape shape = rule_shape(rule, 0);
     int64_t axis = rule_int_attribute(rule, "axis", rule->op->variant);
-    if (shape_has_rank(shape) && (axis < -shape.rank || axis >= shape.rank)) {
-        rule_doubt(rule, "its axis is out of range");
-        if (rule_assume(rule, expr_not(rule->sym, shape_is_empty(rule->sym, shape)),
-                        "the runtime does not check the axis of an empty input"))
-            rule_axis(rule, axis, shape.rank);
-    }
+    if (shape_has_rank(shape))
+        onnx_has_axis_unless_empty(rule, shape, axis);
     rule_set_tensor(rule, 0, rule_dtype(rule, 0), shape);
 }
 

@@ -113,6 +113,10 @@ static const Form *forms_of(Str name)
 void onnx_doubt_operands(Rule *rule)
 {
     const Op *op = rule->node->op;
+    for (size_t i = 0; str_is(op->domain, "ai.onnx.ml") && i < rule->input_count; i++)
+        if (rule->inputs[i] && rule->inputs[i]->kind == ABSTRACT_TENSOR &&
+            !rule->inputs[i]->shape.rank)
+            rule_doubt(rule, "the runtime may refuse a scalar");
     const Form *forms = op->domain.size || op->function ? NULL : forms_of(op->name);
     Shape weight = SHAPE_UNKNOWN;
     for (size_t i = 0; forms && i < rule->input_count && i < MOST_OPERANDS; i++) {

@@ -68,6 +68,8 @@ static void infer_accumulate(Rule *rule)
         rule_doubt(rule, "its axis comes from an element that is not known");
         return;
     }
+    if (!onnx_has_axis_unless_empty(rule, input->shape, axis))
+        return;
     Accumulation how = {(BinaryOp)rule->op->variant, rule_axis(rule, axis, input->shape.rank),
                         onnx_flag(rule, "exclusive", false), onnx_flag(rule, "reverse", false)};
     contents_accumulate(rule, output, input, how);

@@ -43,6 +43,8 @@ static void infer_window(Rule *rule)
 static void infer_mel_weight_matrix(Rule *rule)
 {
     rule_doubt(rule, "the frequencies may not lie within the spectrum");
+    if (sym_range(rule->sym, rule_int(rule, 1)).max < 0)
+        rule_invalid(rule, "the length of the transform cannot be negative");
     Expr bands = size_input(rule, 0);
     Expr bins = one_side(rule->sym, size_input(rule, 1));
     rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(bins, bands));
@@ -104,6 +106,8 @@ static Expr frame_length(Rule *rule, Expr samples)
 {
     Expr length = rule_has_input(rule, 3) ? rule_int(rule, 3) : EXPR_UNKNOWN;
     if (rule_has_input(rule, 2)) {
+        if (rule_shape(rule, 2).rank > 1)
+            rule_invalid(rule, "the window must be a vector");
         const Expr *window = rule_shape_of_rank(rule, 2, 1).sizes;
         return rule_has_input(rule, 3) ? rule_require_equal(rule, "frame lengths", window, &length)
                                        : *window;
@@ -124,6 +128,8 @@ static void infer_stft(Rule *rule)
     Expr samples = signal.sizes[1];
     Window window = {frame_length(rule, samples), rule_int(rule, 1), EXPR_ONE, EXPR_ZERO,
                      EXPR_ZERO};
+    if (sym_range(sym, window.kernel).max <= 0)
+        rule_invalid(rule, "a frame must not be empty");
     rule_require(rule, window_fits(sym, samples, window), "a frame must fit the signal");
     Expr frames = onnx_size_or_data(rule, window_count(rule, samples, window, WINDOW_FLOOR),
                                     EXPR_ONE, samples);

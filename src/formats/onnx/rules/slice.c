@@ -253,6 +253,8 @@ static void infer_center_crop_pad(Rule *rule)
         int count = listed.count > 0 ? listed.count : shape.rank;
         listed.count = listed.count > 0 ? count : 0;
         const int *axes = onnx_listed_axes(rule, listed, count, shape.rank);
+        if (count > 1 && rule_ints(rule, 1).count == 1) /* The runtime would stretch it. */
+            rule_invalid(rule, "it needs a size for each of %d axes", count);
         const Expr *targets = onnx_ints_of_length(rule, 1, count, "sizes");
         Expr *sizes = shape_copy_sizes(rule, shape);
         for (int i = 0; i < count; i++) {
