@@ -4,6 +4,7 @@ An operator is {"name", "operator", "parameters", "returns", "calls"}. A call ha
 and either its "results" or the first line of PyTorch's "refusal". cases.py reads this form."""
 
 import functools
+import importlib
 import multiprocessing
 import os
 import re
@@ -217,5 +218,6 @@ def exercise(names, seed, count):
 def prepare():
     """Imports once what the children would each import."""
     bound_schemas()
+    importlib.import_module("torch._dynamo")  # Many meta kernels do, and it takes a second.
     torch.set_num_threads(1)
     torch.ones(1, device="meta") + torch.ones(1, device="meta")

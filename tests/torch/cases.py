@@ -8,6 +8,7 @@ import json
 import random
 import re
 import tempfile
+from collections import defaultdict
 
 from claims import broken, compare, shapec
 
@@ -15,6 +16,7 @@ VERDICTS = ["exact", "open", "wrong", "foreseen", "unforeseen", "no kernel"]
 # A missing kernel is no matter of shapes, and no rule tries to foresee it.
 NO_KERNEL = re.compile(r"not implemented for|Could not run|not supported|does not support", re.I)
 TENSOR_TYPE = re.compile(r"(\w*)\[(.*)\]@([\w:]+)(\+grad)?")
+SYMBOL = re.compile(r"\b(?:(c\d+)s|u)\d")
 
 
 def parse_tensor(text):
@@ -152,14 +154,13 @@ def run(command, cases):
         return shapec(command, file.name, *(f"--input={name}={inputs[name]}" for name in inputs))
 
 
-def own_part(report, case):
-    """Without the other cases' conditions, which would make judging quadratic."""
-    own = {
-        kind: [entry for entry in report[kind] if f"{case.tag}s" in entry["condition"]]
-        for kind in ("requires", "assumes")
-    }
-    unnamed = [entry for entry in report["requires"] if re.search(r"\bu\d", entry["condition"])]
-    return report | own | {"requires": own["requires"] + unnamed}
+def conditions_by_case(entries):
+    """{tag: entries}. Those with a symbol that shapec made are under None."""
+    owned = defaultdict(list)
+    for entry in entries:
+        for tag in {found[1] for found in SYMBOL.finditer(entry["condition"])}:
+            owned[tag].append(entry)
+    return owned
 
 
 def judge_completed(cases):
@@ -171,8 +172,11 @@ def judge_completed(cases):
     elif status:
         yield cases[0], "wrong", f"exit {status}: {report.strip()}"
     else:
+        requires, assumes = (conditions_by_case(report[kind]) for kind in ("requires", "assumes"))
         for case in cases:
-            own = own_part(report, case)
+            # The other cases' conditions would make judging quadratic.
+            own = report | {"requires": requires[case.tag] + requires[None]}
+            own["assumes"] = assumes[case.tag]
             wrong, gaps = compare(own, case.sizes, case.results, case.probes)
             if broken(own, "assumes", case.sizes):
                 yield case, "open", "assumed away"

@@ -1,5 +1,6 @@
 """Running shapec, and holding its report against what PyTorch did."""
 
+import functools
 import json
 import math
 import os
@@ -31,12 +32,17 @@ def properties(tensor):
     }
 
 
+@functools.lru_cache(maxsize=4096)
+def compiled(expression):
+    return compile(expression, "<claim>", "eval")
+
+
 def evaluate(expression, sizes):
     """None if it has a symbol that `sizes` lacks."""
     if not isinstance(expression, str):
         return expression
     try:
-        return eval(expression, {"__builtins__": FUNCTIONS}, sizes)
+        return eval(compiled(expression), {"__builtins__": FUNCTIONS}, sizes)
     except NameError:
         return None
     except ZeroDivisionError:
