@@ -43,6 +43,7 @@ typedef struct {
     const Str *names;
     size_t count;
     bool in_place; /* A twin: afterwards the result takes the first argument's dtype and device. */
+    bool mixes_meta; /* Some operands are on the meta device, and some are not. */
 } TorchCall;
 
 /* Gives a tensor result the device and `requires_grad` that its TENSOR_HAS_ flags leave open. It

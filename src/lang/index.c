@@ -194,6 +194,8 @@ static void read_option(Indexer *indexer, RuleStyle style, Declaration *options)
         properties->states_failures = read_switch(lexer);
     } else if (style == STYLE_TORCH && str_is(name.text, "inplace")) {
         options->has_twin = read_switch(lexer);
+    } else if (style == STYLE_TORCH && str_is(name.text, "on_meta")) {
+        options->holds_on_meta = read_switch(lexer);
     } else if (style == STYLE_ONNX && str_is(name.text, "since")) {
         Parser parser = {.lexer = lexer, .arena = &indexer->scope->arena};
         const Term *version =
@@ -219,7 +221,8 @@ static void read_decorator(Indexer *indexer)
     else if (!lexer_accept(lexer, "op"))
         lexer_expected(lexer, "`op`, `onnx` or `caffe2`");
 
-    Declaration options = {.properties.purity = PURITY_UNKNOWN};
+    Declaration options = {.holds_on_meta = !indexer->scope->is_library,
+                           .properties.purity = PURITY_UNKNOWN};
     lexer_expect(lexer, "(");
     while (!lexer_at(lexer, ")")) {
         if (lexer->token.kind == TOKEN_STRING)
@@ -241,6 +244,7 @@ static void read_decorator(Indexer *indexer)
     for (uint32_t i = first; i < indexer->pending.count; i++) {
         indexer->pending.items[i]->since = options.since;
         indexer->pending.items[i]->has_twin = options.has_twin;
+        indexer->pending.items[i]->holds_on_meta = options.holds_on_meta;
         indexer->pending.items[i]->properties = options.properties;
     }
 }

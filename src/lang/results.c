@@ -1,10 +1,12 @@
 /* Running a rule on a node, and turning what it returns into the node's outputs. */
 #include "lang/bind.h"
 
+#include "infer/element/doubt.h"
 #include "infer/rule/shape.h"
 #include "infer/rule/work.h"
 #include "infer/value/merge.h"
 #include "infer/walk/control.h"
+#include "lang/meta.h"
 
 enum { MOST_SPLITS = 4 }; /* Each can double the runs of a rule. */
 
@@ -12,6 +14,7 @@ typedef struct {
     Arena *work;
     Candidate candidate;
     const Actual *actuals;
+    MetaTrust trust;
     int splits;
 } Job;
 
@@ -211,8 +214,9 @@ static void prepare_torch_call(Run *run, const Job *job)
         args[i] = actual_object(&run->eval, STYLE_TORCH, &formals->items[i], job->actuals[i]);
         names[i] = formals->items[i].name;
     }
-    run->call = (TorchCall){&run->eval, run->eval.rule, run->eval.op_name,     args,
-                            names,      formals->count, job->candidate.is_twin};
+    run->call =
+        (TorchCall){&run->eval, run->eval.rule, run->eval.op_name,      args,
+                    names,      formals->count, job->candidate.is_twin, job->trust == META_MIXED};
 }
 
 /* Each parameter gets lists of its own, which the function may change. */
@@ -281,7 +285,7 @@ static void run_job(Rule *rule, bool side, void *user, const Abstract **results)
         return;
     for (uint32_t i = 0; i < rule->output_count; i++) {
         if (!is_complete(results[i])) {
-            Job again = {job->work, job->candidate, job->actuals, job->splits + 1};
+            Job again = {job->work, job->candidate, job->actuals, job->trust, job->splits + 1};
             rule_repeat_work(rule, work, EXPR_ZERO); /* The runs below count it again. */
             rule_fork(rule, run.eval.split, run_job, &again, results, rule->output_count);
             return;
@@ -291,9 +295,18 @@ static void run_job(Rule *rule, bool side, void *user, const Abstract **results)
 
 void run_candidate(Rule *rule, Arena *work, Candidate candidate, const Actual *actuals)
 {
+    bool is_torch = candidate.binding->declaration->reader.style == STYLE_TORCH;
+    MetaTrust trust = is_torch ? meta_trust(candidate, actuals) : META_AS_STATED;
+    if (trust == META_UNKNOWN) {
+        walk_warn(rule->walk, rule->node,
+                  "on the meta device, its results are unknown for operands of mixed devices or "
+                  "unusual dtypes");
+        rule_doubt(rule, "its meta kernel is not followed for such operands");
+        return;
+    }
     arena_release(work, (ArenaMark){0});
     const Abstract **results = NEW_ARRAY(work, const Abstract *, rule->output_count);
-    run_job(rule, true, &(Job){work, candidate, actuals, 0}, results);
+    run_job(rule, true, &(Job){work, candidate, actuals, trust, 0}, results);
     for (uint32_t i = 0; i < rule->output_count; i++)
         rule_set_value(rule, i, results[i]);
 }

@@ -12,6 +12,7 @@ typedef struct {
     SchemaReader reader; /* After the names. */
     int64_t since;
     bool has_twin;
+    bool holds_on_meta; /* Whatever the devices and dtypes of its operands. */
     OpProperties properties;
     const Schema *schema; /* Once it is needed. */
     const int *sources;   /* Once it is checked: each parameter's argument, or -1. */

@@ -102,11 +102,35 @@ static void require_castable(const TorchCall *call, DType from)
                     dtype_name(to));
 }
 
+static bool writes_in_place(const Rule *rule)
+{
+    return str_ends_with(rule->node->op->name, STR("_"));
+}
+
+/* Some kernels pass no gradient to an argument of such a name, though it holds floats. */
+static bool only_steers(Str argument)
+{
+    static const char *const names[] = {
+        "attn_mask", "dropout_mask", "running_mean", "running_var", "target",  "targets", "index",
+        "indices",   "mask",         "noise",        "offs",        "offsets", "lengths", NULL};
+    return str_is_among(argument, names);
+}
+
 void torch_complete_result(const TorchCall *call, Abstract *result, unsigned flags)
 {
     Operands operands = {.eval = call->eval, .rule = call->rule};
-    for (size_t i = 0; i < call->count; i++)
+    for (size_t i = 0; i < call->count; i++) {
+        bool needed_grad = operands.needs_grad;
         add_argument(&operands, call->args[i]);
+        if (operands.needs_grad && !needed_grad && only_steers(call->names[i]))
+            operands.needs_grad = false;
+    }
+    /* A kernel that meets a meta tensor may leave its result unwritten, on either device. */
+    if (call->mixes_meta) {
+        operands.mixes_meta = true;
+        *result = (Abstract){result->kind, result->dtype, result->device, result->requires_grad,
+                             .shape = result->shape};
+    }
     if (call->in_place)
         require_castable(call, result->dtype);
     if (!(flags & TENSOR_HAS_DEVICE))
@@ -115,7 +139,7 @@ void torch_complete_result(const TorchCall *call, Abstract *result, unsigned fla
     DTypeFamily family = dtype_family(result->dtype);
     /* A comparison in place writes to a tensor that may have a gradient, or get one. */
     if (family == FAMILY_BOOL || family == FAMILY_INTEGER)
-        result->requires_grad = call->in_place && operands.may_need_grad ? MAYBE : NO;
+        result->requires_grad = writes_in_place(call->rule) && operands.may_need_grad ? MAYBE : NO;
     else if (!(flags & TENSOR_HAS_GRAD))
         result->requires_grad = !operands.may_need_grad ? NO : operands.needs_grad ? YES : MAYBE;
     if (family == FAMILY_OTHER && result->requires_grad == YES)
@@ -126,8 +150,8 @@ void torch_complete_result(const TorchCall *call, Abstract *result, unsigned fla
  * call this. Their in-place twins never do. */
 static Object common_device(const Call *call)
 {
-    bool in_place = str_ends_with(call->rule->node->op->name, STR("_"));
-    Operands operands = {.eval = call->eval, .rule = call->rule, .checks_meta = !in_place};
+    Operands operands = {
+        .eval = call->eval, .rule = call->rule, .checks_meta = !writes_in_place(call->rule)};
     add_argument(&operands, call->args[0]);
     return object_device(shared_device(&operands));
 }
