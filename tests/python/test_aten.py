@@ -311,6 +311,119 @@ def test_condition(analyse, op, good, bad):
     assert broken(requires, SIZES | {"h": bad})
 
 
+def on_meta(*specs):
+    return [f"{spec}@meta" for spec in specs]
+
+
+HALF_NORM = on_meta("float16[2,3]", "float32[3]", "float32[3]")
+UNUSUAL_ON_META = [
+    Op("block_diag", on_meta("float16[1]", "bfloat16[]")),
+    Op("native_group_norm", *HALF_NORM, 2, 3, 1, 1, 0.5, outputs=3, pick=1),
+    Op("multilabel_margin_loss", *on_meta("uint8[0,1]", "int64[0,1]"), 2),
+    Op("tensordot", "float64[]@cpu", "float64[2,1]@meta", [], []),
+    Op("addbmm", "float32[4]@cpu", *on_meta("float32[2,3,1]", "float32[2,1,h]"), 0, 1),
+]
+
+
+@pytest.mark.parametrize("op", UNUSUAL_ON_META, ids=lambda op: op.name)
+def test_unusual_operands_on_meta_leave_all_unknown(analyse, op):
+    value, report = analyse(op)
+    assert [value.get(key) for key in ("shape", "dtype", "device")] == [None] * 3
+    assert not report.requires
+    assert "meta device" in report["warnings"][0]
+
+
+ON_META = [
+    (Op("linear", *on_meta("bfloat16[n,6]", "bfloat16[5,6]"), None), ["n", 5], "bfloat16"),
+    (Op("embedding", *on_meta("float16[9,4]", "int32[n]"), -1, False, False), ["n", 4], "float16"),
+    (Op("cumsum", "bool[n]@meta", 0, None), ["n"], "int64"),
+    (Op("cat", on_meta("int64[n]", "float16[2]"), 0), ["n + 2"], "float16"),
+    (Op("mul", "float16[n]@meta", "float32[]@cpu"), ["n"], "float16"),
+    (Op("index", "float32[n,6]@meta", ["int64[h]@cpu"]), ["h", 6], "float32"),
+]
+
+
+@pytest.mark.parametrize(("op", "shape", "dtype"), named(ON_META))
+def test_what_models_do_on_meta_is_exact(analyse, op, shape, dtype):
+    value = analyse(op)[0]
+    assert (value["shape"], value["dtype"], value["device"]) == (shape, dtype, "meta")
+
+
+@pytest.mark.parametrize(("option", "shape"), [("", ["n"]), (", on_meta=False", None)])
+def test_a_rule_of_the_user_holds_on_meta_unless_it_says_not(tmp_path, option, shape):
+    rules = tmp_path / "own.shape"
+    schema = "shop::mix(Tensor a, Tensor b) -> Tensor"
+    rules.write_text(f'@op("{schema}"{option})\ndef _(a):\n    return a.shape\n')
+    graph = Graph(Op("shop::mix", *on_meta("int8[n]", "float32[1]")), tmp_path)
+    report = infer(graph.path, *graph.options, "--rules", rules)
+    assert report["values"][graph.result].get("shape") == shape
+
+
+def test_a_kernel_that_meets_meta_may_write_no_elements(analyse):
+    zero = Op("zeros", [], INT64, None, None, None)
+    picked = Op("Int", Op("gather", zero, -1, "int64[1]@meta", False), kind="int")
+    assert analyse(picked)[0].get("value") != 0
+
+
+def test_a_negative_factor_does_not_subtract_booleans(analyse):
+    total = Op("add", Op("ones", [], 11, None, None, None), True, -1)
+    assert analyse(Op("Int", total, kind="int"))[0].get("value") != 0
+
+
+RNN = (["float32[3,2]", "float32[3,3]"], False, 1, 0.0, False, False)
+BATCH_SIZES = Op("ones", [2], INT64, None, None, None)
+KEYS = "float16[2,4,4,8]@meta"
+# Kernels that take what they should refuse. Each row has one property of PyTorch's result.
+UNCHECKED = [
+    (Op("_weight_int8pack_mm", "float32[1,32]", "int8[3,32,1]", "float32[3]"), "shape", [1, 3]),
+    (
+        Op("bilinear", "float32[1,3]", "float32[1,3]", "float32[2,3,3]", "float32[2,2]"),
+        "shape",
+        [2, 2],
+    ),
+    (Op("diff", "float32[2,1]", 0, -3, None, None), "shape", [2, 1]),
+    (Op("_fused_rms_norm", "float32[]", [4], None, 0.0, outputs=2, pick=1), "shape", []),
+    (
+        Op("rnn_tanh", "float32[2,1,2]", "float32[1,1,1,3]", *RNN, False, outputs=2),
+        "shape",
+        [2, 1, 1, 3],
+    ),
+    (
+        Op("rnn_tanh", "float32[3,2]", BATCH_SIZES, "float32[1,1,3]", *RNN, outputs=2),
+        "shape",
+        [2, 3],
+    ),
+    (
+        Op(
+            "_scaled_dot_product_cudnn_attention",
+            *("float16[2,2,4,1,8]@meta", KEYS, KEYS, None, False, 0.0, False, False, None),
+            outputs=9,
+        ),
+        "shape",
+        [2, 2, 4, 8],
+    ),
+    (
+        Op(
+            "quantized_decomposed::dequantize_per_tensor",
+            *("int8[3,6]", "float32[1]", "complex128[1]", -128, 127, 1, None),
+        ),
+        "dtype",
+        "complex64",
+    ),
+    (Op("gather", "float32[0,1]", 0, "float16[0,0]+grad", False), "requires_grad", False),
+]
+
+
+@pytest.mark.parametrize(("op", "key", "actual"), named(UNCHECKED))
+def test_nothing_false_is_claimed_of_unchecked_arguments(analyse, op, key, actual):
+    claimed = analyse(op)[0].get(key)
+    if isinstance(claimed, list):
+        assert len(claimed) == len(actual)
+        assert all(isinstance(a, str) or a == b for a, b in zip(claimed, actual))
+    else:
+        assert claimed in (None, actual)
+
+
 def test_an_empty_batch_may_have_any_dilation(analyse):
     op = Op("conv2d", "float32[0,2,1,3]", "float32[1,2,2,1]", None, [1], [0], [0, 1], 1)
     assert analyse(op)[0]["shape"][0] == 0
