@@ -9,7 +9,16 @@ set(public_object ${PROJECT_BINARY_DIR}/generated/shapec.o)
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set_target_properties(shapec_core PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
-  target_compile_options(shapec_core PRIVATE -fno-semantic-interposition)
+  target_compile_options(shapec_core PRIVATE -fno-semantic-interposition -fno-plt)
+  # An analysis loops over a few axes at a time, and mostly runs code that is not yet in the cache.
+  # So small code is faster for it. Only the loops over weights gain by vectors.
+  set(short_loop_sources ${core_sources})
+  list(FILTER short_loop_sources EXCLUDE REGEX "/(evaluate|simplify)/[^/]*$")
+  set(short_loop_flags -O2 -fno-tree-vectorize -fno-tree-loop-distribute-patterns)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    list(APPEND short_loop_flags -mstringop-strategy=libcall) # `rep stos` is slow to start.
+  endif()
+  set_source_files_properties(${short_loop_sources} PROPERTIES COMPILE_OPTIONS "${short_loop_flags}")
   set(whole_flags -flto=auto -flinker-output=nolto-rel)
   set(core_library shapec_whole)
 else()
