@@ -10,7 +10,8 @@ typedef struct shapec_options shapec_options;
 typedef enum {
     /* 1: an initializer that is also an input is a constant. */
     SHAPEC_OPTION_FREEZE_INITIALIZERS,
-    /* 1: saves the time of listing conditions, for a caller who only writes the model. */
+    /* 1: for a caller who only writes the model. It saves time, and the analysis may lack
+     * conditions and shapes that the written model does not need. */
     SHAPEC_OPTION_SHAPES_ONLY,
     SHAPEC_OPTION_MAX_BATCH_SIZE, /* Caffe2's limits. */
     SHAPEC_OPTION_MAX_SEQ_SIZE,
