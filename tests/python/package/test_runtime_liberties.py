@@ -117,3 +117,13 @@ def test_a_running_sum_does_not_check_the_axis_of_an_empty_input():
         fewer = Squeeze(x)  y = CumSum(fewer, axis) }""")
     assert runtime_values(runtime_session(model), make_feeds(model, {"a": 1, "b": 0}))
     assert shapec.infer(model, dims={"a": 1, "b": 0}).values["y"].shape == (0,)
+
+
+def test_a_transform_of_length_minus_one_has_a_bin():
+    model = parse_model("""g (float[n] x) => (y)
+        <int64 one = {1}, int64 rate = {8000}, float low = {0}, float high = {2000}> {
+        size = Size(x)  length = Sub(size, one)
+        y = MelWeightMatrix(one, length, rate, low, high) }""")
+    session, shape = runtime_session(model), shapec.infer(model).values["y"].shape
+    for n in range(4):
+        assert shape.evaluate(n=n) == session.run(None, make_feeds(model, {"n": n}))[0].shape

@@ -43,10 +43,15 @@ static void infer_window(Rule *rule)
 static void infer_mel_weight_matrix(Rule *rule)
 {
     rule_doubt(rule, "the frequencies may not lie within the spectrum");
-    if (sym_range(rule->sym, rule_int(rule, 1)).max < 0)
+    Sym *sym = rule->sym;
+    Expr length = rule_int(rule, 1);
+    if (sym_range(sym, length).max < 0)
         rule_invalid(rule, "the length of the transform cannot be negative");
+    /* ONNX Runtime rounds half of the length toward zero, so it takes -1 for 0. */
+    rule_require(rule, expr_ge(sym, length, expr_const(sym, -1)), "the spectrum needs a bin");
     Expr bands = size_input(rule, 0);
-    Expr bins = one_side(rule->sym, size_input(rule, 1));
+    length = onnx_size_or_data(rule, expr_max(sym, length, EXPR_ZERO), EXPR_ZERO, EXPR_UNKNOWN);
+    Expr bins = one_side(sym, length);
     rule_set_tensor(rule, 0, output_dtype(rule), SHAPE_OF(bins, bands));
 }
 
