@@ -100,6 +100,12 @@ static bool is_copied_output(const Rewrite *rewrite, const Node *node)
            str_equal(node->op->name, rewrite->copy_op->name);
 }
 
+/* A runtime's loader follows the elements of sizes only within one block. */
+static bool would_hide_sizes(const Node *twin, const Node *node)
+{
+    return (node->flags & NODE_KEEPS_FORM) && twin->place->block != node->place->block;
+}
+
 static void merge_node(Rewrite *rewrite, Node *node, void *user)
 {
     (void)user;
@@ -111,7 +117,7 @@ static void merge_node(Rewrite *rewrite, Node *node, void *user)
     for (Probe probe = table_probe(&rewrite->memory_index, hash);
          table_next(&probe, &first_output);) {
         Node *twin = rewrite_producer(rewrite, first_output);
-        if (are_twins(rewrite, twin, node)) {
+        if (are_twins(rewrite, twin, node) && !would_hide_sizes(twin, node)) {
             twin->flags |= node->flags & NODE_KEEPS_FORM;
             for (uint32_t i = 0; i < node->output_count; i++)
                 rewrite_replace(rewrite, node->outputs[i], twin->outputs[i]);

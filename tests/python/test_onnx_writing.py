@@ -105,6 +105,11 @@ FRAGILE = {
         f"""{WIDTH}  none = Sub(width, three)  sizes = Concat<axis=0>(three, none)
         all, e = Split<axis=1>(x, sizes)  row = Gather(e, first)  y = Concat<axis=0>(row, e)""",
     ),
+    "Expand to nothing": (
+        17,
+        "int64[1] none = {0}, int64[1] flat = {-1}",
+        f"{HIDDEN}  r = Reshape(h, flat)  m = ReduceMax(r)  e = Expand(m, none)  y = Neg(e)",
+    ),
     "HannWindow": (
         17,
         "int64 one = {1}, int64 three = {3}",
@@ -266,6 +271,12 @@ NESTED = {
         y = If(c) <then_branch = t () => (p) { p = Neg(a) },
                    else_branch = e () => (q) { t = Transpose(a)  u = Concat<axis=0>(t, a)
                                                q = Neg(u) }> }""",
+    "sizes that an idle loop measures again": """(float[n] x, float[3] k) => (y)
+        <int64[1] first = {0}, int64 zero = {0}, int64 one = {1}> {
+        outer = Shape(k)  go = Less(outer, outer)
+        y = Loop(outer, go) <body = b (int64[1] i, bool[1] c) => (bool[1] on, int64[?] item) {
+            on = Identity(c)  inner = Shape(k)  w = Gather(inner, first)  end = Squeeze(w, first)
+            item = Range(zero, end, one) }> }""",
     "the body of a loop that makes no trip": """(float[n, 3] x) => (y) {
         s = Shape<end=1>(x)  f = Cast<to=1>(s)  same = Cast<to=7>(f)  go = Less(s, same)
         y = Loop(s, go) <body = b (int64[1] i, bool[1] c) => (bool[1] on, float[] item) {

@@ -99,9 +99,23 @@ static bool has_largest_end_backward(const Analysis *analysis, const Node *node)
     return false;
 }
 
+/* The optimizer takes a target of 0 to change nothing, and drops the node. */
+static bool has_emptied_axis(const Analysis *analysis, const Node *node)
+{
+    Shape input = input_of(analysis, node, 0)->shape;
+    const Abstract *target = input_of(analysis, node, 1);
+    int first = input.rank - (int)target->count;
+    for (uint32_t i = 0; first >= 0 && i < target->count; i++)
+        if (is_element_within(analysis, target, i, (Interval){0, 0}) &&
+            input.sizes[first + (int)i] != EXPR_ZERO)
+            return true;
+    return false;
+}
+
 const LoaderRow onnx_loader_layout[] = {
     {"", "CenterCropPad", has_negative_size},
     {"", "Concat", has_mismatched_parts},
+    {"", "Expand", has_emptied_axis},
     {"", "Pad", has_unusual_pads},
     {"", "Reshape", has_empty_target},
     {"", "Slice", has_largest_end_backward},
