@@ -161,6 +161,7 @@ void walk_settle_values(Walk *walk)
     bool has_learnt = walk->checks.count || walk->assumptions.count || walk->meetings.count;
     Finish finish = finish_begin(walk, has_learnt);
     settle_values(&finish);
+    walk_doubt_misled_blocks(walk);
     walk_shield_from_loader(walk);
     if (!keeps_facts(walk))
         sym_pop_scope(walk->analysis->sym);

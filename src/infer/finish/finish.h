@@ -16,6 +16,7 @@ Expr analysis_counterpart(const Analysis *analysis, const Analysis *general, Exp
 void walk_list_symbols(Walk *walk);
 /* Applies the options that walk_narrow_inputs set aside. False if there are none. */
 bool walk_narrow_results(Walk *walk, const Analysis *general);
+void walk_doubt_misled_blocks(Walk *walk);
 void walk_shield_from_loader(Walk *walk);
 
 #endif

@@ -127,3 +127,12 @@ def test_a_transform_of_length_minus_one_has_a_bin():
     session, shape = runtime_session(model), shapec.infer(model).values["y"].shape
     for n in range(4):
         assert shape.evaluate(n=n) == session.run(None, make_feeds(model, {"n": n}))[0].shape
+
+
+@pytest.mark.parametrize(("parts", "is_promised"), [("none, x", False), ("x, x", True)])
+def test_no_run_is_promised_of_a_branch_that_the_loader_mistakes(parts, is_promised):
+    model = parse_model(f"""g (float[n, 1] x) => (y) <float[5, 0] none = {{}}> {{
+        s = Shape<start=1>(x)  c = Equal(s, s)
+        y = If(c) <then_branch = t () => (p) {{ j = Concat<axis=1>({parts})  p = Identity(j) }},
+                   else_branch = e () => (q) {{ q = Concat<axis=1>({parts}) }}> }}""")
+    assert (shapec.check(model, dims={"n": 2}).outcome == "runs") == is_promised
