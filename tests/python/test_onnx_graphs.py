@@ -10,7 +10,6 @@ from support import (
     evaluate,
     grid,
     infer,
-    infer_error,
     parse_model,
 )
 
