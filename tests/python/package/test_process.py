@@ -55,6 +55,7 @@ def test_a_signal_ends_a_call_early(workdir):
     os.mkfifo("pipe")
     script = """
         import signal, threading, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         def feed():
             with open("pipe", "wb") as pipe:
                 os.kill(os.getpid(), signal.SIGINT)
