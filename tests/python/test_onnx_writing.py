@@ -271,6 +271,21 @@ NESTED = {
         y = If(c) <then_branch = t () => (p) { p = Neg(a) },
                    else_branch = e () => (q) { t = Transpose(a)  u = Concat<axis=0>(t, a)
                                                q = Neg(u) }> }""",
+    "a branch that a later node decides": """(float[n] x) => (y, count, after)
+        <float[1] half = {0.5}, int64[1] one = {1}> {
+        m = Resize(x, "", half)  size = Shape(m)  same = Identity(size)  c = Less(same, one)
+        y = If(c) <then_branch = t () => (p) { p = Abs(m) },
+                   else_branch = e () => (q) { q = Identity(m) }>
+        parts = SplitToSequence(y, one)  count = SequenceLength(parts)
+        after = Shape(m)  unused = Shape(y) }""",
+    "a split that drops its axis in a function": """(float[n, 3] x, bool c) => (y) {
+        y = local.Pick(x, c) }
+        <domain: "local", opset_import: ["": 17]>
+        Pick (a, c) => (b) {
+        b = If(c) <then_branch = t () => (p) { one = Constant<value_int=1>()
+                                               rows = SplitToSequence<keepdims=0>(a, one)
+                                               p = Neg(a) },
+                   else_branch = e () => (q) { q = Identity(a) }> }""",
     "sizes that an idle loop measures again": """(float[n] x, float[3] k) => (y)
         <int64[1] first = {0}, int64 zero = {0}, int64 one = {1}> {
         outer = Shape(k)  go = Less(outer, outer)

@@ -208,14 +208,28 @@ static bool is_dead_only_to_loader(const Analysis *analysis, const Block *branch
            !trusting->block_runs[branch->id];
 }
 
+/* What later nodes require may decide a condition after both of its branches were walked. */
+static bool is_decided_late(const Analysis *analysis, const Node *owner)
+{
+    for (uint32_t i = 0; i < owner->attribute_count; i++)
+        if (node_block_at(owner, i) && !analysis->block_runs[node_block_at(owner, i)->id])
+            return false;
+    const Abstract *condition = owner->input_count ? analysis->values[owner->inputs[0]] : NULL;
+    return !analysis_is_for_rewriting(analysis) && condition && condition->contents &&
+           condition->count == 1 &&
+           (condition->contents[0] == EXPR_TRUE || condition->contents[0] == EXPR_FALSE);
+}
+
 static bool is_fragile_block(Shield *shield, const Node *owner, const Block *block)
 {
     const Analysis *analysis = shield->analysis;
     bool is_branch = !block->inputs.count;
     if (analysis->block_runs[block->id])
         return has_fragile_node(shield, block) ||
-               (is_branch && (is_taken_by_some_calls(shield, owner, block) ||
-                              is_dead_only_to_loader(analysis, block)));
+               (is_branch &&
+                (is_taken_by_some_calls(shield, owner, block) ||
+                 is_dead_only_to_loader(analysis, block) ||
+                 (is_decided_late(analysis, owner) && would_lose_an_input(shield, owner, block))));
     if (!analysis_rule(shield->analysis, owner) ||
         (is_branch && analysis_is_for_rewriting(analysis)))
         return false; /* A pass prunes such a branch. */

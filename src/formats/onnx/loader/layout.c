@@ -112,6 +112,14 @@ static bool has_emptied_axis(const Analysis *analysis, const Node *node)
     return false;
 }
 
+/* With a second input, even an omitted or a scalar one, the loader keeps the axis. It insists on
+ * that only inside a function. */
+static bool has_dropped_axis(const Analysis *analysis, const Node *node)
+{
+    return analysis->model->functions.count && node->input_count > 1 &&
+           !node_int(node, "keepdims", 1) && input_of(analysis, node, 1)->shape.rank != 1;
+}
+
 const LoaderRow onnx_loader_layout[] = {
     {"", "CenterCropPad", has_negative_size},
     {"", "Concat", has_mismatched_parts},
@@ -120,6 +128,7 @@ const LoaderRow onnx_loader_layout[] = {
     {"", "Reshape", has_empty_target},
     {"", "Slice", has_largest_end_backward},
     {"", "Split", has_empty_list},
+    {"", "SplitToSequence", has_dropped_axis},
     {"", "Squeeze", has_empty_list},
     {0},
 };
