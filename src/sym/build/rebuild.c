@@ -78,6 +78,7 @@ static Expr substitute(const Substitution *substitution, Expr expr)
     if (form->kind == FORM_SYMBOL)
         return partner_of(substitution, expr, (size_t)form->constant);
     Expr operands[FORM_MAX_OPERANDS];
+    operands[1] = operands[2] = EXPR_UNKNOWN; /* Analyzers cannot tell a kind's count. */
     bool is_same = true;
     for (size_t i = 0; i < form->count; i++) {
         operands[i] = substitute(substitution, form->operands[i]);
