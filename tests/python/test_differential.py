@@ -13,13 +13,14 @@ pytestmark = pytest.mark.release_only
 
 
 @pytest.mark.parametrize(
-    ("count", "mode"), [(200, []), (200, ["--simplify"]), (8000, ["--disturbed"])]
+    ("count", "least", "mode"),
+    [(200, 180, []), (200, 180, ["--simplify"]), (8000, 7000, ["--disturbed"])],
 )
-def test_random_graphs_show_no_fault(count, mode):
+def test_random_graphs_show_no_fault(count, least, mode):
     command = [sys.executable, "-m", "differential", "--graphs", str(count), *mode]
     done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= 0.7 * count
+    assert int(re.search(r"(\d+) graphs and", done.stdout)[1]) >= least
 
 
 def test_a_count_of_elements_behind_a_new_node():

@@ -10,6 +10,7 @@ from support import (
     evaluate,
     grid,
     infer,
+    infer_error,
     parse_model,
 )
 
@@ -180,6 +181,12 @@ def test_stacking_overlooks_an_empty_item():
     parts = "none = Slice(s, first, first) parts = SequenceConstruct(s, none)"
     model = graph(f"{parts} y = ConcatFromSequence<axis = 0, new_axis = 1>(parts)")
     assert assert_agrees_with_runtime(model, RUNS).shape("y") == [2, 2]
+
+
+def test_a_conflict_names_the_assumption_that_it_rests_on():
+    model = """g (float[1, 1, n] x, float[3] z, float[2] w) => (y) {
+        pooled = MaxPool<kernel_shape = [4], strides = [2]>(x)  s = Add(x, z)  y = Add(s, w) }"""
+    assert "(MaxPool) assumes n >= 4" in infer_error(model)
 
 
 def test_an_assumption_gives_way_where_it_would_rule_out_every_run():
