@@ -47,7 +47,7 @@ ALWAYS_INLINE ValueId names_probe(const Names *names, Str name, Probe *probe)
     return NO_VALUE;
 }
 
-static inline ValueId names_find(const Names *names, Str name) /* Or NO_VALUE. */
+ALWAYS_INLINE ValueId names_find(const Names *names, Str name) /* Or NO_VALUE. */
 {
     Probe probe;
     return names_probe(names, name, &probe);
@@ -76,12 +76,11 @@ ALWAYS_INLINE void names_use(Names *names, Str name, ValueId *slot, const Node *
 {
     /* Most nodes read what the one before them gave, and that needs no hash. */
     const Value *newest = &VEC_LAST(&names->model->values);
-    Probe probe;
     if (!name.size)
         *slot = NO_VALUE;
     else if (newest->producer && newest->producer + 1 == reader && str_equal(newest->name, name))
         *slot = names->model->values.count - 1;
-    else if ((*slot = names_probe(names, name, &probe)) == NO_VALUE)
+    else if ((*slot = names_find(names, name)) == NO_VALUE)
         VEC_PUSH(names->arena, &names->early_uses, (EarlyUse){name, slot, reader});
 }
 

@@ -15,11 +15,8 @@ bool analysis_excludes_default(const Analysis *analysis, ValueId input)
         return true;
     if (!shape_has_rank(value->shape))
         return false;
-    Expr fits = given->shape.rank == value->shape.rank ? EXPR_TRUE : EXPR_FALSE;
-    for (int axis = 0; fits != EXPR_FALSE && axis < value->shape.rank; axis++)
-        fits =
-            expr_and(sym, fits, expr_eq(sym, value->shape.sizes[axis], given->shape.sizes[axis]));
-    return sym_prove(sym, fits) == PROOF_FALSE;
+    return !shape_has_rank(given->shape) ||
+           sym_prove(sym, shapes_are_equal(sym, value->shape, given->shape)) == PROOF_FALSE;
 }
 
 static bool is_derived_size(const Analysis *analysis, Expr size)

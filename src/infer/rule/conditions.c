@@ -181,9 +181,11 @@ bool rule_assume(Rule *rule, Expr condition, const char *reason)
     Walk *walk = rule->walk;
     if (condition == EXPR_UNKNOWN || condition == EXPR_FALSE)
         return false;
-    bool is_wary = walk->options->is_wary;
-    if ((is_wary || !walk->analysis->is_conditional) && !rule_holds_unless_empty(rule, condition) &&
-        (is_wary || !walk_may_assume(walk)))
+    bool is_granted = walk->options->is_wary
+                          ? rule_holds_unless_empty(rule, condition)
+                          : walk->analysis->is_conditional ||
+                                rule_holds_unless_empty(rule, condition) || walk_may_assume(walk);
+    if (!is_granted)
         return false;
     return forgets_assumptions(walk) ||
            walk_assume(walk, (Condition){condition, rule->node, str_of(reason)});

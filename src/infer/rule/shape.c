@@ -102,16 +102,6 @@ Expr shape_is_empty(Sym *sym, Shape shape)
     return is_empty;
 }
 
-Expr shapes_are_equal(Sym *sym, Shape a, Shape b)
-{
-    if (!shape_has_rank(a) || !shape_has_rank(b))
-        return EXPR_UNKNOWN;
-    Expr equal = a.rank == b.rank ? EXPR_TRUE : EXPR_FALSE;
-    for (int axis = 0; a.rank == b.rank && axis < a.rank; axis++)
-        equal = expr_and(sym, equal, expr_eq(sym, a.sizes[axis], b.sizes[axis]));
-    return equal;
-}
-
 int shape_small_count(Sym *sym, Shape shape)
 {
     int64_t count = shape_has_rank(shape) ? 1 : -1;

@@ -22,8 +22,7 @@ Shape shape_remove(Rule *rule, Shape shape, int axis);
 Shape shape_part(Shape shape, int from, int to);
 Shape shape_join(Rule *rule, Shape front, Shape back);
 
-Expr shape_count(Sym *sym, Shape shape);           /* Of its elements. */
-Expr shapes_are_equal(Sym *sym, Shape a, Shape b); /* A condition. */
+Expr shape_count(Sym *sym, Shape shape); /* Of its elements. */
 Expr shape_is_empty(Sym *sym, Shape shape);
 /* The number of elements if that is constant and their contents can be carried, else -1. */
 int shape_small_count(Sym *sym, Shape shape);

@@ -10,6 +10,16 @@ static size_t rank_of(Shape shape)
     return shape.rank > 0 ? (size_t)shape.rank : 0;
 }
 
+Expr shapes_are_equal(Sym *sym, Shape a, Shape b)
+{
+    if (!shape_has_rank(a) || !shape_has_rank(b))
+        return EXPR_UNKNOWN;
+    Expr equal = a.rank == b.rank ? EXPR_TRUE : EXPR_FALSE;
+    for (int axis = 0; a.rank == b.rank && axis < a.rank; axis++)
+        equal = expr_and(sym, equal, expr_eq(sym, a.sizes[axis], b.sizes[axis]));
+    return equal;
+}
+
 static uint64_t flags_of(const Abstract *value)
 {
     return (uint64_t)value->kind | (uint64_t)value->dtype << 8 |

@@ -19,6 +19,8 @@ static inline bool shape_has_rank(Shape shape)
     return shape.rank != RANK_UNKNOWN;
 }
 
+Expr shapes_are_equal(Sym *sym, Shape a, Shape b); /* A condition. */
+
 /* Unknown or a small constant, which the handle itself shows. */
 static inline bool expr_is_trivial(Expr expr)
 {
